@@ -1,0 +1,1 @@
+//! A co-op tower defense on the instep kit.

@@ -1,0 +1,1 @@
+//! A turn-based co-op battle on the instep kit.

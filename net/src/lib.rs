@@ -1,0 +1,1 @@
+//! Peer-to-peer lockstep and rollback over QUIC for instep games.

@@ -1,0 +1,1 @@
+//! Compact replays and the determinism check for instep games.

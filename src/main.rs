@@ -1,0 +1,3 @@
+//! The `instep` program.
+
+fn main() {}
