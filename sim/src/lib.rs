@@ -1,6 +1,8 @@
 //! Deterministic simulation: the [`Game`] trait and what a game is written with.
 
 mod bot;
+#[cfg(feature = "data")]
+pub mod data;
 mod digest;
 pub mod encoding;
 mod frame;
