@@ -1,3 +1,11 @@
-//! The `instep` program.
+//! The `instep` program: two games, handed to the kit's tools.
 
-fn main() {}
+use std::process::ExitCode;
+
+use instep_tools::Program;
+
+fn main() -> ExitCode {
+    Program::new("instep", env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .run()
+}

@@ -1,0 +1,1 @@
+//! Tests of the `instep` program as a whole.

@@ -1,0 +1,7 @@
+//! Arguments that several commands share.
+
+mod game;
+mod split;
+
+pub(crate) use game::{GameArgs, add_games};
+pub(crate) use split::{Seeds, Shard};

@@ -1,0 +1,6 @@
+//! All that the commands print.
+
+mod output;
+mod progress;
+
+pub(crate) use output::Output;

@@ -1,0 +1,80 @@
+//! A program: one or more games behind one command line.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::{Arg, CommandFactory, FromArgMatches};
+use instep_sim::Game;
+
+use crate::commands::{self, AnyTitle, Cli};
+use crate::console::Output;
+use crate::{Error, Result, Title, args};
+
+/// The command line and the window for several games. The first is the default, `--game` chooses
+/// another, and tickets and replays name their own.
+pub struct Program {
+    pub(crate) name: &'static str,
+    version: String,
+    about: Option<&'static str>,
+    pub(crate) titles: Vec<Arc<dyn AnyTitle>>,
+}
+
+impl Program {
+    /// A program without games so far. `--version` prints `name` and `version`.
+    pub fn new(name: &'static str, version: impl Into<String>) -> Self {
+        Self { name, version: version.into(), about: None, titles: Vec::new() }
+    }
+
+    /// The first line of the help.
+    pub fn about(mut self, line: &'static str) -> Self {
+        self.about = Some(line);
+        self
+    }
+
+    /// Adds a game.
+    pub fn game<G: Game>(mut self, title: Title<G>) -> Self {
+        self.titles.push(Arc::new(title));
+        self
+    }
+
+    /// Does what the process's arguments say. Return the result from `main`.
+    pub fn run(self) -> ExitCode {
+        let matches = self.command().get_matches();
+        let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let out = Output::new(cli.json);
+        let result = commands::run(&self, cli.command, &out);
+        let status =
+            result.and_then(|status| out.check().map(|()| status)).unwrap_or_else(|error| {
+                out.error(&error);
+                error.status
+            });
+        status.into()
+    }
+
+    /// The game called `name`, or else the default game.
+    pub(crate) fn title(&self, name: Option<&str>) -> Result<Arc<dyn AnyTitle>> {
+        let found = self
+            .titles
+            .iter()
+            .find(|title| name.is_none_or(|name| name.eq_ignore_ascii_case(title.listing().name)));
+        found.cloned().ok_or_else(|| {
+            let known: Vec<_> = self.titles.iter().map(|title| title.listing().name).collect();
+            let name = name.unwrap_or_default();
+            Error::new(format!("{} has no game {name:?}, only {}", self.name, known.join(", ")))
+        })
+    }
+
+    /// The whole command line, with the games' names and their own options.
+    pub(crate) fn command(&self) -> clap::Command {
+        let listings: Vec<_> = self.titles.iter().map(|title| title.listing()).collect();
+        let about = self.about.or(listings.first().map(|listing| listing.about));
+        Cli::command()
+            .name(self.name)
+            .version(self.version.clone())
+            .about(about.unwrap_or_default())
+            .mut_subcommands(|command| {
+                let chooses_game = command.get_arguments().map(Arg::get_id).any(|id| id == "game");
+                if chooses_game { args::add_games(command, &listings) } else { command }
+            })
+    }
+}
