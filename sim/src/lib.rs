@@ -1,12 +1,24 @@
 //! Deterministic simulation: the [`Game`] trait and what a game is written with.
 
+#![deny(
+    clippy::arithmetic_side_effects,
+    clippy::disallowed_macros,
+    clippy::disallowed_methods,
+    clippy::disallowed_types,
+    clippy::float_arithmetic,
+    clippy::iter_over_hash_type
+)]
+
 mod bot;
 #[cfg(feature = "data")]
 pub mod data;
 mod digest;
 pub mod encoding;
 mod frame;
+mod fx;
 mod game;
+pub mod grid;
+pub mod inspect;
 pub mod limits;
 mod rng;
 mod runner;
@@ -16,8 +28,9 @@ mod tick;
 pub use bot::{Bot, Pilot};
 pub use digest::Digest;
 pub use frame::{Frame, Start};
+pub use fx::{Fx, ParseFxError, Vec2};
 pub use game::{Data, Game};
-pub use rng::Rng;
+pub use rng::{Integer, Rng};
 pub use runner::{Checkpoint, Runner, advance};
 pub use seat::{Seat, Seats};
 pub use tick::{Tick, TickRate};
