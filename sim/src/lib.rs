@@ -2,6 +2,8 @@
 
 #![deny(
     clippy::arithmetic_side_effects,
+    clippy::cast_possible_truncation,
+    clippy::cast_sign_loss,
     clippy::disallowed_macros,
     clippy::disallowed_methods,
     clippy::disallowed_types,

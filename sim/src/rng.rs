@@ -92,7 +92,6 @@ impl Rng {
         })
     }
 
-    #[allow(clippy::disallowed_types, reason = "drawn in 64 bits on every platform")]
     fn index_up_to(&mut self, last: usize) -> usize {
         usize::try_from(self.up_to(last as u64)).unwrap_or(last)
     }

@@ -30,6 +30,7 @@ impl fmt::Display for Seat {
 #[serde(transparent)]
 pub struct Seats(pub u16);
 
+#[allow(clippy::cast_possible_truncation, reason = "bit counts of a u16")]
 impl Seats {
     /// The empty set.
     pub const NONE: Self = Self(0);

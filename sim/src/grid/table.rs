@@ -63,7 +63,6 @@ impl<T> Grid<T> {
     }
 
     #[inline]
-    #[allow(clippy::disallowed_types, reason = "an index, never stored")]
     fn position(&self, cell: Cell) -> Option<usize> {
         let Rect { min, .. } = Some(self.bounds).filter(|bounds| bounds.contains(cell))?;
         let row_start = u32::from(cell.y.abs_diff(min.y)).wrapping_mul(self.bounds.width());

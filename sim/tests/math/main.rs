@@ -1,0 +1,5 @@
+//! Fixed point, chance and grid geometry, against independent calculations.
+
+mod fx;
+mod grid;
+mod rng;
