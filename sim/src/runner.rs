@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::encoding::{self, Hasher};
-use crate::{Digest, Frame, Game, Seats, Start, Tick};
+use crate::{Digest, Frame, Game, Seats, Start, Tick, encoding};
 
 /// A match at one tick: all that is needed to go on from there.
 #[derive(Serialize, Deserialize)]
@@ -29,6 +28,13 @@ impl<G: Game> Clone for Checkpoint<G> {
     fn clone(&self) -> Self {
         Self { state: self.state.clone(), ..*self }
     }
+
+    fn clone_from(&mut self, source: &Self) {
+        let Self { tick, hash, chain, seated, paused, ref state } = *source;
+        (self.tick, self.hash, self.chain) = (tick, hash, chain);
+        (self.seated, self.paused) = (seated, paused);
+        self.state.clone_from(state);
+    }
 }
 
 /// Plays one frame without hashing: for predictions and for seeking.
@@ -47,7 +53,6 @@ pub fn advance<G: Game>(
 pub struct Runner<G: Game> {
     setup: Arc<G::Setup>,
     at: Checkpoint<G>,
-    hasher: Hasher,
     tamper_at: Option<Tick>,
 }
 
@@ -69,7 +74,7 @@ impl<G: Game> Runner<G> {
 
     /// A match that goes on from `at`.
     pub fn resume(setup: Arc<G::Setup>, at: Checkpoint<G>) -> Self {
-        Self { setup, at, hasher: Hasher::default(), tamper_at: None }
+        Self { setup, at, tamper_at: None }
     }
 
     /// Plays `frame`, which must be the next one, and adds its events to `events`.
@@ -91,7 +96,7 @@ impl<G: Game> Runner<G> {
         if self.tamper_at == Some(self.at.tick) {
             encoding::tamper(&mut self.at.state)?;
         }
-        self.at.hash = self.hasher.hash(&self.at.state)?;
+        self.at.hash = encoding::hash(&self.at.state)?;
         self.at.chain = chain.chained(self.at.hash);
         Ok(())
     }

@@ -1,19 +1,44 @@
 //! The canonical encoding: bincode with fixed-width little-endian integers.
+//!
+//! This is the only module that knows bincode. It refuses, with the path of the field, whatever
+//! would not hash alike on every machine or would not come back from its bytes: floats, serde
+//! attributes that need field names, and anything past the kit's [`limits`].
+#![allow(clippy::arithmetic_side_effects, reason = "only sizes of buffers are computed")]
+#![allow(clippy::disallowed_types, reason = "it refuses floats, and holds no state")]
 
+mod encoder;
+mod error;
+mod guard;
+mod hasher;
+mod tamper;
+
+use std::marker::PhantomData;
+
+use bincode::config::{self, Configuration, Fixint, Limit, LittleEndian};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Digest, limits};
+use crate::limits;
+use encoder::Sink;
+pub use error::Error;
+use error::Fault;
+pub use guard::Guarded;
+pub use hasher::{Hasher, hash};
+pub(crate) use hasher::{hash_page, is_hashing};
+pub use tamper::tamper;
 
-/// Why a value could not be encoded or decoded.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
+const CONFIG: Configuration<LittleEndian, Fixint, Limit<{ limits::STATE_BYTES }>> =
+    config::legacy().with_limit();
 
-/// Appends the encoding of `value` to `out`.
+/// How many more items than bytes the lists of one value may hold. Only items that encode to
+/// nothing, like `()`, can outnumber bytes; unbounded, eight bytes could claim an endless list.
+const EMPTY_ITEMS: usize = 4096;
+
+/// Appends the encoding of `value` to `out`, which a failure leaves as it was.
+#[inline]
 pub fn encode_into<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> Result<(), Error> {
-    bincode::serde::encode_into_std_write(value, out, bincode::config::legacy())
-        .map(drop)
-        .map_err(|error| Error(error.to_string()))
+    let start = out.len();
+    let encoded = encoder::run(value, Appender { out, start }).map(drop);
+    encoded.inspect_err(|_| out.truncate(start))
 }
 
 /// The encoding of `value`.
@@ -24,45 +49,39 @@ pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error> {
 }
 
 /// Decodes one value from the front of `bytes`, and returns it with the rest.
+///
+/// The bytes may come from anyone: time, stack and memory are bounded whatever they claim.
 pub fn decode_prefix<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), Error> {
-    let config = bincode::config::legacy().with_limit::<{ limits::STATE_BYTES }>();
-    let (value, used) = bincode::serde::decode_from_slice(bytes, config)
-        .map_err(|error| Error(error.to_string()))?;
-    Ok((value, &bytes[used..]))
+    let budget = guard::Budget::for_slice(bytes.len());
+    match bincode::serde::seed_decode_from_slice(budget.guard(PhantomData::<T>), bytes, CONFIG) {
+        Ok((value, used)) => Ok((value, &bytes[used..])),
+        Err(error) => Err(budget.locate(Fault::from(error))),
+    }
 }
 
 /// Decodes a value that fills `bytes`.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
     match decode_prefix(bytes)? {
         (value, []) => Ok(value),
-        (_, rest) => Err(Error(format!("{} bytes are left over", rest.len()))),
+        (_, rest) => Err(Fault::LeftOver(rest.len()).into()),
     }
 }
 
-/// Hashes values, and keeps its buffer between them.
-#[derive(Default)]
-pub struct Hasher(Vec<u8>);
-
-impl Hasher {
-    /// The hash of `value`.
-    pub fn hash<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<Digest, Error> {
-        self.0.clear();
-        encode_into(value, &mut self.0)?;
-        Ok(Digest::of(&self.0))
-    }
+struct Appender<'a> {
+    out: &'a mut Vec<u8>,
+    start: usize,
 }
 
-/// The hash of `value`.
-pub fn hash<T: Serialize + ?Sized>(value: &T) -> Result<Digest, Error> {
-    Hasher::default().hash(value)
-}
+impl Sink for Appender<'_> {
+    type Purpose = ();
 
-/// Changes one value inside `value`, for a desync drill.
-pub fn tamper<T: Serialize + DeserializeOwned>(value: &mut T) -> Result<(), Error> {
-    let mut bytes = encode(value)?;
-    if let Some(byte) = bytes.first_mut() {
-        *byte ^= 1;
+    #[inline]
+    fn put(&mut self, bytes: &[u8]) {
+        self.out.extend_from_slice(bytes);
     }
-    *value = decode(&bytes)?;
-    Ok(())
+
+    #[inline]
+    fn len(&self) -> usize {
+        self.out.len() - self.start
+    }
 }

@@ -60,7 +60,6 @@ macro_rules! leaves {
     )*};
 }
 
-#[allow(clippy::disallowed_types, reason = "floats are shown, so that they can be found")]
 impl Serializer for Builder {
     type Ok = Value;
     type Error = Error;

@@ -13,6 +13,7 @@
 //! assert_eq!(diff(&ours, &theirs)[0].to_string(), "[1].hp: 338 against 340");
 //! ```
 #![allow(clippy::arithmetic_side_effects, reason = "only positions in lists are computed")]
+#![allow(clippy::disallowed_types, reason = "it shows floats, and holds no state")]
 
 mod align;
 mod build;

@@ -1,0 +1,92 @@
+//! Changes one value of a state on purpose.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::encoder::{self, Mark, Sink};
+use super::{Error, Fault, decode, encode};
+
+/// Each try decodes the whole state, so only the most promising places are tried.
+const TRIES: usize = 32;
+
+/// Changes exactly one value inside `value`, always the same one, for a desync drill.
+///
+/// The first choice is an [`Rng`](crate::Rng): any game can go on with another seed, and the
+/// change never heals. Failing that, the widest integer that is not zero goes down by one, which
+/// keeps a count or an index in range; then a zero goes up, or a flag or a variant changes.
+pub fn tamper<T: Serialize + DeserializeOwned>(value: &mut T) -> Result<(), Error> {
+    let Survey { bytes, mut places, .. } = encoder::run(value, Survey::default())?;
+    places.sort_by_cached_key(|place| {
+        let zero = bytes[place.bytes.clone()].iter().all(|&byte| byte == 0);
+        (place.kind, zero, Reverse(place.bytes.len()))
+    });
+    for place in places.into_iter().take(TRIES) {
+        let mut changed = bytes.clone();
+        nudge(&mut changed[place.bytes]);
+        // A type may refuse the new value, or tidy it away, as a set does with a duplicate.
+        if let Ok(candidate) = decode::<T>(&changed)
+            && encode(&candidate)? == changed
+        {
+            *value = candidate;
+            return Ok(());
+        }
+    }
+    decode::<T>(&bytes)?;
+    Err(Fault::NothingToChange.into())
+}
+
+/// Takes one from a little-endian number, or makes it one if it is zero.
+fn nudge(number: &mut [u8]) {
+    match number.iter().position(|&byte| byte != 0) {
+        Some(lowest) => {
+            number[..lowest].fill(u8::MAX);
+            number[lowest] -= 1;
+        }
+        None => number[0] = 1,
+    }
+}
+
+/// In order of preference.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Seed,
+    Integer,
+    Choice,
+}
+
+struct Place {
+    kind: Kind,
+    bytes: Range<usize>,
+}
+
+/// An encoding, with the places where it can be changed.
+#[derive(Default)]
+struct Survey {
+    bytes: Vec<u8>,
+    places: Vec<Place>,
+    in_rng: bool,
+}
+
+impl Sink for Survey {
+    type Purpose = ();
+
+    fn put(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    fn mark(&mut self, mark: Mark) {
+        let (kind, width) = match mark {
+            Mark::Named(name) => return self.in_rng |= name == "Rng",
+            Mark::Integer(width) if std::mem::take(&mut self.in_rng) => (Kind::Seed, width),
+            Mark::Integer(width) => (Kind::Integer, width),
+            Mark::Choice => (Kind::Choice, 1),
+        };
+        self.places.push(Place { kind, bytes: self.len()..self.len() + usize::from(width) });
+    }
+}
