@@ -1,5 +1,7 @@
 //! The `instep` program: two games, handed to the kit's tools.
 
+mod tactics;
+
 use std::process::ExitCode;
 
 use instep_tools::Program;
@@ -7,5 +9,6 @@ use instep_tools::Program;
 fn main() -> ExitCode {
     Program::new("instep", env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
+        .game(tactics::title())
         .run()
 }

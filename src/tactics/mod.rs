@@ -1,0 +1,50 @@
+//! The tactics game, as the command line and the window know it.
+
+use instep_tactics::{HEROES, Setup, Tactics, TacticsBot};
+use instep_tools::{DataFiles, Embedded, Options, Result, Title};
+
+const DATA: Embedded = &[
+    ("tactics/rules.json", include_str!("../../data/tactics/rules.json")),
+    ("tactics/heroes.json", include_str!("../../data/tactics/heroes.json")),
+    ("tactics/enemies.json", include_str!("../../data/tactics/enemies.json")),
+    ("tactics/layouts.json", include_str!("../../data/tactics/layouts.json")),
+    ("tactics/run.json", include_str!("../../data/tactics/run.json")),
+];
+
+/// The game with its data, options and bot.
+pub fn title() -> Title<Tactics> {
+    Title::new(setup)
+        .about("Three heroes, one to three players, turn by turn on an isometric grid")
+        .players(HEROES)
+        .data(DATA)
+        .option("battle", "Play only this battle of the run", |files| {
+            Ok(choices("all", read(files)?.run.into_iter().map(|battle| battle.name)))
+        })
+        .option("layout", "Play on this layout, unless a boss has its own", |files| {
+            Ok(choices("random", read(files)?.layouts.pool.into_iter().map(|layout| layout.name)))
+        })
+        .bot(TacticsBot)
+}
+
+fn read(files: &DataFiles) -> Result<Setup> {
+    Setup::from_files(|name| files.text(name))
+}
+
+fn choices(default: &str, names: impl Iterator<Item = String>) -> Vec<String> {
+    std::iter::once(default.to_owned()).chain(names).collect()
+}
+
+fn setup(files: &DataFiles, options: &Options) -> Result<Setup> {
+    let mut setup = read(files)?;
+    if let Some(battle) = setup.run.iter().find(|it| options.get("battle") == Some(&it.name)) {
+        setup.run = vec![battle.clone()];
+    }
+    let layouts = &mut setup.layouts;
+    if let Some(at) = layouts.pool.iter().position(|it| options.get("layout") == Some(&it.name)) {
+        // The others stay, out of the pool, for a boss that names one.
+        let chosen = layouts.pool.remove(at);
+        layouts.bosses.append(&mut layouts.pool);
+        layouts.pool.push(chosen);
+    }
+    Ok(setup)
+}
