@@ -10,6 +10,8 @@
     clippy::float_arithmetic,
     clippy::iter_over_hash_type
 )]
+// Not for games to copy. Clippy heeds this allowance only for a whole crate.
+#![allow(clippy::disallowed_macros, reason = "hashing keeps a spare buffer for each thread")]
 
 mod bot;
 #[cfg(feature = "data")]

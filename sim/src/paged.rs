@@ -1,6 +1,5 @@
 //! A list whose hashes and copies cost only what changed.
 #![allow(clippy::arithmetic_side_effects, reason = "only positions in the list are computed")]
-#![allow(clippy::disallowed_types, reason = "positions are never stored")]
 
 use std::cmp::Ordering;
 use std::iter::FlatMap;
@@ -20,7 +19,7 @@ use crate::{Digest, encoding};
 /// page forgets its hash before it lends out a `&mut`, and every page but the last is full, so
 /// the hash depends on the items alone. Snapshots and diffs see a plain list.
 ///
-/// Aim for pages of about 16 KiB; `PAGE` is part of the state's layout. An item must not change
+/// Aim for pages of 16 KiB, as with items of 32 bytes; `PAGE` is part of the state's layout. An item must not change
 /// behind a shared reference, as an atomic can: the determinism check reports one that does.
 ///
 /// ```
@@ -31,7 +30,7 @@ use crate::{Digest, encoding};
 /// health[70_000] -= 1; // copies one page
 /// assert_ne!(hash(&health), hash(&checkpoint));
 /// ```
-pub struct Paged<T, const PAGE: usize = 256> {
+pub struct Paged<T, const PAGE: usize = 512> {
     /// None is empty.
     pages: Vec<Shared<T>>,
 }

@@ -1,6 +1,6 @@
 //! Random inputs for any game, made from the input type's `Deserialize` alone.
 #![allow(clippy::arithmetic_side_effects, reason = "operands are small, and divisors not zero")]
-#![allow(clippy::disallowed_types, reason = "it holds no state")]
+#![allow(clippy::cast_possible_truncation, reason = "numbers are cut to their type on purpose")]
 
 use serde::de::value::Error;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Error as _, IntoDeserializer, Visitor};

@@ -30,7 +30,7 @@ pub(super) enum Mark {
     /// A struct of this name begins.
     Named(&'static str),
     /// An integer of so many bytes.
-    Integer(u8),
+    Integer(usize),
     /// A boolean, or a variant without data.
     Choice,
 }
@@ -129,7 +129,7 @@ impl<S: Sink> Parts<'_, S> {
     #[inline]
     fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
         let index = self.index;
-        self.index = index.wrapping_add(1);
+        self.index = index + 1;
         self.part(value, || Step::Item(index))
     }
 }
@@ -144,7 +144,7 @@ macro_rules! integers {
     ($($method:ident($type:ty))*) => {$(
         #[inline]
         fn $method(self, value: $type) -> Result<Self::Ok, Error> {
-            Ok(self.marked(Mark::Integer(size_of::<$type>() as u8)).put(value))
+            Ok(self.marked(Mark::Integer(size_of::<$type>())).put(value))
         }
     )*};
 }

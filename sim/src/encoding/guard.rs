@@ -268,33 +268,45 @@ struct Parts<A> {
 }
 
 impl<A> Guard<'_, Parts<A>> {
-    /// Charges a list for `count` items of type `T`, or notes where reading them failed.
+    /// Charges a list, whose length the bytes chose, for so many `items` and one `T`.
     #[inline]
-    fn account<T, E>(&self, read: Result<Option<T>, E>, count: usize) -> Result<Option<T>, E>
-    where
-        E: de::Error,
-    {
-        match (&read, self.shape) {
-            (Err(_), shape) => self.budget.failed_in(shape, self.inner.index),
-            (Ok(Some(_)), Shape::List) => self.budget.spend(count, size_of::<T>())?,
-            (Ok(_), _) => {}
+    fn charge<T, E: de::Error>(&self, items: usize) -> Result<(), E> {
+        match self.shape {
+            Shape::List => self.budget.spend(items, size_of::<T>()),
+            Shape::Tuple | Shape::Named(_) => Ok(()),
         }
-        read
+    }
+
+    #[inline]
+    fn failed<E>(&self, error: E) -> E {
+        self.budget.failed_in(self.shape, self.inner.index);
+        error
     }
 }
 
 impl<'de, A: de::SeqAccess<'de>> de::SeqAccess<'de> for Guard<'_, Parts<A>> {
     type Error = A::Error;
 
-    #[inline]
+    // Inlined, a struct's shape is a constant and all that concerns lists falls away.
+    #[inline(always)]
+    fn next_element<T: Deserialize<'de>>(&mut self) -> Result<Option<T>, A::Error> {
+        self.next_element_seed(PhantomData)
+    }
+
+    #[inline(always)]
     fn next_element_seed<S>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error>
     where
         S: DeserializeSeed<'de>,
     {
-        let read = self.inner.access.next_element_seed(self.around(seed, Shape::Tuple));
-        let item = self.account(read, 1);
-        self.inner.index += 1;
-        item
+        match self.inner.access.next_element_seed(self.around(seed, Shape::Tuple)) {
+            Ok(Some(item)) => {
+                self.charge::<S::Value, _>(1)?;
+                self.inner.index += 1;
+                Ok(Some(item))
+            }
+            Ok(None) => Ok(None),
+            Err(error) => Err(self.failed(error)),
+        }
     }
 
     #[inline]
@@ -310,15 +322,20 @@ impl<'de, A: de::MapAccess<'de>> de::MapAccess<'de> for Guard<'_, Parts<A>> {
     where
         S: DeserializeSeed<'de>,
     {
-        let read = self.inner.access.next_key_seed(self.around(seed, Shape::Tuple));
-        self.account(read, 1)
+        let key = self.inner.access.next_key_seed(self.around(seed, Shape::Tuple));
+        let key = key.map_err(|error| self.failed(error))?;
+        if key.is_some() {
+            self.charge::<S::Value, _>(1)?;
+        }
+        Ok(key)
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        let read = self.inner.access.next_value_seed(self.around(seed, Shape::Tuple));
-        let value = self.account(read.map(Some), 0)?;
+        self.charge::<S::Value, _>(0)?;
+        let value = self.inner.access.next_value_seed(self.around(seed, Shape::Tuple));
+        let value = value.map_err(|error| self.failed(error))?;
         self.inner.index += 1;
-        Ok(value.expect("`account` returns what it was given"))
+        Ok(value)
     }
 
     fn size_hint(&self) -> Option<usize> {

@@ -1,5 +1,4 @@
 //! Hashes an encoding as it is made, a block at a time, so that it never leaves the cache.
-#![allow(clippy::disallowed_macros, reason = "a spare buffer carries nothing between hashes")]
 
 use std::any::type_name;
 use std::cell::RefCell;
@@ -75,10 +74,11 @@ impl<T: Serialize> Serialize for Page<'_, T> {
     }
 }
 
+thread_local!(static SPARE: RefCell<Vec<Hasher>> = const { RefCell::new(Vec::new()) });
+
 /// Lends a hasher that this thread used before. There are several, since pages nest.
 #[inline]
 fn with_spare_hasher<R>(work: impl FnOnce(&mut Hasher) -> R) -> R {
-    thread_local!(static SPARE: RefCell<Vec<Hasher>> = const { RefCell::new(Vec::new()) });
     let mut hasher = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
     let result = work(&mut hasher);
     SPARE.with_borrow_mut(|spare| spare.push(hasher));

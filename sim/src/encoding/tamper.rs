@@ -87,6 +87,6 @@ impl Sink for Survey {
             Mark::Integer(width) => (Kind::Integer, width),
             Mark::Choice => (Kind::Choice, 1),
         };
-        self.places.push(Place { kind, bytes: self.len()..self.len() + usize::from(width) });
+        self.places.push(Place { kind, bytes: self.len()..self.len() + width });
     }
 }
