@@ -1,0 +1,99 @@
+//! Rewrites a replay in tick order, in long chunks, without what is void.
+
+use std::io::Write;
+
+use instep_sim::Tick;
+
+use super::{Archive, begin_chunk, end_chunk};
+use crate::Error;
+use crate::format::block::{Block, MOST_TICKS, WIDEST_STRIDE};
+use crate::format::chunk::{Head, Kind};
+use crate::format::pack::Effort;
+use crate::format::value;
+
+/// Longer chunks compress better, but a cold seek must decode a whole one.
+const CHUNK_WEIGHT: usize = 1 << 20;
+
+impl Archive {
+    /// Writes the compact file. It keeps the hashes of every tick only with `tick_hashes`.
+    pub fn compact(&self, tick_hashes: bool, out: &mut dyn Write) -> Result<(), Error> {
+        let timeline = &self.timeline;
+        out.write_all(&self.maker.open_file(Kind::HEADER, &self.header)?)?;
+        out.write_all(&value::repack(&self.chunk(&self.setup)?)?)?;
+        if let Some(piece) = self.begin.filter(|_| timeline.origin == Tick::ZERO) {
+            out.write_all(&begin_chunk(piece))?;
+        }
+        let whole = timeline.gaps().next().is_none();
+        let kept = timeline.anchors.iter().filter(|(_, at)| !whole || at.kind != Kind::SNAPSHOT);
+        let mut anchors = kept.peekable();
+        let block = Block::new(Tick::ZERO, self.header.start.seats, WIDEST_STRIDE);
+        let mut writer = Writer { archive: self, block, out };
+        for span in timeline.spans.values() {
+            let source = self.block(span)?;
+            let stride = if tick_hashes && span.stride == 1 { 1 } else { WIDEST_STRIDE };
+            let mut from = span.ticks.start;
+            while from < span.ticks.end {
+                while let Some((tick, anchor)) = anchors.next_if(|(tick, _)| **tick < from) {
+                    writer.state(*tick, &anchor.bytes)?;
+                }
+                // A chunk ends at each state, so that a seek from there decodes little.
+                let stop = anchors.peek().map_or(Tick::MAX, |(tick, _)| tick.next());
+                from = writer.frames(&source, from, stop.min(span.ticks.end), stride)?;
+            }
+        }
+        anchors.try_for_each(|(tick, anchor)| writer.state(*tick, &anchor.bytes))?;
+        writer.flush()?;
+        if let Some(end) = &self.end {
+            out.write_all(&end_chunk(timeline.last, end)?)?;
+        }
+        Ok(())
+    }
+}
+
+struct Writer<'a> {
+    archive: &'a Archive,
+    block: Block,
+    out: &'a mut dyn Write,
+}
+
+impl Writer<'_> {
+    /// Takes frames of `source` from `from`, at most until `end`, and says where it stopped.
+    fn frames(
+        &mut self,
+        source: &Block,
+        from: Tick,
+        end: Tick,
+        stride: u32,
+    ) -> Result<Tick, Error> {
+        if (self.block.ticks.end, self.block.stride) != (from, stride)
+            || self.block.len() == MOST_TICKS
+            || self.block.weight() + source.weight() > CHUNK_WEIGHT
+        {
+            self.flush()?;
+            self.block.restart(from);
+            self.block.stride = stride;
+        }
+        self.block.extend(source, end.min(self.block.ticks.start + MOST_TICKS));
+        Ok(self.block.ticks.end)
+    }
+
+    fn state(&mut self, tick: Tick, bytes: &std::ops::Range<u64>) -> Result<(), Error> {
+        self.flush()?;
+        let mut chunk = self.archive.chunk(bytes)?;
+        // A recovery at the very origin takes its place.
+        if tick == self.archive.timeline.origin && tick > Tick::ZERO {
+            chunk.head = Head { kind: Kind::ORIGIN, ..chunk.head };
+        }
+        Ok(self.out.write_all(&value::repack(&chunk)?)?)
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        if self.block.len() > 0 {
+            let mut chunk = Vec::new();
+            self.block.write(Some(Effort::Best), &mut chunk);
+            self.out.write_all(&chunk)?;
+            self.block.restart(self.block.ticks.end);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! Where a replay goes, and how it gets there without harming another file.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::{fmt, mem};
+
+use super::{Archive, Storage, Store};
+use crate::{Error, Replay};
+
+/// Where a replay is written.
+#[derive(Clone)]
+pub enum Destination {
+    /// Nowhere but memory.
+    Memory,
+    /// A file. Missing folders are made.
+    File {
+        /// The file.
+        path: PathBuf,
+        /// Whether a file that is there already may be replaced.
+        overwrite: bool,
+    },
+    /// Empty storage of your own. It takes the chunks as they are recorded,
+    /// and the compact replay comes back in memory.
+    Custom(Arc<Mutex<dyn Storage>>),
+}
+
+impl fmt::Debug for Destination {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Memory => f.write_str("Memory"),
+            Self::File { path, .. } => path.fmt(f),
+            Self::Custom(_) => f.write_str("Custom"),
+        }
+    }
+}
+
+/// A replay that has been written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Saved {
+    /// It is in this file.
+    File(PathBuf),
+    /// These are its bytes.
+    Memory(Vec<u8>),
+}
+
+impl Saved {
+    /// Opens it for reading.
+    pub fn open(&self) -> Result<Replay, Error> {
+        match self {
+            Self::File(path) => Replay::open(path),
+            Self::Memory(bytes) => Replay::from_bytes(bytes.clone()),
+        }
+    }
+}
+
+impl Destination {
+    /// A file that must not exist yet.
+    pub fn new_file(path: impl Into<PathBuf>) -> Self {
+        Self::File { path: path.into(), overwrite: false }
+    }
+
+    /// An empty store to record in.
+    pub(crate) fn create(&self) -> Result<Store, Error> {
+        Ok(match self {
+            Self::Memory => Store::default(),
+            Self::File { path, overwrite } => {
+                let file = claim(path, *overwrite)?;
+                file.set_len(0).map_err(|error| Error::writing(path, &error))?;
+                Store::in_file(file, 0)
+            }
+            Self::Custom(storage) => Store::in_storage(storage.clone()),
+        })
+    }
+
+    /// Makes sure that the file is there and may be replaced, and leaves its contents alone.
+    pub(crate) fn reserve(&self) -> Result<(), Error> {
+        match self {
+            Self::File { path, overwrite } => claim(path, *overwrite).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes `archive` compactly. A file, which must be there, is replaced whole or not at all.
+    pub(crate) fn save(&self, archive: &mut Archive, tick_hashes: bool) -> Result<Saved, Error> {
+        let Self::File { path, .. } = self else {
+            let mut bytes = Vec::new();
+            archive.compact(tick_hashes, &mut bytes)?;
+            return Ok(Saved::Memory(bytes));
+        };
+        let failed = |error: io::Error| Error::writing(path, &error);
+        // Through a link, it is the file that is replaced.
+        let real = fs::canonicalize(path).map_err(failed)?;
+        let folder = real.parent().unwrap_or(&real);
+        let mut beside = BufWriter::new(tempfile::NamedTempFile::new_in(folder).map_err(failed)?);
+        archive.compact(tick_hashes, &mut beside)?;
+        let beside = beside.into_inner().map_err(|error| failed(error.into_error()))?;
+        let permissions = fs::metadata(&real).map_err(failed)?.permissions();
+        beside.as_file().set_permissions(permissions).map_err(failed)?;
+        beside.as_file().sync_all().map_err(failed)?;
+        // Windows does not replace an open file.
+        drop(mem::take(&mut archive.store));
+        beside.persist(&real).map_err(|error| failed(error.error))?;
+        Ok(Saved::File(path.clone()))
+    }
+}
+
+/// Opens `path` for reading and writing, as a new file unless `overwrite`.
+fn claim(path: &Path, overwrite: bool) -> Result<File, Error> {
+    let failed = |error: io::Error| Error::writing(path, &error);
+    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        return Err(failed(io::Error::other("it is not a regular file")));
+    }
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).map_err(failed)?;
+    }
+    let mut options = File::options();
+    options.read(true).write(true).create(overwrite).create_new(!overwrite);
+    options.open(path).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => Error::Exists(path.into()),
+        _ => failed(error),
+    })
+}

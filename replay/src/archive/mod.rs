@@ -1,0 +1,176 @@
+//! A file of chunks with its index: what the recorder appends to and the player reads from.
+
+mod compact;
+mod destination;
+mod store;
+mod timeline;
+
+use std::io::BufRead;
+use std::ops::Range;
+
+pub use destination::{Destination, Saved};
+use instep_sim::{Checkpoint, Game, Tick, TickRate, limits};
+pub use store::{Storage, Store};
+pub use timeline::{Span, Timeline};
+
+use crate::Error;
+use crate::format::block::Block;
+use crate::format::chunk::{self, Chunk, Head, Kind};
+use crate::format::header::{End, Header, Maker, fields};
+use crate::format::value;
+
+pub struct Archive {
+    pub store: Store,
+    pub maker: Maker,
+    pub header: Header,
+    pub setup: Range<u64>,
+    /// The piece of the chain at tick 0.
+    pub begin: Option<u32>,
+    pub timeline: Timeline,
+    pub end: Option<End>,
+}
+
+impl Archive {
+    /// Begins a replay in the empty `store`. `setup` is a whole chunk.
+    pub fn create(
+        mut store: Store,
+        maker: Maker,
+        header: Header,
+        setup: &[u8],
+    ) -> Result<Self, Error> {
+        store.tail = maker.open_file(Kind::HEADER, &header)?;
+        let setup_at = store.len();
+        store.tail.extend(setup);
+        Ok(Self::empty(maker, header, setup_at..store.len()).with(store))
+    }
+
+    fn empty(maker: Maker, header: Header, setup: Range<u64>) -> Self {
+        let (store, timeline) = Default::default();
+        Self { store, maker, header, setup, begin: None, timeline, end: None }
+    }
+
+    /// Gives the index the bytes that it describes.
+    pub fn with(self, store: Store) -> Self {
+        Self { store, ..self }
+    }
+
+    /// Indexes a file and checks every checksum in it.
+    pub fn scan(reader: impl BufRead) -> Result<Self, Error> {
+        let (maker, first, mut chunks) = Maker::read(reader)?;
+        let header: Header = match first.head.kind {
+            Kind::HEADER => fields(&first, "the header")?,
+            Kind::REPORT => return Err(Error::IsAReport),
+            _ => return Err(Error::damaged("the file has no header")),
+        };
+        header.check()?;
+        let setup_at = chunks.offset;
+        if chunks.expect("header")?.head.kind != Kind::SETUP {
+            return Err(Error::damaged("the file has no setup"));
+        }
+        let mut archive = Self::empty(maker, header, setup_at..chunks.offset);
+        while let Some(chunk) = chunks.next()? {
+            archive.index(&chunk, chunks.offset - chunk.len() as u64)?;
+        }
+        if archive.end.is_some() && chunks.cut {
+            return Err(Error::damaged("bytes follow the end"));
+        }
+        archive.check_length(archive.timeline.last, archive.header.tick_rate)?;
+        Ok(archive)
+    }
+
+    fn index(&mut self, chunk: &Chunk, offset: u64) -> Result<(), Error> {
+        match chunk.head.kind {
+            kind if kind.is_optional() => return Ok(()),
+            _ if self.end.is_some() => return Err(Error::damaged("a chunk follows the end")),
+            Kind::BEGIN => {
+                self.begin = Some(fields(chunk, "the first hash")?);
+                return Ok(());
+            }
+            Kind::END => self.end = Some(fields(chunk, "the end")?),
+            _ => {}
+        }
+        self.timeline.add(&chunk.head, offset..offset + chunk.len() as u64)
+    }
+
+    /// The last tick that this replay may have at `rate`.
+    pub fn longest(&self, rate: TickRate) -> Tick {
+        let time = std::time::Duration::from_hours(limits::REPLAY_HOURS.into());
+        (self.timeline.origin + rate.ticks_in(time)).min(Tick::MAX - 2)
+    }
+
+    pub fn check_length(&self, last: Tick, rate: TickRate) -> Result<(), Error> {
+        if last <= self.longest(rate) {
+            return Ok(());
+        }
+        let what = format!("a replay of {last} ticks, at {rate} a second,");
+        Err(Error::Limit { what, limit: format!("{} hours", limits::REPLAY_HOURS) })
+    }
+
+    /// Appends whole chunks, unflushed.
+    pub fn append(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        for chunk in chunk::split(bytes)? {
+            self.index(&chunk, self.store.len())?;
+            self.store.tail.extend(chunk.to_bytes());
+        }
+        Ok(())
+    }
+
+    /// Appends `block` uncompressed and unflushed, without allocating.
+    pub fn append_block(&mut self, block: &Block) -> Result<(), Error> {
+        let offset = self.store.len();
+        let head = block.write(None, &mut self.store.tail);
+        self.timeline.add(&head, offset..self.store.len())
+    }
+
+    /// Appends the chunk that ends the replay.
+    pub fn append_end(&mut self, end: &End) -> Result<(), Error> {
+        self.append(&end_chunk(self.timeline.last, end)?)
+    }
+
+    /// The chunk at `bytes`.
+    pub fn chunk(&self, bytes: &Range<u64>) -> Result<Chunk, Error> {
+        chunk::split(&self.store.read(bytes.clone())?)?.pop().ok_or_else(changed)
+    }
+
+    /// The frames of `span`.
+    pub fn block(&self, span: &Span) -> Result<Block, Error> {
+        let seats = self.header.start.seats;
+        let mut whole = Block::new(span.ticks.start, seats, span.stride);
+        for chunk in chunk::split(&self.store.read(span.bytes.clone())?)? {
+            if whole.ticks == span.ticks {
+                break;
+            }
+            let part = Block::read(&chunk, seats)?;
+            if (part.ticks.start, part.stride) != (whole.ticks.end, whole.stride) {
+                return Err(changed());
+            }
+            if part.ticks == span.ticks {
+                return Ok(part);
+            }
+            whole.extend(&part, part.ticks.end.min(span.ticks.end));
+        }
+        if whole.ticks == span.ticks { Ok(whole) } else { Err(changed()) }
+    }
+
+    /// The state in `chunk`, as it was recorded.
+    pub fn checkpoint<G: Game>(&self, chunk: &Chunk) -> Result<Checkpoint<G>, Error> {
+        let at: Checkpoint<G> = value::read::<G, _>(chunk, &self.maker)?;
+        if at.tick == chunk.head.tick {
+            return Ok(at);
+        }
+        Err(Error::damaged(format_args!("the state at tick {} is of another", chunk.head.tick)))
+    }
+}
+
+fn end_chunk(last: Tick, end: &End) -> Result<Vec<u8>, Error> {
+    Ok(Head::new(Kind::END, last).with_body(&instep_sim::encoding::encode(end)?))
+}
+
+/// The chunk that holds the piece of the chain at tick 0.
+pub fn begin_chunk(piece: u32) -> Vec<u8> {
+    Head::new(Kind::BEGIN, Tick::ZERO).with_body(&piece.to_le_bytes())
+}
+
+fn changed() -> Error {
+    Error::damaged("the file changed while it was open")
+}

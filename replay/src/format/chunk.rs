@@ -1,0 +1,170 @@
+//! Chunks: a head with a checksum of its own, so that damage differs from a cut, and a body.
+
+use std::io::{self, BufRead, Read};
+
+use instep_sim::{Tick, limits};
+
+use crate::Error;
+
+/// The length of a chunk's head.
+pub const HEAD_BYTES: usize = 21;
+/// A state of the greatest size that would not compress, with room for its framing.
+const BODY_BYTES: usize = limits::STATE_BYTES + 1024;
+
+/// What a chunk says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kind(pub u8);
+
+impl Kind {
+    pub const HEADER: Self = Self(1);
+    pub const SETUP: Self = Self(2);
+    pub const BEGIN: Self = Self(3);
+    pub const FRAMES: Self = Self(4);
+    pub const VOID: Self = Self(5);
+    pub const ORIGIN: Self = Self(6);
+    pub const RESTORE: Self = Self(7);
+    pub const SNAPSHOT: Self = Self(8);
+    pub const KEYFRAME: Self = Self(9);
+    pub const END: Self = Self(10);
+    pub const REPORT: Self = Self(11);
+
+    /// Whether a reader that does not know this kind may pass over it.
+    pub fn is_optional(self) -> bool {
+        self.0 >= 128
+    }
+}
+
+/// A chunk's head, less its length and checksums.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Head {
+    pub kind: Kind,
+    /// How the body is compressed.
+    pub codec: u8,
+    /// For frames, log2 of the ticks between hashes. For a setup or a state, its form.
+    pub detail: u8,
+    /// How many frames there are.
+    pub ticks: u16,
+    pub tick: Tick,
+}
+
+impl Head {
+    pub fn new(kind: Kind, tick: Tick) -> Self {
+        Self { kind, codec: 0, detail: 0, ticks: 0, tick }
+    }
+
+    /// Appends a whole chunk to `out`, with the body that `fill` appends. It may amend the head.
+    pub fn write(mut self, out: &mut Vec<u8>, fill: impl FnOnce(&mut Self, &mut Vec<u8>)) {
+        let start = out.len();
+        out.extend([0; HEAD_BYTES]);
+        fill(&mut self, out);
+        let (head, body) = out[start..].split_at_mut(HEAD_BYTES);
+        head[..3].copy_from_slice(&[self.kind.0, self.codec, self.detail]);
+        head[3..5].copy_from_slice(&self.ticks.to_le_bytes());
+        head[5..9].copy_from_slice(&self.tick.0.to_le_bytes());
+        head[9..13].copy_from_slice(&(body.len() as u32).to_le_bytes());
+        head[13..17].copy_from_slice(&crc32fast::hash(body).to_le_bytes());
+        let check = crc32fast::hash(&head[..17]);
+        head[17..].copy_from_slice(&check.to_le_bytes());
+    }
+
+    /// A whole chunk with this head and `body`.
+    pub fn with_body(self, body: &[u8]) -> Vec<u8> {
+        let mut out = Vec::new();
+        self.write(&mut out, |_, out| out.extend(body));
+        out
+    }
+}
+
+/// A whole chunk whose checksums hold.
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    pub head: Head,
+    pub body: Vec<u8>,
+}
+
+impl Chunk {
+    pub fn len(&self) -> usize {
+        HEAD_BYTES + self.body.len()
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.head.with_body(&self.body)
+    }
+}
+
+/// Reads chunks until the bytes end.
+pub struct Chunks<R> {
+    reader: R,
+    /// Where the next chunk begins.
+    pub offset: u64,
+    /// The bytes ended inside a chunk.
+    pub cut: bool,
+}
+
+impl<R: BufRead> Chunks<R> {
+    pub fn new(reader: R, offset: u64) -> Self {
+        Self { reader, offset, cut: false }
+    }
+
+    /// The next whole chunk.
+    pub fn next(&mut self) -> Result<Option<Chunk>, Error> {
+        let head = self.take(HEAD_BYTES)?;
+        // After a power cut, some file systems give zeros for what never reached the disk.
+        if head.len() < HEAD_BYTES || (head == [0; HEAD_BYTES] && self.only_zeros_follow()?) {
+            self.cut = !head.is_empty();
+            return Ok(None);
+        }
+        let word =
+            |at: usize| u32::from_le_bytes([head[at], head[at + 1], head[at + 2], head[at + 3]]);
+        if word(17) != crc32fast::hash(&head[..17]) {
+            return Err(self.mismatch("head"));
+        }
+        let len = word(9) as usize;
+        if len > BODY_BYTES {
+            return Err(Error::too_large("a chunk", len, BODY_BYTES));
+        }
+        let body = self.take(len)?;
+        if body.len() < len {
+            self.cut = true;
+            return Ok(None);
+        }
+        if word(13) != crc32fast::hash(&body) {
+            return Err(self.mismatch("body"));
+        }
+        self.offset += (HEAD_BYTES + len) as u64;
+        let ticks = u16::from_le_bytes([head[3], head[4]]);
+        let (kind, tick) = (Kind(head[0]), Tick(word(5)));
+        Ok(Some(Chunk { head: Head { kind, codec: head[1], detail: head[2], ticks, tick }, body }))
+    }
+
+    /// The next chunk, which must be there.
+    pub fn expect(&mut self, what: &str) -> Result<Chunk, Error> {
+        self.next()?.ok_or_else(|| Error::damaged(format_args!("the file ends inside its {what}")))
+    }
+
+    /// Up to `len` bytes. Memory follows the bytes that are there, not the length claimed.
+    fn take(&mut self, len: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(len.min(1 << 16));
+        self.reader.by_ref().take(len as u64).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn only_zeros_follow(&mut self) -> io::Result<bool> {
+        let other = self.reader.by_ref().bytes().find(|byte| !matches!(byte, Ok(0)));
+        Ok(other.transpose()?.is_none())
+    }
+
+    fn mismatch(&self, part: &str) -> Error {
+        Error::damaged(format_args!(
+            "the {part} of the chunk at byte {} does not match its checksum",
+            self.offset
+        ))
+    }
+}
+
+/// The chunks that fill `bytes`.
+pub fn split(bytes: &[u8]) -> Result<Vec<Chunk>, Error> {
+    let mut reader = Chunks::new(bytes, 0);
+    let chunks = std::iter::from_fn(|| reader.next().transpose()).collect::<Result<_, _>>()?;
+    if reader.cut { Err(Error::damaged("a chunk is cut short")) } else { Ok(chunks) }
+}

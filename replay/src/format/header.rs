@@ -1,0 +1,127 @@
+//! The first and the last chunk of a file.
+
+use std::fmt;
+use std::io::{BufRead, Read};
+
+use instep_sim::{Digest, Game, Start, Tick, TickRate, encoding, limits};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::chunk::{Chunk, Chunks, Head, Kind};
+use super::{FORMAT, MAGIC};
+use crate::Error;
+
+/// The versions of a game that bear on its replays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Versions {
+    /// [`Game::RULES_VERSION`].
+    pub rules: u32,
+    /// [`Game::STATE_VERSION`].
+    pub state: u32,
+}
+
+impl Versions {
+    /// The versions of `G` in this build.
+    pub fn of<G: Game>() -> Self {
+        Self { rules: G::RULES_VERSION, state: G::STATE_VERSION }
+    }
+}
+
+impl fmt::Display for Versions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "rules version {} and state version {}", self.rules, self.state)
+    }
+}
+
+/// Which game wrote a file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Maker {
+    format: u16,
+    pub game: String,
+    pub versions: Versions,
+}
+
+impl Maker {
+    pub fn of<G: Game>() -> Self {
+        Self { format: FORMAT, game: G::NAME.into(), versions: Versions::of::<G>() }
+    }
+
+    pub fn check<G: Game>(&self) -> Result<(), Error> {
+        if self.game == G::NAME {
+            return Ok(());
+        }
+        Err(Error::OtherGame { found: self.game.clone(), expected: G::NAME })
+    }
+
+    /// Says that `G` cannot use `what`, with both versions if they differ.
+    pub fn unplayable<G: Game>(&self, what: impl fmt::Display, why: impl fmt::Display) -> Error {
+        let mut message = format!("{what} does not suit this build: {}", printable(why));
+        let ours = Versions::of::<G>();
+        if self.versions != ours {
+            message += &format!(" (the file has {}; this build has {ours})", self.versions);
+        }
+        Error::Unplayable(message)
+    }
+
+    /// The magic and the first chunk of a file, whose body goes on with `rest`.
+    pub fn open_file(&self, kind: Kind, rest: &impl Serialize) -> Result<Vec<u8>, Error> {
+        let chunk = Head::new(kind, Tick::ZERO).with_body(&encoding::encode(&(self, rest))?);
+        Ok([&MAGIC[..], &chunk].concat())
+    }
+
+    /// Reads what [`Self::open_file`] wrote. The chunk is left with only the rest of its body.
+    pub fn read<R: BufRead>(mut reader: R) -> Result<(Self, Chunk, Chunks<R>), Error> {
+        let mut magic = Vec::new();
+        reader.by_ref().take(MAGIC.len() as u64).read_to_end(&mut magic)?;
+        if !MAGIC.starts_with(&magic) {
+            return Err(Error::NotAReplay);
+        }
+        let mut chunks = Chunks::new(reader, MAGIC.len() as u64);
+        let mut first = chunks.expect("header")?;
+        let damaged = |error| Error::damaged(format_args!("the header: {error}"));
+        match encoding::decode_prefix(&first.body).map_err(damaged)? {
+            (FORMAT, _) => {}
+            (format, _) => return Err(Error::NewerFormat(format)),
+        }
+        let (maker, rest) = encoding::decode_prefix(&first.body).map_err(damaged)?;
+        first.body = rest.to_vec();
+        Ok((maker, first, chunks))
+    }
+}
+
+/// What a replay says about its match before the first frame.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Header {
+    pub tick_rate: TickRate,
+    pub start: Start,
+}
+
+impl Header {
+    pub fn check(&self) -> Result<(), Error> {
+        match self.start.seats {
+            0 => Err(Error::damaged("a match has no seats")),
+            1..=limits::PLAYERS => Ok(()),
+            seats => Err(Error::Limit {
+                what: format!("a match of {seats} seats"),
+                limit: format!("{} players", limits::PLAYERS),
+            }),
+        }
+    }
+}
+
+/// The body of the chunk that ends a finished replay.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct End {
+    /// Unknown if the last thing recorded was that some ticks are void.
+    pub chain: Option<Digest>,
+    pub outcome: Option<String>,
+}
+
+/// Decodes a small body of fixed layout.
+pub fn fields<T: DeserializeOwned>(chunk: &Chunk, what: &str) -> Result<T, Error> {
+    encoding::decode(&chunk.body).map_err(|error| Error::damaged(format_args!("{what}: {error}")))
+}
+
+/// Text from a file, made safe for a terminal.
+pub fn printable(text: impl fmt::Display) -> String {
+    text.to_string().replace(char::is_control, "\u{fffd}")
+}

@@ -1,0 +1,109 @@
+//! Turning tracks back into frames.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use instep_sim::{Frame, Game, Tick, encoding};
+
+use crate::Error;
+use crate::archive::Archive;
+use crate::format::block::{self, Block};
+use crate::format::header::Maker;
+
+/// How much of the decoded frames is kept for later seeks.
+const CACHE_WEIGHT: usize = 16 << 20;
+
+/// Holds one frame, and decodes only the inputs that change on the way to the next.
+pub struct Cursor<G: Game> {
+    pub frame: Frame<G::Input>,
+    block: Arc<Block>,
+    /// For each track, the next run and its first tick.
+    upcoming: Vec<(usize, Tick)>,
+    /// By first tick, for a cursor that seeks.
+    cache: Option<BTreeMap<Tick, Arc<Block>>>,
+    cache_weight: usize,
+}
+
+impl<G: Game> Cursor<G> {
+    pub fn new(seats: u8) -> Self {
+        Self {
+            frame: Frame::idle(Tick::ZERO, seats),
+            block: Arc::new(Block::new(Tick::ZERO, seats, 1)),
+            upcoming: Vec::new(),
+            cache: None,
+            cache_weight: 0,
+        }
+    }
+
+    /// From now on, keeps what it decodes.
+    pub fn keep_blocks(&mut self) {
+        self.cache.get_or_insert_default();
+    }
+
+    /// Goes to the frame of `tick`, if the replay has it.
+    pub fn load(&mut self, archive: &Archive, tick: Tick) -> Result<bool, Error> {
+        if !self.block.ticks.contains(&tick) {
+            let Some(span) = archive.timeline.span_at(tick) else { return Ok(false) };
+            let cached = self.cache.as_ref().and_then(|cache| cache.get(&span.ticks.start));
+            self.block = match cached {
+                Some(block) => block.clone(),
+                None => self.remember(archive.block(span)?),
+            };
+            self.upcoming.clear();
+        }
+        self.read(tick, &archive.maker).inspect_err(|_| self.upcoming.clear())?;
+        Ok(true)
+    }
+
+    fn remember(&mut self, block: Block) -> Arc<Block> {
+        let block = Arc::new(block);
+        if let Some(cache) = &mut self.cache {
+            if self.cache_weight > CACHE_WEIGHT {
+                cache.clear();
+                self.cache_weight = 0;
+            }
+            self.cache_weight += block.weight() + 4 * block.pieces.len() + 1024;
+            cache.insert(block.ticks.start, block.clone());
+        }
+        block
+    }
+
+    fn read(&mut self, tick: Tick, maker: &Maker) -> Result<(), Error> {
+        let tracks = &self.block.tracks;
+        if self.upcoming.is_empty() || tick != self.frame.tick.next() {
+            self.upcoming.clear();
+            self.upcoming.extend(tracks.iter().map(|track| (track.run_at(tick), tick)));
+        }
+        self.frame.tick = tick;
+        for (index, (run, start)) in self.upcoming.iter_mut().enumerate() {
+            if *start != tick {
+                continue;
+            }
+            let value = tracks[index].value(*run);
+            match index.checked_sub(1) {
+                None => block::set_control(&mut self.frame, value)?,
+                Some(seat) => {
+                    self.frame.inputs[seat] = encoding::decode(value).map_err(|why| {
+                        let what = format_args!("the input of seat {seat} at tick {tick}");
+                        maker.unplayable::<G>(what, why)
+                    })?;
+                }
+            }
+            *run += 1;
+            *start = tracks[index].start(*run).unwrap_or(Tick::MAX);
+        }
+        Ok(())
+    }
+
+    /// The recorded piece of the chain after the frame in hand.
+    pub fn piece(&self) -> Option<u32> {
+        self.block.piece(self.frame.tick)
+    }
+
+    /// Refuses `block` unless all its frames decode.
+    pub fn check(mut self, block: Block, maker: &Maker) -> Result<(), Error> {
+        let ticks = block.ticks.start.0..block.ticks.end.0;
+        self.block = Arc::new(block);
+        ticks.map(Tick).try_for_each(|tick| self.read(tick, maker))
+    }
+}
