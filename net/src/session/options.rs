@@ -1,0 +1,48 @@
+//! How a session is set up.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use instep_sim::{Bot, Game};
+
+use super::{Network, Storage};
+use crate::protocol::Config;
+
+/// One peer's choices. The default is one person who plays over QUIC on any free port, with the
+/// replay and any desync report kept in the user's data folder.
+pub struct Options<G: Game> {
+    /// The name, the local players, delay, rollback and timeouts. Where its `record` is `None`,
+    /// the replay gets a fresh name in the `storage`.
+    pub config: Config<G>,
+    /// How the others are reached.
+    pub network: Network,
+    /// Where keys, replays and reports are kept.
+    pub storage: Storage,
+    /// Another folder for desync reports than the storage's.
+    pub report_dir: Option<PathBuf>,
+}
+
+impl<G: Game> Options<G> {
+    /// Sets the name that the others see, and under which a seat is taken back.
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        self.config.name = name.into();
+        self
+    }
+
+    /// Lets `bot` play instead of a person.
+    pub fn played_by(mut self, bot: impl Bot<G>) -> Self {
+        self.config.local = vec![Some(Arc::new(bot))];
+        self
+    }
+}
+
+impl<G: Game> Default for Options<G> {
+    fn default() -> Self {
+        Self {
+            config: Config::default(),
+            network: Network::default(),
+            storage: Storage::User,
+            report_dir: None,
+        }
+    }
+}

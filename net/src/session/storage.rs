@@ -1,0 +1,72 @@
+//! The folder in which sessions keep keys, replays and reports.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use instep_replay::EXTENSION;
+
+use super::Error;
+use crate::ticket::label;
+use crate::transport::random;
+
+/// Where a session keeps its key, its replay and its desync reports.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Storage {
+    /// `instep` in the user's data folder, or the folder that `INSTEP_HOME` names.
+    #[default]
+    User,
+    /// This folder.
+    In(PathBuf),
+    /// Nowhere: only files that are named in the [`Options`](super::Options) are written,
+    /// and a seat cannot be taken back after a crash.
+    Nowhere,
+}
+
+impl Storage {
+    /// The folder of replays. It may not exist yet.
+    pub fn replays(&self) -> Result<Option<PathBuf>, Error> {
+        self.folder("replays")
+    }
+
+    /// The folder of desync reports. It may not exist yet.
+    pub fn reports(&self) -> Result<Option<PathBuf>, Error> {
+        self.folder("reports")
+    }
+
+    /// A fresh path for a replay of `game`, in a folder that exists. Names sort by time.
+    pub fn new_replay(&self, game: &str) -> Result<Option<PathBuf>, Error> {
+        let Some(folder) = self.replays()? else { return Ok(None) };
+        fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
+        let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+        let (time, chance) = (time.replace(':', ""), u32::from_le_bytes(random()));
+        Ok(Some(folder.join(format!("{}-{time}-{chance:08x}.{EXTENSION}", label(game)))))
+    }
+
+    pub(super) fn folder(&self, name: &str) -> Result<Option<PathBuf>, Error> {
+        let root = match self {
+            Self::Nowhere => return Ok(None),
+            Self::In(root) => root.clone(),
+            Self::User => match std::env::var_os("INSTEP_HOME") {
+                Some(root) if !root.is_empty() => root.into(),
+                // The local one: on Windows the other roams, and keys should stay put.
+                _ => dirs::data_local_dir().ok_or(Error::NoDataFolder)?.join("instep"),
+            },
+        };
+        Ok(Some(root.join(name)))
+    }
+}
+
+/// Finds out now, and not once all have gathered, whether a replay can go to `path`.
+pub(super) fn check_writable(path: &Path, overwrite: bool) -> Result<(), Error> {
+    let probe = match fs::metadata(path) {
+        Ok(found) if !found.is_file() => Err(io::Error::other("it is not a regular file")),
+        Ok(_) if overwrite => File::options().append(true).open(path).map(drop),
+        Ok(_) => return Err(Error::Exists(path.into())),
+        Err(_) => fs::create_dir_all(path.parent().unwrap_or(path))
+            .and_then(|()| File::create_new(path).map(drop))
+            .and_then(|()| fs::remove_file(path)),
+    };
+    probe.map_err(Error::file(path))
+}

@@ -1,0 +1,68 @@
+//! What carries a [`Peer`](crate::protocol::Peer)'s bytes, and the loop that joins the two.
+//!
+//! The peer does the lobby, joining, forwarding and all the rest, so a [`Transport`] only opens
+//! links and moves bytes. The kit's own is [`quic`](crate::quic); a game brings another through
+//! [`Network::custom`](crate::Network::custom).
+
+mod driver;
+mod key;
+pub(crate) mod links;
+mod pace;
+mod pump;
+pub(crate) mod tuning;
+
+use std::task::{Context, Poll};
+
+pub use bytes::Bytes;
+pub use driver::{Clock, SharedPeer, drive};
+pub use key::PrivateKey;
+pub(crate) use key::random;
+
+pub use crate::protocol::{Address, DialError, Key, Lane, LinkId, Route, Transmit};
+
+/// Opens links to other peers and moves bytes over them. No method may block.
+///
+/// A link carries unreliable datagrams and, each way, two reliable streams of bytes. A transport
+/// must prove the keys at both ends, keep what it carries private, and report a link as down once
+/// it has been dead for about 5 s.
+pub trait Transport: Send + 'static {
+    /// The key by which the others know this end.
+    fn key(&self) -> Key;
+
+    /// Where the others can dial this end. They go into tickets.
+    fn routes(&self) -> Vec<Route>;
+
+    /// Does what the peer asks, or queues it. Anything for a link that is gone is dropped.
+    fn transmit(&mut self, transmit: Transmit<'_>);
+
+    /// The next thing that happened, in order for each link and lane.
+    fn poll_event(&mut self, cx: &mut Context<'_>) -> Poll<LinkEvent>;
+
+    /// Closes every link, and is ready once what was queued has been delivered or given up.
+    fn poll_close(&mut self, _cx: &mut Context<'_>) -> Poll<()> {
+        Poll::Ready(())
+    }
+}
+
+/// What a [`Transport`] reports.
+pub enum LinkEvent {
+    /// A link is open. This comes before any of its data.
+    Up {
+        /// Its name, which the transport never uses again.
+        link: LinkId,
+        /// The key that the other end proved to be its own.
+        key: Key,
+        /// Whether this answers a [`Transmit::Dial`].
+        dialled: bool,
+        /// Where the other end was seen, if a third peer might reach it there.
+        seen_at: Option<Route>,
+    },
+    /// A [`Transmit::Dial`] came to nothing.
+    DialFailed(Key, DialError),
+    /// One whole datagram.
+    Datagram(LinkId, Bytes),
+    /// The next bytes of a lane, cut anywhere.
+    Stream(LinkId, Lane, Bytes),
+    /// A link died, or the other end closed it.
+    Down(LinkId),
+}
