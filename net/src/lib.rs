@@ -3,6 +3,8 @@
 //! A game calls [`Session`]. Below it, [`protocol`] decides everything without any I/O,
 //! and a [`transport`] moves the bytes.
 
+#[cfg(feature = "lab")]
+pub mod lab;
 pub mod protocol;
 pub mod quic;
 mod session;

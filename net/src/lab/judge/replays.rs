@@ -1,0 +1,76 @@
+//! Each finisher's replay must verify, and must be the whole true history.
+
+use instep_replay::Replay;
+use instep_sim::{Frame, Game};
+
+use super::Settled;
+use crate::Peer;
+use crate::lab::script::Duty;
+use crate::lab::{Lab, Node};
+use crate::protocol::{Ending, Event};
+
+impl<G: Game> Lab<G> {
+    pub(super) fn check_replays(
+        &mut self,
+        finishers: &[Node],
+        truth: &[Frame<G::Input>],
+        settled: Settled,
+    ) -> Result<Vec<(Node, Replay)>, String> {
+        // The early ticks die with the last process that had them, or with the match's end.
+        let from_the_start = |node: &Node| {
+            let first = truth.first().map(|frame| frame.tick);
+            let mut starts = self.events(*node).iter().filter_map(|(_, event)| match event {
+                Event::Started { seats, tick } => Some((!seats.is_empty()).then_some(*tick)),
+                _ => None,
+            });
+            starts.next() == Some(first) && starts.next().is_none()
+        };
+        let whole = matches!(settled, Settled::Playing(_)) && finishers.iter().any(from_the_start);
+        let nodes: Vec<_> = finishers.iter().copied().chain(self.with_duty(Duty::Alone)).collect();
+        let mut replays = Vec::new();
+        for node in nodes {
+            let full_disk = |(_, event): &(_, _)| matches!(event, Event::RecordingFailed(_));
+            if self.lives[node.0].own_storage && self.events(node).iter().any(full_disk) {
+                continue;
+            }
+            let truth = finishers.contains(&node).then_some(truth);
+            let replay = self.check_replay(node, truth, whole);
+            replays.push((node, replay.map_err(|why| format!("the replay of {node} {why}"))?));
+        }
+        Ok(replays)
+    }
+
+    fn check_replay(
+        &mut self,
+        node: Node,
+        truth: Option<&[Frame<G::Input>]>,
+        whole: bool,
+    ) -> Result<Replay, String> {
+        let broken = |error| format!("is broken: {error}");
+        let ending = self.peer(node, |peer| peer.ending().cloned()).flatten();
+        let Ending { tick, chain, outcome } = ending.ok_or("has no end: it did not finish")?;
+        let recorder = self.steer(node, Peer::take_recorder).flatten().ok_or("is missing")?;
+        let replay =
+            recorder.finish(Some(&outcome)).and_then(|saved| saved.open()).map_err(broken)?;
+        let found = replay.verify::<G>().map_err(broken)?;
+        if !found.ok() || (found.ticks, found.hash) != (tick, chain) {
+            return Err(format!("should end at tick {tick} in {chain:.16}, but {found}"));
+        }
+        let Some(truth) = truth else { return Ok(replay) };
+        if whole && !found.complete {
+            return Err(format!("lacks ticks {:?}", replay.info().gaps));
+        }
+        let (first, mut count) = (truth.first().map(|frame| frame.tick).unwrap_or_default(), 0);
+        for frame in replay.frames::<G>().map_err(broken)? {
+            let frame = frame.map_err(broken)?;
+            if truth.get(frame.tick.since(first) as usize) != Some(&frame) {
+                return Err(format!("has a frame {} that is not the true one", frame.tick));
+            }
+            count += 1;
+        }
+        if found.complete && count != truth.len() {
+            return Err(format!("has {count} of the match's {} frames", truth.len()));
+        }
+        Ok(replay)
+    }
+}

@@ -1,0 +1,1 @@
+//! Members that flood or send nonsense.

@@ -1,0 +1,53 @@
+//! Random faults. `SOAK_SEEDS=A..B` plays other seeds than the usual ones, and prints the counts.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use instep_net::lab::{Count, Counts, Soak};
+
+use crate::support::*;
+
+fn soak(wire: Wire) -> Soak<Tally> {
+    Soak { wire, desyncs: true, ..Soak::new(64, Arc::new(Tally::bot)) }
+}
+
+fn seeds_or(usual: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("SOAK_SEEDS") else { return usual };
+    let (first, end) = text.split_once("..").expect("SOAK_SEEDS is A..B");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+fn run(test: &str, wire: Wire, seeds: impl IntoIterator<Item = u64>) -> Counts {
+    let (soak, mut counts, mut failed) = (soak(wire), Counts::default(), Vec::new());
+    for seed in seeds {
+        match soak.run(seed) {
+            Ok(more) => counts += more,
+            Err(violation) => {
+                println!("{violation}");
+                failed.push(violation);
+            }
+        }
+    }
+    counts.iter().for_each(|(count, times)| println!("{times:>12}  {}", count.name()));
+    if let Some(first @ Violation { seed, .. }) = failed.first() {
+        let repeat = format!("SOAK_SEEDS={seed}..{} cargo test -p instep-net {test}", seed + 1);
+        panic!("{first:?}\n{} seeds failed. To repeat the first: {repeat}", failed.len());
+    }
+    counts
+}
+
+#[test]
+fn on_the_bare_wire() {
+    let counts = run("soak::on_the_bare_wire", Wire::Bare, seeds_or(0..250));
+    if counts.get(Count::Finished) >= 200 {
+        use Count::*;
+        for fault in [Crash, Restart, Quit, Kick, Split, OneWay, Freeze, Drift, LateJoin, Large] {
+            assert!(counts.get(fault) > 0, "{fault:?} never fired");
+        }
+    }
+}
+
+#[test]
+fn through_real_quic() {
+    run("soak::through_real_quic", Wire::Quic, seeds_or(1000..1010));
+}
