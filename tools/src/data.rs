@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use instep_sim::limits::DATA_FILE_BYTES;
 
+use crate::error::InFile;
 use crate::{Error, Result};
 
 /// Files built into the program: each one's name and text.
@@ -29,7 +30,7 @@ impl DataFiles {
     pub fn text(&self, name: &str) -> Result<Cow<'static, str>> {
         if let Some(folder) = &self.folder {
             let path = folder.join(name);
-            return read(&path).map(Cow::Owned).map_err(|cause| Error::in_file(&path, cause));
+            return read(&path).map(Cow::Owned).in_file(&path);
         }
         let found = self.embedded.iter().find(|(embedded, _)| *embedded == name);
         found.map(|(_, text)| Cow::Borrowed(*text)).ok_or_else(|| {

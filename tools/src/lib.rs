@@ -39,8 +39,11 @@ mod console;
 mod data;
 mod error;
 mod feed;
+mod interrupt;
 mod program;
 mod title;
+#[cfg(feature = "window")]
+pub mod window;
 
 pub use data::{DataFiles, Embedded};
 pub use error::{Error, Result};

@@ -1,13 +1,17 @@
 //! A program: one or more games behind one command line.
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::{Arg, CommandFactory, FromArgMatches};
+use instep_net::Ticket;
+use instep_replay::Label;
 use instep_sim::Game;
 
 use crate::commands::{self, AnyTitle, Cli};
 use crate::console::Output;
+use crate::error::InFile;
 use crate::{Error, Result, Title, args};
 
 /// The command line and the window for several games. The first is the default, `--game` chooses
@@ -43,24 +47,30 @@ impl Program {
         let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let out = Output::new(cli.json);
         let result = commands::run(&self, cli.command, &out);
-        let status =
-            result.and_then(|status| out.check().map(|()| status)).unwrap_or_else(|error| {
-                out.error(&error);
-                error.status
-            });
-        status.into()
+        out.settle(result.and_then(|status| out.check().map(|()| status))).into()
     }
 
     /// The game called `name`, or else the default game.
     pub(crate) fn title(&self, name: Option<&str>) -> Result<Arc<dyn AnyTitle>> {
-        let found = self
-            .titles
-            .iter()
-            .find(|title| name.is_none_or(|name| name.eq_ignore_ascii_case(title.listing().name)));
-        found.cloned().ok_or_else(|| {
+        self.find(name.unwrap_or_default(), |game| {
+            name.is_none_or(|name| name.eq_ignore_ascii_case(game))
+        })
+    }
+
+    /// The game that `ticket` leads to.
+    pub(crate) fn title_for_ticket(&self, ticket: &Ticket) -> Result<Arc<dyn AnyTitle>> {
+        self.find(ticket.game(), |game| ticket.is_for(game))
+    }
+
+    /// The game of a replay or a desync report.
+    pub(crate) fn title_for_file(&self, file: &Path) -> Result<Arc<dyn AnyTitle>> {
+        self.title(Some(&Label::of(file).in_file(file)?.game)).in_file(file)
+    }
+
+    fn find(&self, wanted: &str, fits: impl Fn(&str) -> bool) -> Result<Arc<dyn AnyTitle>> {
+        self.titles.iter().find(|title| fits(title.listing().name)).cloned().ok_or_else(|| {
             let known: Vec<_> = self.titles.iter().map(|title| title.listing().name).collect();
-            let name = name.unwrap_or_default();
-            Error::new(format!("{} has no game {name:?}, only {}", self.name, known.join(", ")))
+            Error::new(format!("{} has no game {wanted:?}, only {}", self.name, known.join(", ")))
         })
     }
 

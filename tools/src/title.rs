@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use instep_sim::{Bot, Game, limits};
+use instep_sim::{Bot, Game, RandomBot, limits};
 use serde_json::Value;
 
 use crate::data::{DataFiles, Embedded};
@@ -17,7 +17,9 @@ pub struct Title<G: Game> {
     pub(crate) listing: Listing,
     build: Box<Build<G>>,
     pub(crate) bot: Option<Arc<dyn Bot<G>>>,
-    pub(crate) feed: Option<Feed<G>>,
+    pub(crate) feed: Feed<G>,
+    #[cfg(feature = "window")]
+    pub(crate) view: Option<crate::window::ViewKind<G>>,
 }
 
 type Build<G> = dyn Fn(&DataFiles, &Options) -> Result<<G as Game>::Setup> + Send + Sync;
@@ -78,7 +80,9 @@ impl<G: Game> Title<G> {
             },
             build: Box::new(setup),
             bot: None,
-            feed: None,
+            feed: Feed::whole_state(),
+            #[cfg(feature = "window")]
+            view: None,
         }
     }
 
@@ -121,7 +125,7 @@ impl<G: Game> Title<G> {
 
     /// The watch feed. Every `every_ticks`, `snapshot` returns a JSON object with a `deadline` and
     /// whatever else shows the field, or `None` while there is nothing to show. The kit adds `tick`,
-    /// `field` and `now`. Without this call, the feed shows the whole state once a second.
+    /// `field` and `now`. Without this call, the feed shows the whole state every 60 ticks.
     pub fn watch(
         mut self,
         every_ticks: u32,
@@ -130,7 +134,15 @@ impl<G: Game> Title<G> {
         + Sync
         + 'static,
     ) -> Self {
-        self.feed = Some(Feed { every_ticks, snapshot: Box::new(snapshot) });
+        self.feed = Feed { every_ticks, snapshot: Box::new(snapshot) };
+        self
+    }
+
+    /// Draws and controls the game in the window. Without this call, the window shows the state's
+    /// tree.
+    #[cfg(feature = "window")]
+    pub fn view<V: crate::window::View<G> + Default>(mut self) -> Self {
+        self.view = Some(crate::window::ViewKind::of::<V>());
         self
     }
 
@@ -145,6 +157,11 @@ impl<G: Game> Title<G> {
         let setup = (self.build)(&files, &self.listing.resolve(&files, options)?)?;
         G::check_setup(&setup).map_err(Error::new)?;
         Ok(setup)
+    }
+
+    /// The game's bot, or one that plays at random.
+    pub(crate) fn any_bot(&self) -> Arc<dyn Bot<G>> {
+        self.bot.clone().unwrap_or_else(|| Arc::new(RandomBot))
     }
 
     /// The seats of a match on `setup`: as many as the user `asked` for, if the game has them.

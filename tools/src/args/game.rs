@@ -18,7 +18,6 @@ const OPTION_PREFIX: &str = "option:";
 /// Which game to play, and on what setup.
 #[derive(Args, Clone, Debug, Default)]
 pub(crate) struct GameArgs {
-    /// The game to play
     #[arg(long, value_name = "G", ignore_case = true, help_heading = HEADING)]
     pub game: Option<String>,
     /// Read the game's data files from this folder instead of the built-in ones
@@ -92,8 +91,9 @@ pub(crate) fn add_games(command: Command, games: &[&Listing]) -> Command {
         arg.value_name(name.to_uppercase()).help(helps.join("; "))
     });
     let names: Vec<_> = games.iter().map(|game| PossibleValue::new(game.name)).collect();
-    let default = games.first().map(|game| game.name);
+    let help =
+        format!("The game to play [default: {}]", games.first().map_or("", |game| game.name));
     command
-        .mut_arg("game", |arg| arg.value_parser(names).default_value(default).hide(games.len() < 2))
+        .mut_arg("game", |arg| arg.value_parser(names).help(help).hide(games.len() < 2))
         .args(options)
 }

@@ -1,11 +1,15 @@
 //! The commands, and the step from a game's name to its types.
 
 mod check;
+pub(crate) mod live;
+mod replay;
+mod screen;
 mod soak;
 
 use std::sync::Arc;
 
 use clap::{Args, Parser, Subcommand};
+use instep_replay::{Replay, Verification};
 use instep_sim::Game;
 
 use crate::args::GameArgs;
@@ -27,6 +31,15 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Open the window (the default)
     Play(PlayArgs),
+    /// Let bots play a whole match over QUIC on loopback, then verify its replay
+    Demo(live::demo::DemoArgs),
+    /// Open a match, and print the ticket by which others join it
+    Host(live::HostArgs),
+    /// Join a match, watch it, or take a seat back after a crash
+    Join(live::JoinArgs),
+    /// Inspect, verify and compare replays
+    #[command(subcommand)]
+    Replay(replay::ReplayCommand),
     /// Look for nondeterminism in a game
     Check(check::CheckArgs),
     /// Play matches on a virtual network, under faults
@@ -44,9 +57,19 @@ pub(crate) struct PlayArgs {
 pub(crate) fn run(program: &Program, command: Option<Command>, out: &Output) -> Result<Status> {
     let chosen = |args: &GameArgs| program.title(args.game.as_deref());
     match command.unwrap_or(Command::Play(PlayArgs::default())) {
-        Command::Play(args) => open_window(program, &args.game),
-        Command::Check(args) => chosen(&args.game)?.run(Job::Check(&args), out),
-        Command::Soak(args) => chosen(&args.game)?.run(Job::Soak(&args), out),
+        Command::Play(args) => screen::start(program, &args.game),
+        Command::Demo(args) => chosen(&args.rules.game)?.run(program, Job::Demo(&args), out),
+        Command::Host(args) => match (&args.resume, &args.rules.game.game) {
+            (Some(file), None) => program.title_for_file(file)?,
+            _ => chosen(&args.rules.game)?,
+        }
+        .run(program, Job::Host(&args), out),
+        Command::Join(args) => {
+            program.title_for_ticket(&args.ticket()?)?.run(program, Job::Join(&args), out)
+        }
+        Command::Replay(command) => replay::run(program, &command, out),
+        Command::Check(args) => chosen(&args.game)?.run(program, Job::Check(&args), out),
+        Command::Soak(args) => chosen(&args.game)?.run(program, Job::Soak(&args), out),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut program.command(), program.name, &mut script);
@@ -56,12 +79,12 @@ pub(crate) fn run(program: &Program, command: Option<Command>, out: &Output) -> 
     }
 }
 
-fn open_window(_program: &Program, _game: &GameArgs) -> Result<Status> {
-    Err(crate::Error::new("this build has no window; use --bot, or try the demo command"))
-}
-
 /// Work that needs a game's types.
 pub(crate) enum Job<'a> {
+    Demo(&'a live::demo::DemoArgs),
+    Host(&'a live::HostArgs),
+    Join(&'a live::JoinArgs),
+    File(&'a replay::FileCommand),
     Check(&'a check::CheckArgs),
     Soak(&'a soak::SoakArgs),
 }
@@ -69,7 +92,8 @@ pub(crate) enum Job<'a> {
 /// A [`Title`] of any game.
 pub(crate) trait AnyTitle: Send + Sync {
     fn listing(&self) -> &Listing;
-    fn run(self: Arc<Self>, job: Job<'_>, out: &Output) -> Result<Status>;
+    fn run(self: Arc<Self>, program: &Program, job: Job<'_>, out: &Output) -> Result<Status>;
+    fn verify(&self, replay: &Replay) -> Result<Verification>;
 }
 
 impl<G: Game> AnyTitle for Title<G> {
@@ -77,8 +101,16 @@ impl<G: Game> AnyTitle for Title<G> {
         &self.listing
     }
 
-    fn run(self: Arc<Self>, job: Job<'_>, out: &Output) -> Result<Status> {
+    fn verify(&self, replay: &Replay) -> Result<Verification> {
+        Ok(replay.verify::<G>()?)
+    }
+
+    fn run(self: Arc<Self>, program: &Program, job: Job<'_>, out: &Output) -> Result<Status> {
         match job {
+            Job::Demo(args) => live::demo::run(program, &self, args, out),
+            Job::Host(args) => live::host(program, self, args, out),
+            Job::Join(args) => live::join(program, self, args, out),
+            Job::File(command) => replay::play(&self, command, out),
             Job::Check(args) => check::run(&self, args, out),
             Job::Soak(args) => soak::run(&self, args, out),
         }

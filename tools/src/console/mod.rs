@@ -4,3 +4,4 @@ mod output;
 mod progress;
 
 pub(crate) use output::Output;
+pub(crate) use progress::Progress;

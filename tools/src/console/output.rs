@@ -2,24 +2,26 @@
 
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 use serde_json::json;
 
 use super::progress::{Progress, StatusLine};
+use crate::error::Status;
 use crate::{Error, Result};
 
 /// Prints whole lines from any thread. Nothing printed can steer a terminal, and nothing panics.
+#[derive(Clone)]
 pub(crate) struct Output {
     json: bool,
-    status: StatusLine,
-    broken: OnceLock<io::Error>,
+    status: Arc<StatusLine>,
+    broken: Arc<OnceLock<io::Error>>,
 }
 
 impl Output {
     pub fn new(json: bool) -> Self {
-        Self { json, status: StatusLine::default(), broken: OnceLock::new() }
+        Self { json, status: Arc::default(), broken: Arc::default() }
     }
 
     pub fn is_json(&self) -> bool {
@@ -63,6 +65,11 @@ impl Output {
             self.json_line("error", fields);
         }
         self.log(format_args!("error: {error}"));
+    }
+
+    /// The status of `result`, once its error, if any, has been printed.
+    pub fn settle(&self, result: Result<Status>) -> Status {
+        result.inspect_err(|error| self.error(error)).unwrap_or_else(|error| error.status)
     }
 
     /// Shows on standard error how many of `total` `units` are done, until it is dropped.

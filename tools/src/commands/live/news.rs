@@ -1,0 +1,161 @@
+//! What a match's events look like on the command line.
+
+use std::path::Path;
+
+use instep_net::protocol::PeerStats;
+use instep_net::{Ending, Event, Stats, Summary};
+use instep_replay::Saved;
+use instep_sim::{Game, Seats};
+use serde_json::{Value, json};
+
+use crate::console::Output;
+use crate::error::Status;
+use crate::{Error, Result};
+
+/// How many of a desync's differences its event holds. The report has them all.
+const FIELDS: usize = 100;
+
+/// `event` in plain words, or `None` if it is not for people to read.
+pub(crate) fn words<G: Game>(event: &Event<G>) -> Option<String> {
+    Some(match event {
+        Event::Started { seats, tick } if seats.is_empty() => format!("Watching from tick {tick}."),
+        Event::Started { seats, tick } => format!("Playing {} from tick {tick}.", named(*seats)),
+        Event::Joined { seat, tick } => format!("Tick {tick}: seat {seat} has joined."),
+        Event::Left { seat, tick, reason } => format!("Tick {tick}: seat {seat} {reason}."),
+        Event::Paused(true) => "Paused.".into(),
+        Event::Paused(false) => "Play goes on.".into(),
+        Event::Rewound(tick) => {
+            format!("Back to tick {tick}: the others agreed on another history.")
+        }
+        Event::Desync { report: Some(report), .. } => format!("Desync at {report}"),
+        Event::Desync { tick, seats, .. } => format!("Desync at tick {tick}, {}.", named(*seats)),
+        Event::Recovered(tick) => format!("All play on from one state, that of tick {tick}."),
+        Event::QuorumLost => {
+            "Too few players can be reached to go on. Trying to reach them.".into()
+        }
+        Event::QuorumRegained => "Enough players can be reached again.".into(),
+        Event::Dropped(reason) => format!("Dropped, because this player {reason}. Rejoining."),
+        Event::RecordingFailed(cause) => format!("The replay cannot be written: {cause}"),
+        Event::Finished(Ending { tick, outcome, .. }) => {
+            format!("Over after {tick} ticks: {outcome}")
+        }
+        Event::Game { .. } | Event::Addresses | Event::Failed(_) => return None,
+    })
+}
+
+/// "seat 2" or "seats 0, 3".
+pub(super) fn named(seats: Seats) -> String {
+    let numbers: Vec<_> = seats.iter().map(|seat| seat.to_string()).collect();
+    format!("seat{} {}", if numbers.len() == 1 { "" } else { "s" }, numbers.join(", "))
+}
+
+pub(crate) fn listed(seats: Seats) -> Value {
+    seats.iter().map(|seat| seat.0).collect()
+}
+
+pub(crate) fn tell<G: Game>(event: &Event<G>, out: &Output) {
+    let Some(mut text) = words(event) else { return };
+    let (name, fields) = match event {
+        Event::Started { seats, tick } => {
+            ("started", json!({"seat": seats.lowest(), "seats": listed(*seats), "tick": tick}))
+        }
+        Event::Joined { seat, tick } => ("joined", json!({"seat": seat, "tick": tick})),
+        Event::Left { seat, tick, reason } => {
+            ("left", json!({"seat": seat, "tick": tick, "reason": reason.to_string()}))
+        }
+        Event::Paused(paused) => ("paused", json!({"paused": paused})),
+        Event::Rewound(tick) => ("rewound", json!({"tick": tick})),
+        Event::Desync { tick, seats, report, saved } => {
+            let path =
+                saved.as_ref().and_then(|saved| saved.as_ref().ok()).map(|path| path.display());
+            match (&path, saved) {
+                (Some(path), _) => {
+                    text += &format!("\n`replay diff` shows the whole report: {path}")
+                }
+                (_, Some(Err(cause))) => out.log(format_args!("The report is lost: {cause}")),
+                _ => {}
+            }
+            let mut fields = report.as_ref().map(|report| report.differences()).unwrap_or_default();
+            fields.truncate(FIELDS);
+            let majority = report.as_ref().map(|report| report.majority);
+            let report = path.map(|path| path.to_string());
+            let found = json!({"tick": tick, "seats": listed(*seats), "fields": fields,
+                "majority": majority, "report": report, "message": words(event)});
+            ("desync", found)
+        }
+        Event::Recovered(tick) => ("recovered", json!({"tick": tick})),
+        Event::QuorumLost => ("quorum_lost", json!({})),
+        Event::QuorumRegained => ("quorum_regained", json!({})),
+        Event::Dropped(reason) => ("dropped", json!({"reason": reason.to_string()})),
+        Event::Finished(ending) => {
+            text += &format!("\nHash: {}", ending.chain);
+            ("finished", ending_fields(ending))
+        }
+        _ => return out.log(text),
+    };
+    out.event(name, fields, text);
+}
+
+pub(super) fn ending_fields(ending: &Ending) -> Value {
+    json!({"ticks": ending.tick, "hash": ending.chain.to_string(), "outcome": ending.outcome})
+}
+
+pub(super) fn tell_stats(stats: &Stats, out: &Output) {
+    let mut text = format!(
+        "Tick {}: delay {}, {} of {} ticks stalled, {} rollbacks",
+        stats.tick, stats.delay, stats.stalled_ticks, stats.ticks, stats.rollbacks
+    );
+    let mut peers = Vec::new();
+    for peer in &stats.peers {
+        let PeerStats { seats, loss, delay, stalls, bytes_sent, bytes_received, forwarded, .. } =
+            *peer;
+        let round_trip_ms = peer.round_trip.as_secs_f64() * 1000.0;
+        let trouble = peer.trouble.map(|trouble| trouble.to_string());
+        text += &format!(
+            "\n  {}: {round_trip_ms:.1} ms, {:.1}% lost, delay {delay}, {stalls} stalls, \
+             {bytes_sent} bytes out, {bytes_received} in{}{}",
+            named(seats),
+            loss * 100.0,
+            if forwarded { ", forwarded" } else { "" },
+            trouble.as_ref().map(|trouble| format!(", {trouble}")).unwrap_or_default(),
+        );
+        peers.push(json!({"seats": listed(seats), "round_trip_ms": round_trip_ms, "loss": loss,
+            "delay": delay, "stalls": stalls, "bytes_sent": bytes_sent,
+            "bytes_received": bytes_received, "forwarded": forwarded, "trouble": trouble}));
+    }
+    let fields = json!({"tick": stats.tick, "delay": stats.delay, "ticks": stats.ticks,
+        "stalled_ticks": stats.stalled_ticks, "rollbacks": stats.rollbacks,
+        "spectators": stats.spectators, "peers": peers});
+    out.event("stats", fields, text);
+}
+
+pub(super) fn replay_file(summary: &Summary) -> Option<&Path> {
+    match &summary.replay {
+        Ok(Some(Saved::File(path))) => Some(path),
+        _ => None,
+    }
+}
+
+/// Says where the replay is, and how the program is to exit.
+pub(crate) fn conclude(summary: Summary, out: &Output) -> Result<Status> {
+    if let Some(path) = replay_file(&summary).map(Path::display) {
+        out.event("saved", json!({"file": path.to_string()}), format_args!("Replay: {path}"));
+    }
+    let unsaved = summary.replay.err().map(|cause| Error::new(format!("no replay: {cause}")));
+    let mut errors = summary.ending.err().map(session_error).into_iter().chain(unsaved);
+    let Some(mut first) = errors.next() else { return Ok(Status::failed_if(summary.desyncs > 0)) };
+    errors.for_each(|other| out.error(&other));
+    if summary.desyncs > 0 {
+        first.status = Status::Failed;
+    }
+    Err(first)
+}
+
+pub(crate) fn session_error(error: instep_net::Error) -> Error {
+    let status = match &error {
+        error if error.is_connection() => Status::NoConnection,
+        instep_net::Error::Panicked(_) => Status::Failed,
+        _ => Status::BadInput,
+    };
+    Error::with_status(status, error)
+}

@@ -1,0 +1,119 @@
+//! `replay verify`, over files and folders, on all cores.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::channel;
+
+use instep_replay::{EXTENSION, Label, Verdict, Verification};
+use rayon::iter::{ParallelBridge, ParallelIterator};
+use serde_json::json;
+use walkdir::WalkDir;
+
+use crate::args::Shard;
+use crate::console::Output;
+use crate::error::{InFile, Status};
+use crate::{Error, Program, Result};
+
+pub(super) fn run(
+    program: &Program,
+    paths: &[PathBuf],
+    shard: Shard,
+    out: &Output,
+) -> Result<Status> {
+    let files: Vec<_> = shard.pick(find(paths)?).collect();
+    let progress = out.progress("replays", Some(files.len() as u64));
+    let (done, results) = channel();
+    let mut statuses = Vec::new();
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            files.iter().enumerate().par_bridge().for_each_with(done, |done, (index, file)| {
+                let _ = done.send((index, verify(program, file)));
+            });
+        });
+        // Results come in any order, and are told in that of the files.
+        let mut early = BTreeMap::new();
+        for (index, result) in results {
+            progress.add(1);
+            early.insert(index, result);
+            while let Some(result) = early.remove(&statuses.len()) {
+                statuses.push(tell(&files[statuses.len()], &result, out));
+            }
+        }
+    });
+    if files.len() != 1 {
+        let count = |status| statuses.iter().filter(|found| **found == status).count();
+        out.say(format_args!(
+            "{} replays: {} verified, {} failed, {} unreadable.",
+            files.len(),
+            count(Status::Success),
+            count(Status::Failed),
+            count(Status::BadInput)
+        ));
+    }
+    Ok(statuses.into_iter().fold(Status::Success, Status::max))
+}
+
+pub(crate) fn verify(program: &Program, file: &Path) -> Result<Verification> {
+    program.title_for_file(file)?.verify(&super::open(file)?).in_file(file)
+}
+
+pub(crate) fn tell(file: &Path, result: &Result<Verification>, out: &Output) -> Status {
+    let file = file.display().to_string();
+    let found = match result {
+        Ok(found) => found,
+        Err(error) => {
+            let fields = json!({"file": file, "ok": false, "complete": false, "ticks": null,
+                "hash": null, "message": error.to_string()});
+            if out.is_json() {
+                out.json_line("verified", fields);
+            }
+            out.log(format_args!("error: {error}"));
+            return error.status;
+        }
+    };
+    let mut fields = json!({"file": file, "ok": found.ok(), "complete": found.complete,
+        "ticks": found.ticks, "hash": found.hash.to_string(), "outcome": found.outcome,
+        "comparable": found.verdict != Verdict::Incomparable, "message": found.to_string()});
+    if let Verdict::Diverged { last_good_tick, bad_by_tick } = found.verdict {
+        (fields["last_good_tick"], fields["bad_by_tick"]) =
+            (json!(last_good_tick), json!(bad_by_tick));
+    }
+    out.event("verified", fields, format_args!("{file}: {found}"));
+    Status::failed_if(!found.ok())
+}
+
+/// The files named, and the replays in the folders named, in an order that every shard shares.
+fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let before = files.len();
+        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            let entry = entry?;
+            if entry.file_type().is_file() && is_replay(entry.path()) {
+                files.push(entry.into_path());
+            }
+        }
+        // A gate that has checked nothing must not pass.
+        if files.len() == before {
+            return Err(Error::in_file(path, "there is no replay in this folder"));
+        }
+    }
+    Ok(files)
+}
+
+/// By its name, so that a damaged replay is not passed over, or else by its first bytes.
+fn is_replay(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
+        || match Label::of(file) {
+            Ok(label) => !label.is_report,
+            Err(error) => error != instep_replay::Error::NotAReplay && !is_empty(file),
+        }
+}
+
+fn is_empty(file: &Path) -> bool {
+    file.metadata().is_ok_and(|about| about.len() == 0)
+}

@@ -1,0 +1,38 @@
+//! The commands' way into the window, in a build without one.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use instep_net::Session;
+use instep_sim::Game;
+
+use crate::args::GameArgs;
+use crate::console::Output;
+use crate::error::Status;
+use crate::{Error, Program, Result, Title};
+
+fn no_window<T>() -> Result<T> {
+    Err(Error::new("this build has no window: host or join with --bot, or try the demo command"))
+}
+
+/// Fails if no window can be opened.
+pub(super) fn require() -> Result<()> {
+    no_window()
+}
+
+pub(super) fn start(_: &Program, _: &GameArgs) -> Result<Status> {
+    no_window()
+}
+
+pub(super) fn play<G: Game>(
+    _: &Program,
+    _: Arc<Title<G>>,
+    _: Session<G>,
+    _: &Output,
+) -> Result<Status> {
+    no_window()
+}
+
+pub(super) fn view(_: &Program, _: &Path) -> Result<Status> {
+    no_window()
+}
