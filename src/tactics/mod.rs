@@ -1,5 +1,8 @@
 //! The tactics game, as the command line and the window know it.
 
+#[cfg(feature = "window")]
+mod view;
+
 use instep_tactics::{HEROES, Setup, Tactics, TacticsBot};
 use instep_tools::{DataFiles, Embedded, Options, Result, Title};
 
@@ -13,7 +16,7 @@ const DATA: Embedded = &[
 
 /// The game with its data, options and bot.
 pub fn title() -> Title<Tactics> {
-    Title::new(setup)
+    let title = Title::new(setup)
         .about("Three heroes, one to three players, turn by turn on an isometric grid")
         .players(HEROES)
         .data(DATA)
@@ -23,7 +26,10 @@ pub fn title() -> Title<Tactics> {
         .option("layout", "Play on this layout, unless a boss has its own", |files| {
             Ok(choices("random", read(files)?.layouts.pool.into_iter().map(|layout| layout.name)))
         })
-        .bot(TacticsBot)
+        .bot(TacticsBot);
+    #[cfg(feature = "window")]
+    let title = title.view::<view::TacticsView>();
+    title
 }
 
 fn read(files: &DataFiles) -> Result<Setup> {

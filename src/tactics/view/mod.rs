@@ -1,0 +1,298 @@
+//! How the tactics game is drawn and controlled.
+
+mod art;
+mod board;
+mod effects;
+mod intent;
+mod panels;
+mod pen;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use instep_sim::grid::Cell;
+use instep_tactics::{
+    Command, EntityId, Event, HEROES, Kind, Phase, Refusal, Setup, State, Tactics, Team,
+};
+use instep_tools::window::egui::{Button, Color32, Key, Rect, Sense, Ui, UiBuilder, vec2};
+use instep_tools::window::{Scene, View, theme};
+
+use board::Board;
+use effects::Effects;
+use intent::Hand;
+use pen::{Pen, Projection};
+
+const ABILITY_KEYS: [Key; 4] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4];
+
+/// What only this screen knows.
+#[derive(Default)]
+pub struct TacticsView {
+    /// The slot of the hero that clicks command.
+    selected: Option<u8>,
+    /// The ability that a click uses. Without one, a click moves.
+    armed: Option<u8>,
+    grid: Projection,
+    effects: Effects,
+    /// Why the last click did nothing, and for how many more seconds to say so.
+    notice: Option<(String, f32)>,
+}
+
+/// The parts of the screen.
+struct Regions {
+    party: Rect,
+    status: Rect,
+    board: Rect,
+    hint: Rect,
+    actions: Rect,
+    notes: Rect,
+    end_turn: Rect,
+}
+
+impl Regions {
+    fn of(screen: Rect) -> Self {
+        let (party, rest) = screen.split_left_right_at_x(screen.left() + 232.0);
+        let (middle, right) = rest.split_left_right_at_x(rest.right() - 232.0);
+        let bar_top = screen.bottom() - 100.0;
+        let (field, actions) = middle.split_top_bottom_at_y(bar_top);
+        let (notes, end_turn) = right.split_top_bottom_at_y(bar_top);
+        Self {
+            party: party.shrink(12.0),
+            // The board's corners are empty, and its top is far from both ends of this.
+            status: field.shrink(12.0).with_max_y(field.top() + 64.0),
+            board: field.shrink(8.0).with_min_y(field.top() + 24.0).with_max_y(bar_top - 14.0),
+            hint: field.with_min_y(bar_top - 10.0),
+            actions: actions.shrink(12.0),
+            notes: notes.shrink(12.0),
+            end_turn: end_turn.shrink(12.0),
+        }
+    }
+}
+
+impl View<Tactics> for TacticsView {
+    fn show(&mut self, ui: &mut Ui, scene: &mut Scene<'_, Tactics>) {
+        let regions = Regions::of(ui.max_rect());
+        ui.painter().rect_filled(ui.max_rect(), 0, theme::BACKGROUND);
+        self.follow_events(ui, scene);
+        let (expected, pending) = expect(scene);
+        let hand = self.take_hand(scene, &expected);
+
+        let hovered = self.board(ui, regions.board, scene, hand, &pending);
+        panels::status(ui, regions.status, scene, hand.is_some());
+        self.party(ui, regions.party, scene, &expected);
+        ui.scope_builder(UiBuilder::new().max_rect(regions.notes), |ui| {
+            ui.set_clip_rect(regions.notes);
+            theme::card().inner_margin(10).show(ui, |ui| panels::notes(ui, scene, hovered));
+        });
+        if let Some(hand) = hand {
+            self.controls(ui, &regions, scene, hand);
+        }
+        self.hint(ui, regions.hint, hand);
+        announce(ui, regions.board, scene);
+        ui.ctx().request_repaint();
+    }
+
+    fn chapter(setup: &Setup, state: &State) -> Option<String> {
+        setup.run.get(usize::from(state.encounter)).map(|battle| battle.name.clone())
+    }
+
+    fn help(&self) -> &str {
+        "Wipe out the enemies in every battle. Heroes keep their health.\n\
+         Each turn, each hero may move and use one ability, in any order.\n\
+         Click a dotted cell to move. Choose an ability (1, 2, 3), then click a cell.\n\
+         Pointing at a cell shows exactly what a click will do. Esc cancels.\n\
+         Everyone plays at the same time. Press End turn (E) when you are done."
+    }
+}
+
+impl TacticsView {
+    fn follow_events(&mut self, ui: &Ui, scene: &Scene<Tactics>) {
+        if scene.jumped {
+            self.effects = Effects::default();
+        }
+        let seconds = ui.input(|input| input.stable_dt);
+        self.effects.advance(seconds, scene.events);
+        self.notice =
+            self.notice.take().map(|(text, left)| (text, left - seconds)).filter(|it| it.1 > 0.0);
+        for event in scene.events {
+            match event {
+                Event::Refused { seat, reason, .. } if scene.seat == Some(*seat) => {
+                    self.object(reason)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn object(&mut self, reason: impl ToString) {
+        self.notice = Some((reason.to_string(), 3.0));
+    }
+
+    /// Keeps a hero selected while the player has one, preferring those with something left to do.
+    fn take_hand<'a>(&mut self, scene: &Scene<'a, Tactics>, state: &'a State) -> Option<Hand<'a>> {
+        let seat = scene.seat?;
+        let spent = |slot: u8| {
+            let hero = state.battle.entity(EntityId(slot.into()));
+            hero.is_none_or(|hero| hero.movement == 0 && !hero.may_act)
+        };
+        let heroes =
+            state.active_heroes(seat).filter(|_| state.phase == Phase::Turn(Team::Players));
+        let slot = heroes.min_by_key(|&slot| (spent(slot), Some(slot) != self.selected));
+        if slot != self.selected {
+            (self.selected, self.armed) = (slot, None);
+        }
+        let hand = Hand::new(scene.setup, state, seat, slot?, self.armed)?;
+        self.armed = hand.armed.map(|(number, _)| number);
+        Some(hand)
+    }
+
+    /// Draws the board and takes its clicks. Returns the cell that is pointed at.
+    fn board(
+        &mut self,
+        ui: &Ui,
+        rect: Rect,
+        scene: &mut Scene<Tactics>,
+        hand: Option<Hand>,
+        pending: &[Event],
+    ) -> Option<Cell> {
+        let (setup, battle) = (scene.setup, &scene.state.battle);
+        self.grid = Projection::fit(battle.bounds(), rect);
+        let time = (ui.input(|input| input.time) % 3600.0) as f32;
+        let board = Board { painter: ui.painter(), grid: self.grid, setup, battle, time };
+        let response = theme::control(ui, rect, "Board", Sense::click());
+        let hovered = response.hover_pos().and_then(|point| board.pick(point));
+        let forecast = hand.zip(hovered).map(|(hand, cell)| hand.forecast(cell));
+        let foreseen = [pending, forecast.iter().flatten().next().map_or(&[], Vec::as_slice)];
+
+        board.floor();
+        hand.into_iter().for_each(|hand| board.choices(hand));
+        foreseen.iter().for_each(|events| board.foreseen_floor(events));
+        hovered.into_iter().for_each(|cell| board.cursor(cell));
+        self.effects.paint_floor(board.painter, self.grid);
+        board.figures(&self.effects);
+        foreseen.iter().for_each(|events| board.foreseen_air(events));
+        self.effects.paint_air(board.painter, self.grid);
+
+        let hand = hand?;
+        if let (Some(cell), Some(Err(reason @ Refusal::OutOfSight))) = (hovered, forecast) {
+            board.sight_line(hand.hero.cell, cell, theme::BAD);
+            board.objection(cell, reason);
+        }
+        let pointed = response.interact_pointer_pos().and_then(|point| board.pick(point));
+        if let Some(cell) = pointed.filter(|_| response.clicked()) {
+            self.click(scene, hand, cell);
+        } else if response.secondary_clicked() {
+            self.armed = None;
+        }
+        hovered
+    }
+
+    fn click(&mut self, scene: &mut Scene<Tactics>, hand: Hand, cell: Cell) {
+        self.notice = None;
+        let occupant = hand.state.battle.occupant(cell).map(|(_, it)| it.kind);
+        match (hand.forecast(cell), occupant) {
+            (Ok(_), _) => scene.send(Some(hand.command(cell))),
+            (Err(_), Some(Kind::Hero(slot))) => self.select(scene, hand.state, slot),
+            (Err(_), Some(_)) if hand.armed.is_none() => match hand.weapon_against(cell) {
+                Some(number) => self.armed = Some(number),
+                None if hand.hero.may_act => self.object("No ability reaches that from here"),
+                None => self.object(Refusal::AlreadyActed),
+            },
+            (Err(reason), _) => self.object(reason),
+        }
+    }
+
+    fn select(&mut self, scene: &Scene<Tactics>, state: &State, slot: u8) {
+        let Some(seat) = scene.seat else { return };
+        if state.active_heroes(seat).any(|it| it == slot) {
+            (self.selected, self.armed) = (Some(slot), None);
+        } else if state.commander(slot) != Some(seat) {
+            self.object(Refusal::NotYourHero);
+        }
+    }
+
+    fn party(&mut self, ui: &mut Ui, rect: Rect, scene: &Scene<Tactics>, state: &State) {
+        let mut card = rect.with_max_y(rect.top() + 96.0);
+        for slot in 0..HEROES {
+            if panels::hero_card(ui, card, scene, state, slot, self.selected == Some(slot)) {
+                self.select(scene, state, slot);
+            }
+            card = card.translate(vec2(0.0, 104.0));
+        }
+        let rest = rect.with_min_y(card.top()).shrink(6.0);
+        ui.scope_builder(UiBuilder::new().max_rect(rest), |ui| panels::run(ui, scene));
+    }
+
+    fn controls(&mut self, ui: &mut Ui, regions: &Regions, scene: &mut Scene<Tactics>, hand: Hand) {
+        let typing = ui.ctx().text_edit_focused();
+        let pressed = |key| !typing && ui.input(|input| input.key_pressed(key));
+        let keyed = (0..).zip(ABILITY_KEYS).find(|(_, key)| pressed(*key)).map(|it| Some(it.0));
+        let cancelled = pressed(Key::Escape).then_some(None);
+        let end_keyed = pressed(Key::E);
+        if let Some(choice) = panels::actions(ui, regions.actions, hand).or(keyed).or(cancelled) {
+            self.notice = None;
+            match choice.map(|number| hand.hero.ready(hand.setup, number)) {
+                Some(Err(reason)) => self.object(reason),
+                _ => self.armed = choice,
+            }
+        }
+        let label = "End turn (E)";
+        let button = if all_acted(hand) { theme::primary(label) } else { Button::new(label) };
+        if ui.put(regions.end_turn, button).clicked() || end_keyed {
+            scene.send(Some(Command::EndTurn));
+        }
+    }
+
+    /// One line on what to do next, or on why the last click did nothing.
+    fn hint(&self, ui: &Ui, rect: Rect, hand: Option<Hand>) {
+        let (text, color) = match (&self.notice, hand) {
+            (Some((text, _)), _) => (text.as_str(), theme::BAD),
+            (None, Some(hand)) => (advice(hand), theme::TEXT),
+            (None, None) => return,
+        };
+        theme::control(ui, rect, text, Sense::hover());
+        Pen::new(ui.painter(), rect.center(), 100.0).tag(text, 15.0, color);
+    }
+}
+
+/// The state once this screen's pending commands have been played, and what they will cause.
+fn expect(scene: &Scene<Tactics>) -> (State, Vec<Event>) {
+    let (mut state, mut events) = (scene.state.clone(), Vec::new());
+    if let Some(seat) = scene.seat {
+        for &command in scene.pending.iter().flatten() {
+            // A refusal is reported when the command is played.
+            state.obey(scene.setup, seat, command, &mut events).ok();
+        }
+    }
+    (state, events)
+}
+
+fn all_acted(hand: Hand) -> bool {
+    let acted =
+        |slot: u8| hand.state.battle.entity(EntityId(slot.into())).is_none_or(|it| !it.may_act);
+    hand.state.active_heroes(hand.seat).all(acted)
+}
+
+fn advice(hand: Hand) -> &'static str {
+    match (hand.armed, hand.hero.movement > 0, hand.hero.may_act) {
+        (Some(_), ..) => "Click an outlined cell to use it. Esc cancels.",
+        (None, true, true) => "Click a dotted cell to move, or choose an ability.",
+        (None, false, true) => "Choose an ability, or end the turn.",
+        (None, true, false) if all_acted(hand) => "Move on, or end the turn.",
+        (None, true, false) => "Move on, or click another of your heroes.",
+        (None, false, false) => "Nothing is left to do: end the turn.",
+    }
+}
+
+/// Announces a battle as it begins, and its end until the next.
+fn announce(ui: &Ui, board: Rect, scene: &Scene<Tactics>) {
+    let Scene { setup, state, .. } = *scene;
+    let seconds = state.phase_ticks as f32 / f32::from(setup.rules.ticks_per_second);
+    let battle = setup.run.get(usize::from(state.encounter)).map_or("", |it| &it.name);
+    let (text, color, opacity): (_, Color32, _) = match state.phase {
+        Phase::Interlude => ("Battle won", theme::GOOD, seconds * 3.0 - 1.0),
+        Phase::Turn(Team::Players) if state.turn == 1 => (battle, theme::TEXT, 5.0 - seconds * 3.0),
+        _ => return,
+    };
+    let pen = Pen::new(ui.painter(), board.center_top() + vec2(0.0, 70.0), 100.0);
+    pen.faded(opacity).tag(text, 34.0, color);
+}
