@@ -104,6 +104,11 @@ impl<G: Game> Session<G> {
         self.worker.events.recv_timeout(timeout.min(Duration::from_secs(u32::MAX.into()))).ok()
     }
 
+    /// Every event until the session ends, blocking for each: for a program without a game loop.
+    pub fn events(&self) -> impl Iterator<Item = Event<G>> {
+        self.worker.events.iter()
+    }
+
     /// The next event, or `None` after the last. It runs on any executor and is safe to cancel.
     pub async fn next_event(&self) -> Option<Event<G>> {
         self.worker.events.recv_async().await.ok()

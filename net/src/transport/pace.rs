@@ -13,8 +13,10 @@ const FIRST_RATE: f64 = 128e3;
 const LEAST_RATE: f64 = 16e3;
 /// What may go at once after a rest, so that a small snapshot does not wait at all.
 const BURST_BYTES: f64 = 8e3;
-/// The queue that a transfer may build. It is also the least time between two changes of rate.
-const QUEUE: Duration = Duration::from_millis(25);
+/// The queue that a transfer aims for, unless a long path's jitter would hide it.
+const QUEUE: Duration = Duration::from_millis(20);
+/// The smoothed round trip needs this long to show what a change of rate did.
+const SHORTEST_ROUND: Duration = Duration::from_millis(100);
 /// After this long, what was learnt about the round trip is out of date.
 const REST: Duration = Duration::from_secs(1);
 
@@ -27,11 +29,12 @@ pub(crate) struct Path {
     pub lost_packets: u64,
 }
 
-/// A token bucket whose rate follows the path.
+/// A token bucket whose rate follows the path, in the manner of TCP Vegas.
 pub(super) struct Pace {
+    /// In bytes a second, while there is no queue.
     rate: f64,
-    /// The factor by which the rate grows in a round trip: fast until the first sign of a queue.
-    growth: f64,
+    /// No queue has shown yet, so the rate grows fast.
+    probing: bool,
     credit: f64,
     credited_at: Instant,
     /// The round trip without a queue of our making.
@@ -39,7 +42,7 @@ pub(super) struct Pace {
     round: Round,
 }
 
-/// One round trip at one rate.
+/// About one round trip at one rate.
 struct Round {
     began: Instant,
     path: Path,
@@ -50,7 +53,7 @@ impl Pace {
     pub fn new(now: Instant, path: Path) -> Self {
         Self {
             rate: FIRST_RATE,
-            growth: 2.0,
+            probing: true,
             credit: BURST_BYTES,
             credited_at: now,
             calm: path.round_trip,
@@ -61,13 +64,17 @@ impl Pace {
     /// How many of `wanted` bytes go now.
     pub fn take(&mut self, now: Instant, path: Path, wanted: usize) -> usize {
         let rested = now - self.credited_at;
-        self.calm = if rested > REST { path.round_trip } else { self.calm.min(path.round_trip) };
-        if now - self.round.began >= path.round_trip.max(QUEUE) {
+        if rested > REST {
+            *self = Self::new(now, path);
+        }
+        self.calm = self.calm.min(path.round_trip);
+        if now - self.round.began >= path.round_trip.max(SHORTEST_ROUND) {
             self.adjust(now, path);
             self.round = Round { began: now, path, bytes: 0.0 };
         }
-        let most = BURST_BYTES.max(self.rate / 100.0);
-        self.credit = most.min(self.credit + self.rate * rested.as_secs_f64());
+        let rate = self.rate_on(path);
+        let most = BURST_BYTES.max(rate / 100.0);
+        self.credit = most.min(self.credit + rate * rested.as_secs_f64());
         self.credited_at = now;
         let granted = wanted.min(self.credit as usize);
         // Crumbs would each pay for a packet's headers.
@@ -79,22 +86,33 @@ impl Pace {
         granted
     }
 
+    /// As with a window, a queue slows the sender at once.
+    fn rate_on(&self, path: Path) -> f64 {
+        self.rate * self.calm.max(QUEUE).div_duration_f64(path.round_trip.max(QUEUE))
+    }
+
     fn adjust(&mut self, now: Instant, path: Path) {
         let sent = path.sent_packets.saturating_sub(self.round.path.sent_packets);
         let lost = path.lost_packets.saturating_sub(self.round.path.lost_packets);
-        let queued = path.round_trip > self.calm + QUEUE.max(self.calm / 4);
         // A bad radio link loses a tenth whatever we do; a short queue that overflows loses more.
         let overflowing = lost >= 5 && lost * 5 > sent;
-        let in_use = self.round.bytes * 2.0 >= self.rate * (now - self.round.began).as_secs_f64();
-        if queued || overflowing {
-            if self.rate <= LEAST_RATE {
-                // The delay is not of our making.
-                self.calm = path.round_trip;
-            }
-            self.rate = LEAST_RATE.max(self.rate * 0.6);
-            self.growth = 1.15;
-        } else if in_use {
-            self.rate *= self.growth;
+        let queue = QUEUE.max(self.calm / 5);
+        let factor = if overflowing || (self.probing && path.round_trip > self.calm + queue / 3) {
+            self.probing = false;
+            0.7
+        } else if self.probing {
+            1.4
+        } else {
+            (self.calm + queue).div_duration_f64(path.round_trip).powf(0.4).min(1.25)
+        };
+        let allowed = self.rate_on(path) * (now - self.round.began).as_secs_f64();
+        // A rate that was not used has not been tried.
+        if factor < 1.0 || self.round.bytes * 2.0 >= allowed {
+            self.rate *= factor;
+        }
+        if self.rate_on(path) < LEAST_RATE {
+            // The delay is not of our making.
+            (self.rate, self.calm, self.probing) = (LEAST_RATE, path.round_trip, true);
         }
     }
 }
@@ -133,8 +151,8 @@ mod tests {
     fn a_transfer_uses_most_of_a_link_and_keeps_its_queue_short() {
         for (capacity, round_trip_ms) in [(125e3, 40), (1e6, 20), (1e6, 80), (12e6, 150)] {
             let (share, wait) = transfer(capacity, round_trip_ms);
-            assert!(share > 0.5, "{capacity} B/s, {round_trip_ms} ms: used {share}");
-            assert!(wait.as_millis() < 200, "{capacity} B/s, {round_trip_ms} ms: queued {wait:?}");
+            assert!(share > 0.8, "{capacity} B/s, {round_trip_ms} ms: used {share}");
+            assert!(wait.as_millis() < 100, "{capacity} B/s, {round_trip_ms} ms: queued {wait:?}");
         }
     }
 }
