@@ -1,7 +1,46 @@
 //! Compact replays and the determinism check for instep games.
+//!
+//! A network session records a [`Replay`] by itself, through a [`Recorder`]. A replay can be
+//! [verified](Replay::verify), [played and sought](Replay::player) and [compared](Replay::diff);
+//! [`check`] finds nondeterminism before players do.
+//!
+//! ```
+//! use instep_replay::{BotMatch, Destination, RecordOptions};
+//! use instep_sim::{Frame, Game, RandomBot, Start, Tick};
+//!
+//! struct TugOfWar;
+//!
+//! impl Game for TugOfWar {
+//!     const NAME: &'static str = "tug-of-war";
+//!     const RULES_VERSION: u32 = 1;
+//!     type Setup = ();
+//!     type State = i32;
+//!     type Input = bool;
+//!     type Event = ();
+//!
+//!     fn start(_: &(), _: &Start) -> i32 {
+//!         0
+//!     }
+//!
+//!     fn step(_: &(), rope: &mut i32, frame: &Frame<bool>, _: &mut Vec<()>) {
+//!         for (seat, pulls) in frame.by_seat() {
+//!             *rope += i32::from(*pulls) * if seat.0 % 2 == 0 { 1 } else { -1 };
+//!         }
+//!     }
+//! }
+//!
+//! let game = BotMatch::<TugOfWar>::new((), Start { seed: 1, seats: 2 }, RandomBot).max_ticks(600);
+//! let replay = game.record(Destination::Memory, RecordOptions::default())?.open()?;
+//! assert!(replay.verify::<TugOfWar>()?.ok());
+//!
+//! let mut player = replay.player::<TugOfWar>()?;
+//! player.seek(Tick(300))?;
+//! println!("halfway, the rope is at {}", player.state());
+//! # Ok::<(), instep_replay::Error>(())
+//! ```
 
 mod archive;
-
+pub mod check;
 mod error;
 mod format;
 mod play;

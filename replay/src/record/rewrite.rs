@@ -3,6 +3,8 @@
 use instep_sim::Game;
 
 use crate::archive::{Archive, Store};
+use crate::format::chunk::Kind;
+use crate::format::header::{End, Maker};
 use crate::play::{Move, Playback};
 use crate::{Destination, Error, RecordOptions, Recorder, Replay, Saved};
 
@@ -15,17 +17,18 @@ impl Replay {
         if !verification.ok() {
             return Err(Error::Unplayable(format!("it is not rewritten, as {verification}")));
         }
-        let mut archive = self.record_again::<G>(options)?;
+        let mut recorder = self.record_again::<G>(options)?;
         drop(self);
         to.reserve()?;
-        to.save(&mut archive.archive, options.tick_hashes)
+        to.save(&mut recorder.archive, options.tick_hashes)
     }
 
     fn record_again<G: Game>(&self, options: RecordOptions) -> Result<Recorder<G>, Error> {
         let source = &self.archive;
         let mut archive = Archive::create(
             Store::in_file(tempfile::tempfile()?, 0),
-            source.maker.clone(),
+            // It has just verified, and keyframes serve only the version that the file names.
+            Maker::of::<G>(),
             source.header.clone(),
             &source.store.read(source.setup.clone())?,
         )?;
@@ -33,7 +36,7 @@ impl Replay {
         if let Some(anchor) = source.timeline.anchors.get(&origin).filter(|at| at.binds()) {
             let mut chunk = source.chunk(&anchor.bytes)?;
             if origin.0 > 0 {
-                chunk.head.kind = crate::format::chunk::Kind::ORIGIN;
+                chunk.head.kind = Kind::ORIGIN;
             }
             archive.append(&chunk.to_bytes())?;
         }
@@ -55,7 +58,7 @@ impl Replay {
         recorder.take_error().map_or(Ok(()), Err)?;
         if let Some(end) = &source.end {
             let chain = Some(playback.at().chain);
-            recorder.archive.append_end(&crate::format::header::End { chain, ..end.clone() })?;
+            recorder.archive.append_end(&End { chain, ..end.clone() })?;
         }
         Ok(recorder)
     }

@@ -44,8 +44,8 @@ static STRETCH: [i16; 4096] = {
 };
 
 /// How far a counter moves, in 32,768ths, by how often it was met.
-static RATE: [i32; 256] = {
-    let mut table = [0; 256];
+static RATE: [i32; 32] = {
+    let mut table = [0; 32];
     let mut met = 0;
     while met < table.len() {
         table[met] = 65536 / (2 * met as i32 + 3);
@@ -88,7 +88,7 @@ impl<C: Coder> Mixer<C> {
     pub fn new(coder: C, weight: usize) -> Self {
         let bits = (weight.max(1).ilog2() + 5).clamp(12, 22);
         let counters = vec![Counter::default(); 1 << bits];
-        let weights = vec![[[13000; 8]; CONTEXTS]; SETS];
+        let weights = vec![[[11000; 8]; CONTEXTS]; SETS];
         Self { coder, counters, shift: 32 - bits, weights, uses: [0; SETS] }
     }
 
@@ -105,7 +105,7 @@ impl<C: Coder> Mixer<C> {
                 *counter = Counter { check, ..Counter::default() };
             }
             let odds = i32::from(STRETCH[(i32::from(counter.lean) + 32768) as usize >> 4]);
-            let trust = usize::from(TRUST[usize::from(counter.met.min(31))] & 7);
+            let trust = usize::from(TRUST[usize::from(counter.met & 31)] & 7);
             sum += i64::from(weights[n][trust]) * i64::from(odds);
             *input = (slot, trust, odds);
         }
@@ -114,16 +114,16 @@ impl<C: Coder> Mixer<C> {
 
         let uses = &mut self.uses[set];
         *uses = (*uses + 1).min(1 << 20);
-        let rate = 12 + 49152 / (*uses + 1024) as i32;
+        let rate = 4 + 16384 / (*uses + 1024) as i32;
         let error = (((i32::from(bit) << 16) - p) * rate) >> 4;
         let goal = if bit { i16::MAX } else { i16::MIN };
         for (weights, (slot, trust, odds)) in weights.iter_mut().zip(inputs) {
             weights[trust] = weights[trust].saturating_add((odds * error + (1 << 13)) >> 14);
             let counter = &mut self.counters[slot];
             let way = i32::from(goal) - i32::from(counter.lean);
-            let step = (way * RATE[usize::from(counter.met)]) >> 15;
+            let step = (way * RATE[usize::from(counter.met & 31)]) >> 15;
             counter.lean = (i32::from(counter.lean) + step) as i16;
-            counter.met = counter.met.saturating_add(1);
+            counter.met = (counter.met + 1).min(31);
         }
         bit
     }

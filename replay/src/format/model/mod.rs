@@ -77,13 +77,16 @@ struct Model<C> {
     mixer: Mixer<C>,
     past: Past,
     /// The newest bytes of commands, the latest lowest.
-    recent: u128,
+    recent: u64,
+    /// The latest byte of a command, by its size and the bytes left in it.
+    columns: Vec<u8>,
     next: Vec<u8>,
 }
 
 impl<C: Coder> Model<C> {
     fn new(coder: C, weight: usize) -> Self {
-        Self { mixer: Mixer::new(coder, weight), past: Past::default(), recent: 0, next: vec![] }
+        let (mixer, columns) = (Mixer::new(coder, weight), vec![0; 1 << 16]);
+        Self { mixer, past: Past::default(), recent: 0, columns, next: Vec::new() }
     }
 
     /// The contexts of all that is not a byte.
@@ -171,7 +174,7 @@ impl<C: Coder> Model<C> {
             let (was, before, place) = (byte(last, at), byte(older, at), at as u32);
             let (left, right) = (byte(&self.next, at.wrapping_sub(1)), byte(last, at + 1));
             let speed = signed_scale(was.wrapping_sub(before));
-            let mut contexts = [
+            let contexts = [
                 context([was]),
                 context([was, before]),
                 context([was, left]),
@@ -193,8 +196,7 @@ impl<C: Coder> Model<C> {
                     let middle = (known << 1 | 1) << bit;
                     let from = signed_scale(was.wrapping_sub(middle));
                     let ahead = signed_scale((2 * was).wrapping_sub(before).wrapping_sub(middle));
-                    let node = known << 4;
-                    let mut exact = contexts.map(|hash| join(hash, node));
+                    let mut exact = contexts.map(|hash| join(hash, known));
                     exact[4] = context([place, bit, from, moved]);
                     exact[8] = context([place, bit, from, speed, held_for.min(2)]);
                     exact[9] = context([place, bit, ahead, held_for.min(2)]);
@@ -202,7 +204,6 @@ impl<C: Coder> Model<C> {
                     known << 1 | u32::from(self.mixer.code(set, &exact, 1, wanted >> bit & 1 == 1))
                 }) & 0xff;
             }
-            contexts[0] = 0;
             self.next.push(is as u8);
             prefix = join(prefix, is);
             changed = changed << 1 | u32::from(is != was);
@@ -215,14 +216,15 @@ impl<C: Coder> Model<C> {
         let mut prefix = 0;
         for at in 0..size {
             let (recent, left) = (self.recent, (size - at) as u32);
-            let [a, b, c] = [0, 32, 64].map(|shift| (recent >> shift) as u32);
+            let (a, b) = (recent as u32, (recent >> 32) as u32);
+            let column = (size & 0xff) << 8 | (size - at).min(0xff);
             let contexts = [
                 context([a & 0xff]),
                 context([a & 0xffff]),
                 context([a & 0xff_ffff]),
                 context([a]),
-                context([a, b & 0xffff]),
-                context([a, b, c]),
+                context([a, b]),
+                context([self.columns[column].into(), a & 0xff]),
                 context([size as u32, prefix]),
                 context([size as u32, left]),
                 context([left.min(32), a & 0xff, byte(&self.past.older, at)]),
@@ -235,7 +237,8 @@ impl<C: Coder> Model<C> {
                     | u32::from(self.mixer.code(set, &contexts, known, wanted >> bit & 1 == 1))
             }) as u8;
             self.next.push(is);
-            self.recent = recent << 8 | u128::from(is);
+            self.recent = recent << 8 | u64::from(is);
+            self.columns[column] = is;
             prefix = join(prefix, is.into());
         }
     }
