@@ -1,5 +1,6 @@
 //! The `instep` program: two games, handed to the kit's tools.
 
+mod defense;
 mod tactics;
 
 use std::process::ExitCode;
@@ -9,6 +10,7 @@ use instep_tools::Program;
 fn main() -> ExitCode {
     Program::new("instep", env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
+        .game(defense::title())
         .game(tactics::title())
         .run()
 }
