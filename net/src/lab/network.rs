@@ -68,7 +68,8 @@ pub struct Network {
 }
 
 impl Network {
-    pub(super) fn new(seed: u64, nodes: usize, profile: Profile) -> Self {
+    /// A network at time zero. A [`Lab`](super::Lab) has its own; this is for other protocols.
+    pub fn new(seed: u64, nodes: usize, profile: Profile) -> Self {
         let path =
             Path { profile, cut: false, burst: Range::default(), traffic: Traffic::default() };
         Self {
@@ -84,7 +85,8 @@ impl Network {
         self.now
     }
 
-    pub(super) fn advance(&mut self, to: Duration) {
+    /// Moves its clock forward.
+    pub fn advance(&mut self, to: Duration) {
         self.now = self.now.max(to);
     }
 
@@ -163,7 +165,7 @@ impl Network {
     }
 
     /// Sends a UDP payload of `bytes`, and says when it arrives: never, once or twice.
-    pub(super) fn carry(&mut self, from: Node, to: Node, bytes: usize) -> [Option<Duration>; 2] {
+    pub fn carry(&mut self, from: Node, to: Node, bytes: usize) -> [Option<Duration>; 2] {
         let (now, path, rng) = (self.now, &mut self.paths[from.0][to.0], &mut self.rng);
         path.traffic.packets += 1;
         path.traffic.bytes += bytes as u64 + HEADER_BYTES;
