@@ -1,0 +1,207 @@
+//! What a check has to say.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use instep_sim::inspect::{Difference, to_value};
+use instep_sim::{Frame, Game};
+
+use super::{Finding, Players};
+
+const FIELDS_SHOWN: usize = 5;
+const MOVES_SHOWN: usize = 8;
+
+/// One match of a check.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Case {
+    /// One made up from a seed.
+    Seed(u64, Players),
+    /// One read from a file.
+    Replay(PathBuf),
+}
+
+/// How one case went.
+#[derive(Clone, Debug)]
+pub struct Played {
+    /// Which one.
+    pub case: Case,
+    /// How many frames it has.
+    pub ticks: u64,
+    /// How long its comparisons took.
+    pub time: Duration,
+    /// What went wrong, if anything did.
+    pub finding: Option<Finding>,
+}
+
+/// A fault, explained. It prints as the whole message.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// The first case that has it.
+    pub case: Case,
+    /// What that case showed.
+    pub first: Finding,
+    /// What is left of that case once shrunk. `None` if its frames alone do not bring the fault
+    /// back, as when a bot panics.
+    pub shrunk: Option<Shrunk>,
+    /// A command that shows the fault again.
+    pub repeat: String,
+}
+
+/// The smallest match found that has a fault.
+#[derive(Clone, Debug)]
+pub struct Shrunk {
+    /// What it shows.
+    pub finding: Finding,
+    /// The environment variable at fault.
+    pub variable: Option<String>,
+    /// How many frames it has.
+    pub frames: usize,
+    /// All that happens in them, a line each.
+    pub moves: Vec<String>,
+    /// Its replay, or why none was saved.
+    pub replay: Result<PathBuf, String>,
+}
+
+/// The result of a check. It prints as the failures and a closing line.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// The game's name.
+    pub game: &'static str,
+    /// Every case, in order.
+    pub played: Vec<Played>,
+    /// One for each kind of fault found.
+    pub failures: Vec<Failure>,
+}
+
+impl Summary {
+    /// Whether nothing was found.
+    pub fn passed(&self) -> bool {
+        self.failures.is_empty()
+    }
+
+    /// The frames of all cases.
+    pub fn ticks(&self) -> u64 {
+        self.played.iter().map(|played| played.ticks).sum()
+    }
+
+    /// How many cases failed.
+    pub fn failed(&self) -> usize {
+        self.played.iter().filter(|played| played.finding.is_some()).count()
+    }
+
+    /// The closing line.
+    pub fn verdict(&self) -> String {
+        let (game, matches) = (self.game, count(self.played.len(), "match", "matches"));
+        match self.failed() {
+            0 => {
+                format!("{game} passed: {matches}, {} ticks, all alike in every run", self.ticks())
+            }
+            failed => format!("{game} failed in {failed} of {matches}"),
+        }
+    }
+}
+
+impl Failure {
+    /// The finding that says most: that of the shrunk match, if there is one.
+    pub fn finding(&self) -> &Finding {
+        self.shrunk.as_ref().map_or(&self.first, |shrunk| &shrunk.finding)
+    }
+}
+
+/// Lines for what players do in `frames`.
+pub(super) fn moves<G: Game>(frames: &[Frame<G::Input>]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for frame in frames {
+        let tick = frame.tick;
+        lines.extend(frame.paused.then(|| format!("tick {tick} is paused")));
+        lines.extend(frame.left.iter().map(|seat| format!("tick {tick}, seat {seat} leaves")));
+        lines.extend(frame.joined.iter().map(|seat| format!("tick {tick}, seat {seat} returns")));
+        for (seat, input) in frame.by_seat().filter(|(_, input)| **input != G::Input::default()) {
+            lines.push(format!("tick {tick}, seat {seat}: {:.120}", to_value(input)));
+        }
+    }
+    lines
+}
+
+fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+impl Finding {
+    fn describe(&self, field: &Difference) -> String {
+        let (place, other_run) = (field.place(), self.cause.wording().other_run);
+        format!("{place} is {:.60}, but {:.60} {other_run}", field.left, field.right)
+    }
+}
+
+/// One line: the tick, and the first field with both values or else what stopped the run.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let other_run = self.cause.wording().other_run;
+        write!(f, "tick {}", self.tick)?;
+        match (&self.message, self.fields.first()) {
+            (Some(message), _) if other_run.is_empty() => write!(f, ": {message}")?,
+            (Some(message), _) => write!(f, ", {other_run}: {message}")?,
+            (None, Some(field)) => write!(f, ": {}", self.describe(field))?,
+            (None, None) => write!(f, ": the hash differs {other_run}, though no field shows it")?,
+        }
+        self.location.iter().try_for_each(|location| write!(f, " ({location})"))
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Seed(seed, players) => write!(f, "seed {seed} with {players}"),
+            Self::Replay(path) => path.display().fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (finding, wording) = (self.finding(), self.finding().cause.wording());
+        writeln!(f, "{finding}")?;
+        for field in finding.fields.iter().take(FIELDS_SHOWN).skip(1) {
+            writeln!(f, "  also:   {}", finding.describe(field))?;
+        }
+        if finding.field_count > FIELDS_SHOWN {
+            writeln!(f, "  also:   {} more", finding.field_count - FIELDS_SHOWN)?;
+        }
+        match self.shrunk.as_ref().and_then(|shrunk| shrunk.variable.as_ref()) {
+            Some(variable) => writeln!(f, "  cause:  the environment variable {variable}")?,
+            None => writeln!(f, "  cause:  {}", wording.cause)?,
+        }
+        writeln!(f, "  cure:   {}", wording.cure)?;
+        writeln!(f, "  found:  in {}, at tick {}", self.case, self.first.tick)?;
+        match &self.shrunk {
+            Some(shrunk) => shrunk.fmt(f)?,
+            None => writeln!(f, "  shrunk: no; the frames alone do not bring it back")?,
+        }
+        write!(f, "  repeat: {}", self.repeat)
+    }
+}
+
+impl fmt::Display for Shrunk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let quiet = if self.frames > 0 && self.moves.is_empty() { " without input" } else { "" };
+        writeln!(f, "  shrunk: to {}{quiet}", count(self.frames, "frame", "frames"))?;
+        let hidden = self.moves.len().saturating_sub(MOVES_SHOWN);
+        if hidden > 0 {
+            writeln!(f, "          after {hidden} earlier moves:")?;
+        }
+        self.moves[hidden..].iter().try_for_each(|line| writeln!(f, "          {line}"))?;
+        match &self.replay {
+            Ok(path) => writeln!(f, "  saved:  {}", path.display()),
+            Err(why) => writeln!(f, "  saved:  no; {why}"),
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.failures.iter().try_for_each(|failure| writeln!(f, "{failure}\n"))?;
+        f.write_str(&self.verdict())
+    }
+}

@@ -1,0 +1,112 @@
+//! The check on sound games, on replays, and when it cannot be made.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use instep_replay::check::{Cause, Check, Error};
+use instep_replay::{Destination, RecordOptions, Recorder};
+use instep_sim::{Frame, Game, Paged, Rng, Runner, Seat, Start, Tick};
+
+data!(
+    struct Farm {
+        crops: Paged<u32, 4>,
+        sold: BTreeMap<u8, u64>,
+    }
+);
+game!(Sound "sound": Farm, Option<(u8, u32)>, |farm, order| if let Some((crop, amount)) = order {
+    farm.crops.resize(16, 0);
+    farm.crops[usize::from(crop % 16)] ^= amount;
+    *farm.sold.entry(crop % 8).or_default() += u64::from(amount);
+});
+game!(Counter "counter": u64, bool, |count, press| *count += u64::from(press));
+
+fn farmer(_: &(), farm: &Farm, seat: Seat, rng: &mut Rng) -> Option<(u8, u32)> {
+    (farm.sold.len() < 6).then(|| (seat.0, rng.below(9)))
+}
+
+#[test]
+fn sound_games_pass_and_one_test_may_check_several() {
+    let ended = AtomicUsize::new(0);
+    Check::<Counter>::new(()).seeds(0..1).assert();
+    let check = Check::<Sound>::new(()).bot(farmer).seeds(3..5).max_ticks(300);
+    let summary = check.run_with(|_| _ = ended.fetch_add(1, Relaxed)).unwrap();
+    assert_eq!(summary.to_string(), "sound passed: 6 matches, 1800 ticks, all alike in every run");
+    assert_eq!(ended.into_inner(), 6);
+}
+
+#[test]
+fn a_bot_that_panics_is_reported_with_its_seed() {
+    let bot = |_: &(), count: &u64, _: Seat, _: &mut Rng| {
+        assert!(*count < 10, "lost count");
+        true
+    };
+    let summary = Check::<Counter>::new(()).bot(bot).seeds([1]).max_ticks(50).run().unwrap();
+    let [failure] = &summary.failures[..] else { panic!("{summary}") };
+    assert_eq!(failure.first.message.as_deref(), Some("panic: lost count"));
+    assert!(failure.shrunk.is_none() && failure.repeat.starts_with("INSTEP_CHECK=1 cargo test"));
+    assert_eq!(summary.verdict(), "counter failed in 2 of 3 matches");
+}
+
+/// Fails only on the hundredth press, which the replay below reaches through a recorded state.
+struct Brittle;
+
+impl Game for Brittle {
+    const NAME: &'static str = Counter::NAME;
+    const RULES_VERSION: u32 = 1;
+    type Setup = ();
+    type State = u64;
+    type Input = bool;
+    type Event = ();
+
+    fn start(_: &(), _: &Start) -> u64 {
+        0
+    }
+
+    fn step(_: &(), count: &mut u64, frame: &Frame<bool>, events: &mut Vec<()>) {
+        Counter::step(&(), count, frame, events);
+        assert!(frame.left.is_empty() || *count < 100, "left too late");
+    }
+}
+
+#[test]
+fn a_replay_is_followed_past_a_gap_and_shrunk_from_there() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, start) = (folder.path().join("late.replay"), Start { seed: 0, seats: 2 });
+    let mut runner = Runner::<Counter>::new(Arc::new(()), &start).unwrap();
+    let to = Destination::new_file(&path);
+    let mut recorder = Recorder::new(to, RecordOptions::default(), &(), &start, None).unwrap();
+    recorder.begin(runner.checkpoint());
+    for tick in 1..=120 {
+        let mut frame = Frame::new(Tick(tick), vec![true, false]);
+        frame.left = if tick == 110 { Seat(1).into() } else { frame.left };
+        runner.step(&frame, &mut Vec::new()).unwrap();
+        match tick {
+            10..97 => {}
+            97 => recorder.skip_to(runner.checkpoint()),
+            _ => recorder.frame(&frame, runner.checkpoint()),
+        }
+    }
+    recorder.finish(None).unwrap();
+
+    let check =
+        |path| Check::<Brittle>::new(()).seeds([]).replay(path).save_in(folder.path()).run();
+    let summary = check(path).unwrap();
+    let (failure, shrunk) = (&summary.failures[0], summary.failures[0].shrunk.clone().unwrap());
+    assert_eq!((failure.first.cause, failure.first.tick), (Cause::Panic, Tick(110)));
+    assert_eq!((summary.ticks(), shrunk.finding.tick, shrunk.frames), (9 + 23, Tick(100), 3));
+    assert_eq!(check(shrunk.replay.unwrap()).unwrap().failures[0].first.tick, Tick(100));
+}
+
+#[test]
+fn what_cannot_be_checked_is_an_error_and_never_a_pass() {
+    let check = || Check::<Counter>::new(()).seeds([0]).max_ticks(5);
+    let message = |check: Check<Counter>| check.run().unwrap_err().to_string();
+    assert_eq!(message(check().seats(17)), "counter takes 1 to 16 players, not 17");
+    assert!(message(check().replay("Cargo.toml")).starts_with("Cargo.toml: not an instep replay"));
+    assert!(matches!(check().against(["./no such program"]).run(), Err(Error::Program { .. })));
+
+    let tests = std::env::current_exe().unwrap();
+    let silent = message(check().against([tests.to_str().unwrap(), "--list"]));
+    assert!(silent.contains("it ended without an answer"), "{silent}");
+}
