@@ -40,6 +40,7 @@ mod data;
 mod error;
 mod feed;
 mod interrupt;
+mod junit;
 mod program;
 mod title;
 #[cfg(feature = "window")]

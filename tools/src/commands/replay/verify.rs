@@ -83,7 +83,7 @@ pub(crate) fn tell(file: &Path, result: &Result<Verification>, out: &Output) -> 
 }
 
 /// The files named, and the replays in the folders named, in an order that every shard shares.
-fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+pub(crate) fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
         if !path.is_dir() {
