@@ -3,7 +3,7 @@
 use instep_sim::grid::Cell;
 use instep_sim::{Bot, Rng, Seat};
 
-use crate::{Command, EntityId, Phase, Setup, State, Tactics, Team, plan};
+use crate::{Command, Phase, Setup, State, Tactics, Team, plan};
 
 /// Plays a seat's heroes as the enemies play theirs, but minds how many enemies can reach a cell.
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,14 +12,16 @@ pub struct TacticsBot;
 impl Bot<Tactics> for TacticsBot {
     fn input(&self, setup: &Setup, state: &State, seat: Seat, _: &mut Rng) -> Option<Command> {
         let first = state.active_heroes(seat).next()?;
-        // People can follow this pace, and bots that wait unequally do not spoil each other's plans.
+        // People can follow this pace. Letting earlier heroes go first keeps two bots, whose
+        // commands arrive late, from spoiling each other's plans.
         let pace = u32::from(setup.rules.action_ticks);
-        let wait = pace.saturating_add(pace.saturating_mul(first.into()) / 2);
+        let earlier = (0..first).filter(|&hero| state.hero(hero).is_some_and(|it| it.active));
+        let wait = earlier.fold(pace, |wait, _| wait.saturating_add(pace.saturating_mul(2)));
         if state.phase != Phase::Turn(Team::Players) || state.quiet_ticks < wait {
             return None;
         }
         let order = state.active_heroes(seat).find_map(|hero| {
-            let entity = state.battle.entity(EntityId(hero.into()))?;
+            let entity = state.hero(hero)?;
             let action =
                 plan::next_action(setup, &state.battle, entity, |it| threat(setup, state, it))?;
             Some(Command::Order { hero, action })

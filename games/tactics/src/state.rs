@@ -3,7 +3,7 @@
 use instep_sim::{Frame, Rng, Seat, Seats, Start};
 use serde::{Deserialize, Serialize};
 
-use crate::{Battle, Command, EntityId, Event, HEROES, Refusal, Setup, Team, plan};
+use crate::{Battle, Command, Entity, EntityId, Event, HEROES, Refusal, Setup, Team, plan};
 
 /// What a run is waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +62,11 @@ impl State {
         state
     }
 
+    /// The hero in `slot`, even if it has fallen.
+    pub fn hero(&self, slot: u8) -> Option<&Entity> {
+        self.battle.entity(EntityId(slot.into())).filter(|_| slot < HEROES)
+    }
+
     /// The seat that commands the hero in slot `hero`: its own, or a stand-in while that is empty.
     pub fn commander(&self, hero: u8) -> Option<Seat> {
         let own = Seat(hero.checked_rem(self.seats).filter(|_| hero < HEROES)?);
@@ -74,7 +79,7 @@ impl State {
     /// The slots of the heroes that `seat` commands and that may still act this turn.
     pub fn active_heroes(&self, seat: Seat) -> impl Iterator<Item = u8> {
         (0..HEROES).filter(move |&hero| {
-            let active = self.battle.entity(EntityId(hero.into())).is_some_and(|it| it.active);
+            let active = self.hero(hero).is_some_and(|it| it.active);
             active && self.commander(hero) == Some(seat)
         })
     }
@@ -102,7 +107,6 @@ impl State {
             }
             Command::Order { hero, action } => {
                 self.battle.perform(setup, EntityId(hero.into()), action, events)?;
-                self.quiet_ticks = 0;
                 self.settle(setup, events);
             }
             Command::EndTurn => {
@@ -113,6 +117,7 @@ impl State {
                 heroes.into_iter().for_each(|hero| self.battle.rest(EntityId(hero.into())));
             }
         }
+        self.quiet_ticks = 0;
         Ok(())
     }
 
@@ -205,7 +210,7 @@ impl State {
             return self.enter(Phase::Over(Team::Players));
         };
         let health: Vec<_> = (0..HEROES)
-            .filter_map(|hero| self.battle.entity(EntityId(hero.into())))
+            .filter_map(|hero| self.hero(hero))
             .map(|hero| match hero.health {
                 0 => setup.rules.revive_health.min(hero.kind.full_health(setup)),
                 health => health,

@@ -2,7 +2,7 @@
 
 use instep_sim::Seat;
 use instep_sim::grid::Cell;
-use instep_tactics::{Ability, Action, Command, Entity, EntityId, Event, Refusal, Setup, State};
+use instep_tactics::{Ability, Action, Command, Entity, Event, Refusal, Setup, State};
 
 /// The selected hero, and what it has been armed with.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl<'a> Hand<'a> {
         slot: u8,
         armed: Option<u8>,
     ) -> Option<Self> {
-        let hero = state.battle.entity(EntityId(slot.into()))?;
+        let hero = state.hero(slot)?;
         let armed = armed.and_then(|number| Some((number, hero.ready(setup, number).ok()?)));
         Some(Self { setup, state, seat, slot, hero, armed })
     }

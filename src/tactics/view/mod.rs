@@ -11,9 +11,7 @@ mod tests;
 mod words;
 
 use instep_sim::grid::Cell;
-use instep_tactics::{
-    Command, EntityId, Event, HEROES, Kind, Phase, Refusal, Setup, State, Tactics, Team,
-};
+use instep_tactics::{Command, Event, HEROES, Kind, Phase, Refusal, Setup, State, Tactics, Team};
 use instep_tools::window::egui::{Button, Color32, Key, Rect, Sense, Ui, UiBuilder, vec2};
 use instep_tools::window::{Scene, View, theme};
 
@@ -131,7 +129,7 @@ impl TacticsView {
     fn take_hand<'a>(&mut self, scene: &Scene<'a, Tactics>, state: &'a State) -> Option<Hand<'a>> {
         let seat = scene.seat?;
         let spent = |slot: u8| {
-            let hero = state.battle.entity(EntityId(slot.into()));
+            let hero = state.hero(slot);
             hero.is_none_or(|hero| hero.movement == 0 && !hero.may_act)
         };
         let heroes =
@@ -267,8 +265,7 @@ fn expect(scene: &Scene<Tactics>) -> (State, Vec<Event>) {
 }
 
 fn all_acted(hand: Hand) -> bool {
-    let acted =
-        |slot: u8| hand.state.battle.entity(EntityId(slot.into())).is_none_or(|it| !it.may_act);
+    let acted = |slot: u8| hand.state.hero(slot).is_none_or(|it| !it.may_act);
     hand.state.active_heroes(hand.seat).all(acted)
 }
 

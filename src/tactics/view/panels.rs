@@ -1,7 +1,7 @@
 //! What surrounds the board: the party, whose turn it is, the actions, and notes on a cell.
 
 use instep_sim::grid::Cell;
-use instep_tactics::{CellState, Entity, EntityId, Kind, Phase, Refusal, State, Tactics, Team};
+use instep_tactics::{CellState, Entity, Kind, Phase, Refusal, State, Tactics, Team};
 use instep_tools::window::egui::{
     Align2, Color32, FontId, Painter, Pos2, Rect, Response, RichText, Sense, StrokeKind, Ui, vec2,
 };
@@ -38,7 +38,7 @@ pub fn hero_card(
     slot: u8,
     selected: bool,
 ) -> bool {
-    let Some(hero) = state.battle.entity(EntityId(slot.into())) else { return false };
+    let Some(hero) = state.hero(slot) else { return false };
     let (name, commander) = (words::name(scene.setup, hero.kind), state.commander(slot));
     let mine = commander.is_some() && commander == scene.seat;
     let (response, painter) = plate(ui, rect, name, selected, mine && hero.active);

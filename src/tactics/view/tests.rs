@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use instep_sim::{Seat, Start};
-use instep_tactics::{Action, TacticsBot};
+use instep_tactics::{Action, EntityId, TacticsBot};
 use instep_tools::Options;
 use instep_tools::window::Sandbox;
 use instep_tools::window::egui::{self, PointerButton, Pos2};
