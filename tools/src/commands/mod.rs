@@ -3,6 +3,7 @@
 mod check;
 pub(crate) mod live;
 mod replay;
+#[cfg(not(feature = "window"))]
 mod screen;
 mod soak;
 
@@ -16,6 +17,8 @@ use crate::args::GameArgs;
 use crate::console::Output;
 use crate::error::Status;
 use crate::title::Listing;
+#[cfg(feature = "window")]
+use crate::window::entry as screen;
 use crate::{Program, Result, Title};
 
 #[derive(Parser)]
@@ -90,7 +93,7 @@ pub(crate) enum Job<'a> {
 }
 
 /// A [`Title`] of any game.
-pub(crate) trait AnyTitle: Send + Sync {
+pub(crate) trait AnyTitle: screen::Launch + Send + Sync {
     fn listing(&self) -> &Listing;
     fn run(self: Arc<Self>, program: &Program, job: Job<'_>, out: &Output) -> Result<Status>;
     fn verify(&self, replay: &Replay) -> Result<Verification>;

@@ -11,6 +11,11 @@ use crate::console::Output;
 use crate::error::Status;
 use crate::{Error, Program, Result, Title};
 
+/// What the window asks of a title: nothing, here.
+pub(crate) trait Launch {}
+
+impl<G: Game> Launch for Title<G> {}
+
 fn no_window<T>() -> Result<T> {
     Err(Error::new("this build has no window: host or join with --bot, or try the demo command"))
 }

@@ -1,10 +1,23 @@
 //! The window: a shell for any game, and the [`View`] by which a game draws itself in it.
 
+mod chrome;
+mod desync;
+pub(crate) mod entry;
+mod frame;
+mod launch;
+mod live;
+mod replay;
 mod sandbox;
+mod stage;
+mod start;
+#[cfg(test)]
+mod tests;
 pub mod theme;
+mod tree;
 mod view;
 
 pub use eframe::egui;
+pub use replay::Viewer;
 pub use sandbox::Sandbox;
 use view::Order;
 pub(crate) use view::ViewKind;

@@ -34,7 +34,7 @@ pub struct Scene<'a, G: Game> {
     pub setup: &'a G::Setup,
     /// The newest state.
     pub state: &'a G::State,
-    /// The state a tick earlier; `state` itself if there is none.
+    /// The state a tick earlier, or a few if frames are slower than ticks. At first, `state`.
     pub previous: &'a G::State,
     /// How far to draw things on their way from `previous` to `state`, from 0 to 1.
     pub fraction: f32,
@@ -125,10 +125,13 @@ pub(super) fn seat_name(seat: Seat) -> String {
     format!("Player {}", seat.index() + 1)
 }
 
+/// [`View::chapter`] of some view.
+pub(crate) type Chapter<G> = fn(&<G as Game>::Setup, &<G as Game>::State) -> Option<String>;
+
 /// A [`View`] type, as a value.
 pub(crate) struct ViewKind<G: Game> {
     pub new: fn() -> Box<dyn View<G>>,
-    pub chapter: fn(&G::Setup, &G::State) -> Option<String>,
+    pub chapter: Chapter<G>,
 }
 
 impl<G: Game> ViewKind<G> {

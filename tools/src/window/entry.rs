@@ -1,0 +1,56 @@
+//! The commands' way into the window.
+
+use std::env;
+use std::path::Path;
+use std::sync::Arc;
+
+use instep_net::{Event, Session, Storage};
+use instep_sim::Game;
+
+use super::frame;
+pub(crate) use super::launch::Launch;
+use super::launch::{Profile, file_screen};
+use super::live::Live;
+use super::start::Start;
+use crate::args::GameArgs;
+use crate::commands::live::news;
+use crate::console::Output;
+use crate::error::Status;
+use crate::{Program, Result, Title};
+
+/// Fails if there is no display to open a window on.
+pub(crate) fn require() -> Result<()> {
+    let named = |variable| env::var_os(variable).is_some_and(|value| !value.is_empty());
+    let displays = ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"];
+    if cfg!(any(windows, target_os = "macos")) || displays.into_iter().any(named) {
+        return Ok(());
+    }
+    Err(frame::cannot_open("there is no display"))
+}
+
+pub(crate) fn start(program: &Program, game: &GameArgs) -> Result<Status> {
+    let name = ["USER", "USERNAME"].into_iter().find_map(|variable| env::var(variable).ok());
+    let name = name.unwrap_or_else(|| "player".into());
+    let mut start =
+        Start::new(program, game, Profile { name, storage: Storage::User, listen: None })?;
+    require()?;
+    frame::open(program.name, &mut start).map(|()| Status::Success)
+}
+
+pub(crate) fn play<G: Game>(
+    program: &Program,
+    title: Arc<Title<G>>,
+    session: Session<G>,
+    out: &Output,
+) -> Result<Status> {
+    let mut live = Live::new(title, session, Box::new(|event: &Event<G>| news::tell(event, out)));
+    let shown = frame::open(program.name, &mut live);
+    let status = news::conclude(live.close(), out);
+    shown.and(status)
+}
+
+pub(crate) fn view(program: &Program, path: &Path) -> Result<Status> {
+    let mut screen = file_screen(program, path)?;
+    require()?;
+    frame::open(program.name, &mut *screen).map(|()| Status::Success)
+}

@@ -1,0 +1,102 @@
+//! The native window, which shows one screen.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use eframe::egui::{self, Context, Ui, Vec2, ViewportBuilder, ViewportCommand, vec2};
+
+use super::theme;
+use crate::{Error, Result, interrupt};
+
+/// The size that screens are laid out for. Other sizes are zoomed to fit.
+pub const SIZE: Vec2 = vec2(1280.0, 720.0);
+/// How often a screen is polled when nothing makes it draw.
+const HEARTBEAT: Duration = Duration::from_millis(100);
+
+/// Something that fills the window.
+pub(crate) trait Screen {
+    /// Draws one frame.
+    fn show(&mut self, ui: &mut Ui) -> Flow;
+
+    /// Keeps up with the world. It is called before each frame, and also while minimised.
+    fn poll(&mut self) {}
+}
+
+/// Whether a screen is to be shown again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Flow {
+    Stay,
+    Leave,
+}
+
+impl Flow {
+    pub fn leave_if(left: bool) -> Self {
+        if left { Self::Leave } else { Self::Stay }
+    }
+}
+
+/// A screen that covers another until it is left.
+#[derive(Default)]
+pub(super) struct Cover(pub Option<Box<dyn Screen>>);
+
+impl Cover {
+    /// Shows the covering screen, if there is one.
+    pub fn show(&mut self, ui: &mut Ui) -> Option<Flow> {
+        let flow = self.0.as_mut()?.show(ui);
+        if flow == Flow::Leave {
+            self.0 = None;
+            ui.ctx().request_repaint();
+        }
+        Some(flow)
+    }
+
+    pub fn poll(&mut self) {
+        if let Some(screen) = &mut self.0 {
+            screen.poll();
+        }
+    }
+}
+
+/// Shows `screen` until it is left, the window is closed or the user presses Ctrl-C.
+pub(super) fn open(name: &str, screen: &mut dyn Screen) -> Result<()> {
+    interrupt::catch();
+    let viewport = ViewportBuilder::default().with_inner_size(SIZE).with_min_inner_size(SIZE / 2.0);
+    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    let create: eframe::AppCreator<'_> = Box::new(|creation| {
+        theme::install(&creation.egui_ctx);
+        creation.egui_ctx.options_mut(|options| options.zoom_with_keyboard = false);
+        Ok(Box::new(Window(screen)))
+    });
+    eframe::run_native(name, options, create).map_err(cannot_open)
+}
+
+pub(super) fn cannot_open(cause: impl Display) -> Error {
+    let instead = "host or join with --bot, or try the demo command";
+    Error::new(format!("cannot open a window ({cause}): {instead}"))
+}
+
+struct Window<'a>(&'a mut dyn Screen);
+
+impl eframe::App for Window<'_> {
+    fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
+        self.0.poll();
+        if interrupt::asked() {
+            context.send_viewport_cmd(ViewportCommand::Close);
+        }
+        context.request_repaint_after(HEARTBEAT);
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let room = ui.ctx().viewport_rect().size() * ui.ctx().zoom_factor() / SIZE;
+        // In steps, so that rounding cannot make it flutter and fonts are not drawn anew each frame.
+        let zoom = (room.min_elem() * 32.0 + 0.05).floor() / 32.0;
+        ui.ctx().set_zoom_factor(zoom.max(0.25));
+        if self.0.show(ui) == Flow::Leave {
+            ui.ctx().send_viewport_cmd(ViewportCommand::Close);
+        }
+    }
+
+    fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
+        theme::BACKGROUND.to_normalized_gamma_f32()
+    }
+}

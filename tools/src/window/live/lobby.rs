@@ -1,0 +1,94 @@
+//! Before the match: who is here, and the ticket that brings the rest.
+
+use eframe::egui::{Button, Label, RichText, ScrollArea, Ui, vec2};
+use instep_net::Session;
+use instep_sim::{Game, Seat};
+
+use super::mirror::Mirror;
+use crate::Title;
+use crate::window::{chrome, theme};
+
+pub fn show<G: Game>(
+    ui: &mut Ui,
+    title: &Title<G>,
+    session: &mut Session<G>,
+    mirror: &Mirror<G>,
+    help: &str,
+) {
+    chrome::centered_page(ui, vec2(1040.0, 580.0), |ui| {
+        ui.spacing_mut().item_spacing = vec2(14.0, 10.0);
+        ui.columns_const(|[left, right]| {
+            chrome::section(left, "Players", |ui| players(ui, title, session, mirror));
+            if let Some(ticket) = session.ticket().map(ToString::to_string) {
+                chrome::section(right, "Invite friends", |ui| {
+                    ui.weak("Send them this ticket. Anyone who has it can join or watch.");
+                    ui.add(Label::new(RichText::new(&ticket).monospace()).wrap().selectable(true));
+                    ui.horizontal(|ui| copy_button(ui, theme::primary("Copy ticket"), &ticket));
+                });
+            }
+            if !help.is_empty() {
+                chrome::section(right, "How to play", |ui| {
+                    ScrollArea::vertical()
+                        .id_salt("help")
+                        .show(ui, |ui| ui.add(Label::new(help).wrap()));
+                });
+            }
+        });
+    });
+}
+
+/// A `button` that copies `ticket`, and says so for a moment.
+pub fn copy_button(ui: &mut Ui, button: Button<'_>, ticket: &str) {
+    let (response, now) = (ui.add(button), ui.input(|input| input.time));
+    if response.clicked() {
+        ui.ctx().copy_text(ticket.to_owned());
+        ui.data_mut(|data| data.insert_temp(response.id, now));
+    }
+    if ui.data(|data| data.get_temp::<f64>(response.id)).is_some_and(|then| now - then < 3.0) {
+        ui.colored_label(theme::GOOD, "Copied");
+    }
+}
+
+fn players<G: Game>(ui: &mut Ui, title: &Title<G>, session: &mut Session<G>, mirror: &Mirror<G>) {
+    let hosting = mirror.seat == Some(Seat(0));
+    ScrollArea::vertical().max_height(420.0).show(ui, |ui| {
+        for (seat, name) in (0..).map(Seat).zip(&mirror.names) {
+            let row = theme::card().fill(theme::BACKGROUND).inner_margin(10);
+            let player = mirror.players.iter().find(|player| player.seats.contains(seat));
+            row.show(ui, |ui| {
+                ui.horizontal(|ui| {
+                    let Some(player) = player else {
+                        ui.weak("○ Open seat");
+                        return chrome::from_right(ui, |ui| {
+                            if hosting && ui.button("Add bot").clicked() {
+                                session.add_bot(title.any_bot());
+                            }
+                        });
+                    };
+                    ui.label(theme::seat_label(seat, name).size(17.0));
+                    let you = (mirror.seat == Some(seat)).then_some("you");
+                    let roles: Vec<_> =
+                        you.into_iter().chain((seat.0 == 0).then_some("host")).collect();
+                    ui.label(theme::caption(roles.join(", ")));
+                    chrome::from_right(ui, |ui| {
+                        if hosting && !player.local && ui.button("Kick").clicked() {
+                            session.kick(seat);
+                        }
+                        if let Some(ping) = player.ping {
+                            ui.weak(format!("{} ms", ping.as_millis()));
+                        }
+                    });
+                });
+            });
+        }
+    });
+    ui.weak("The match starts as soon as every seat is taken.");
+    if hosting {
+        ui.horizontal(|ui| {
+            if ui.button("Start now").clicked() {
+                session.start();
+            }
+            ui.weak("Friends can still take the open seats later.");
+        });
+    }
+}

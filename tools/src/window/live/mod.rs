@@ -1,0 +1,217 @@
+//! A match from its lobby to its end.
+
+mod bar;
+mod lobby;
+mod mirror;
+mod network;
+mod news;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use eframe::egui::{Align2, Area, Order as Depth, Ui, vec2};
+use instep_net::{Event, Phase, Session, Summary};
+use instep_replay::{Report, Saved};
+use instep_sim::Game;
+
+use self::mirror::Mirror;
+use self::news::News;
+use super::desync::Desync;
+use super::frame::{Cover, Flow, Screen};
+use super::stage::Stage;
+use super::{Order, Viewer, chrome, theme};
+use crate::Title;
+
+/// Hears each of a session's events.
+pub type Listener<'a, G> = Box<dyn FnMut(&Event<G>) + 'a>;
+
+pub struct Live<'a, G: Game> {
+    title: Arc<Title<G>>,
+    /// There is either a session or, once it has closed, its summary.
+    session: Option<Session<G>>,
+    summary: Option<Summary>,
+    listener: Listener<'a, G>,
+    mirror: Mirror<G>,
+    stage: Stage<G>,
+    news: News,
+    history: network::History,
+    /// The latest desync in words, until it is dismissed, and its report.
+    desync: Option<(String, Option<Report<G>>)>,
+    popup: Option<bar::Popup>,
+    leaving: bool,
+    cover: Cover,
+}
+
+impl<'a, G: Game> Live<'a, G> {
+    pub fn new(title: Arc<Title<G>>, session: Session<G>, listener: Listener<'a, G>) -> Self {
+        Self {
+            stage: Stage::new(&title),
+            title,
+            session: Some(session),
+            summary: None,
+            listener,
+            mirror: Mirror::new(),
+            news: News::default(),
+            history: network::History::default(),
+            desync: None,
+            popup: None,
+            leaving: false,
+            cover: Cover::default(),
+        }
+    }
+
+    /// Leaves the match if it still runs, and waits until the replay is saved.
+    pub fn close(self) -> Summary {
+        self.summary.or(self.session.map(Session::close)).expect("a session leaves a summary")
+    }
+
+    fn leave(&mut self) {
+        self.leaving = true;
+        self.session.iter_mut().for_each(Session::leave);
+    }
+
+    fn hear(&mut self, event: Event<G>) {
+        (self.listener)(&event);
+        self.news.hear(&event, &self.mirror);
+        match event {
+            Event::Game { event, certainty, .. } if certainty.is_new() => self.mirror.keep(event),
+            Event::Rewound(_) | Event::Recovered(_) => self.mirror.jumped = true,
+            Event::Desync { tick, seats, report, .. } => {
+                let whose =
+                    if seats.is_empty() { "a spectator".into() } else { self.mirror.named(seats) };
+                let text =
+                    format!("Desync: at tick {tick}, the game of {whose} differed from the rest.");
+                self.desync = Some((text, report.map(|report| *report)));
+            }
+            _ => {}
+        }
+    }
+
+    fn play(&mut self, ui: &mut Ui) {
+        let Some(mut scene) = self.mirror.scene() else { return };
+        self.stage.show(ui, &mut scene);
+        let orders = scene.orders;
+        let Some(session) = &mut self.session else { return };
+        ui.ctx().request_repaint();
+        for order in orders {
+            let taken = match order {
+                Order::Send(command) => session.send(0, command),
+                Order::Hold(controls) => session.hold(0, controls),
+                Order::Pause(paused) => {
+                    session.pause(paused);
+                    Ok(())
+                }
+            };
+            if let Err(error) = taken {
+                self.news.say(theme::BAD, format!("That was not sent: {error}."));
+            }
+        }
+    }
+
+    fn banners(&mut self, ui: &mut Ui) {
+        if let (Some(text), Some(session)) = (self.news.holdup(&self.mirror), &mut self.session) {
+            chrome::notice(ui, theme::ACCENT, &text, |ui| {
+                let hint = "Give the others up, and play on from here in a match of your own";
+                if self.mirror.phase == Phase::NoQuorum
+                    && ui.button("Go on alone").on_hover_text(hint).clicked()
+                {
+                    session.go_on_alone();
+                }
+            });
+        }
+        if let Some(Err(error)) = self.summary.as_ref().map(|summary| &summary.ending) {
+            chrome::notice(ui, theme::BAD, &format!("The match has stopped: {error}."), |_| {});
+        }
+        if let Some(Err(error)) = self.summary.as_ref().map(|summary| &summary.replay) {
+            chrome::notice(ui, theme::BAD, &format!("The replay was not saved: {error}."), |_| {});
+        }
+        self.desync_banner(ui);
+        for (color, text) in self.news.recent() {
+            chrome::notice(ui, color, text, |_| {});
+        }
+    }
+
+    fn desync_banner(&mut self, ui: &mut Ui) {
+        let Some((text, report)) = &self.desync else { return };
+        let mut dismissed = false;
+        chrome::notice(ui, theme::BAD, text, |ui| {
+            ui.horizontal(|ui| {
+                if let Some(report) = report
+                    && ui.button("Show the difference").clicked()
+                {
+                    self.cover.0 = Some(Box::new(Desync::new(&self.title, report.clone())));
+                }
+                dismissed = ui.button("Dismiss").clicked();
+            });
+        });
+        self.desync.take_if(|_| dismissed);
+    }
+
+    /// In place of a match that has not begun.
+    fn waiting_room(&mut self, ui: &mut Ui) {
+        if let (Some(session), Phase::Lobby) = (&mut self.session, self.mirror.phase) {
+            return lobby::show(ui, &self.title, session, &self.mirror, self.stage.help());
+        }
+        let failure = self.summary.as_ref().and_then(|summary| summary.ending.as_ref().err());
+        let back = chrome::centered_page(ui, vec2(560.0, 160.0), |ui| match failure {
+            Some(error) => chrome::section(ui, "Could not join the match", |ui| {
+                ui.label(format!("{}.", chrome::capitalized(error)));
+                ui.add(theme::primary("Back")).clicked()
+            }),
+            None => {
+                chrome::section(ui, if self.leaving { "Leaving…" } else { "Joining…" }, |ui| {
+                    ui.spinner();
+                    false
+                })
+            }
+        });
+        self.leaving |= back;
+    }
+
+    fn replay_file(&self) -> Option<&Path> {
+        match &self.summary.as_ref()?.replay {
+            Ok(Some(Saved::File(path))) => Some(path),
+            _ => None,
+        }
+    }
+
+    fn watch_replay(&mut self) {
+        match self.replay_file().map(|path| Viewer::open(&self.title, path)) {
+            Some(Ok(viewer)) => self.cover.0 = Some(Box::new(viewer)),
+            Some(Err(error)) => self.news.say(theme::BAD, error.to_string()),
+            None => {}
+        }
+    }
+}
+
+impl<G: Game> Screen for Live<'_, G> {
+    fn poll(&mut self) {
+        let Some(session) = &self.session else { return };
+        let events: Vec<_> = std::iter::from_fn(|| session.poll_event()).collect();
+        self.mirror.update(session);
+        self.history.sample(&self.mirror.stats);
+        self.summary = self.session.take_if(|session| !session.is_open()).map(Session::close);
+        events.into_iter().for_each(|event| self.hear(event));
+    }
+
+    fn show(&mut self, ui: &mut Ui) -> Flow {
+        if self.cover.show(ui).is_some() {
+            return Flow::Stay;
+        }
+        self.top_bar(ui);
+        if self.mirror.picture.is_none() {
+            self.waiting_room(ui);
+        } else {
+            self.play(ui);
+            self.mirror.events.clear();
+            self.mirror.jumped = false;
+            let area = Area::new(ui.scope_id().with("banners")).order(Depth::Foreground);
+            area.anchor(Align2::CENTER_TOP, [0.0, 96.0]).show(ui.ctx(), |ui| {
+                ui.set_max_width(620.0);
+                self.banners(ui);
+            });
+        }
+        self.popups(ui);
+        Flow::leave_if(self.leaving && self.session.is_none())
+    }
+}

@@ -1,0 +1,87 @@
+//! Watching a replay.
+
+mod playback;
+mod survey;
+mod timeline;
+
+use std::path::Path;
+
+use eframe::egui::{Label, RichText, Ui};
+use instep_replay::{Info, Replay};
+use instep_sim::{Game, Tick};
+
+use self::playback::Playback;
+use self::survey::Survey;
+use super::frame::{Flow, Screen};
+use super::stage::Stage;
+use super::{chrome, theme};
+use crate::error::InFile;
+use crate::{Result, Title};
+
+/// The screen of `replay view`: a replay under its timeline. It is public for views' tests.
+pub struct Viewer<G: Game> {
+    info: Info,
+    playback: Playback<G>,
+    survey: Survey<G>,
+    stage: Stage<G>,
+}
+
+impl<G: Game> Viewer<G> {
+    /// Opens a replay and starts to play it.
+    pub fn open(title: &Title<G>, path: &Path) -> Result<Self> {
+        let replay = Replay::open(path).in_file(path)?;
+        let playback = Playback::new(replay.player().in_file(path)?, replay.info().tick_rate);
+        let chapter = title.view.as_ref().map(|kind| kind.chapter);
+        let (info, stage) = (replay.info(), Stage::new(title));
+        Ok(Self { info, playback, survey: Survey::start(replay, chapter), stage })
+    }
+
+    /// The tick on the screen.
+    pub fn tick(&self) -> Tick {
+        self.playback.tick()
+    }
+
+    /// Blocks until the timeline has all its marks and the replay has been verified.
+    pub fn wait_for_survey(&mut self) {
+        self.survey.wait();
+    }
+
+    /// Draws one frame, and returns whether the user has closed the replay.
+    pub fn show(&mut self, ui: &mut Ui) -> bool {
+        self.survey.poll();
+        if let Some(player) = self.survey.player.take() {
+            self.playback.adopt(player);
+        }
+        let title = format!("{} replay", chrome::capitalized(G::NAME));
+        let left = chrome::top_bar(ui, "Close", &title, |ui| self.facts(ui));
+        timeline::show(ui, &mut self.playback, &self.survey.marks);
+        self.playback.advance(ui.input(|input| input.stable_dt));
+        if self.playback.is_moving() {
+            ui.ctx().request_repaint();
+        }
+        self.stage.show(ui, &mut self.playback.scene());
+        left
+    }
+
+    fn facts(&mut self, ui: &mut Ui) {
+        let Info { start, outcome, .. } = &self.info;
+        let outcome = outcome.as_deref().unwrap_or("left before the end");
+        let seats = if start.seats == 1 { "seat" } else { "seats" };
+        ui.weak(format!("{} {seats} · seed {} · {outcome:.60}", start.seats, start.seed));
+        chrome::from_right(ui, |ui| {
+            self.stage.inspector_toggle(ui);
+            let (text, color) = match (&self.playback.error, &self.survey.verdict) {
+                (Some(error), _) | (None, Some(Err(error))) => (format!("× {error}"), theme::BAD),
+                (None, Some(Ok(()))) => ("● Verified".into(), theme::GOOD),
+                (None, None) => ("Verifying…".into(), theme::MUTED),
+            };
+            ui.add(Label::new(RichText::new(text).color(color)).truncate());
+        });
+    }
+}
+
+impl<G: Game> Screen for Viewer<G> {
+    fn show(&mut self, ui: &mut Ui) -> Flow {
+        Flow::leave_if(Self::show(self, ui))
+    }
+}

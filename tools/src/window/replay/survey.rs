@@ -1,0 +1,104 @@
+//! One pass through a replay on a thread of its own: for the timeline's marks, for the states that
+//! make seeks short, and for the verdict.
+
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+
+use instep_replay::{Error, Player, Replay};
+use instep_sim::{Game, Seat, Tick};
+
+use crate::window::view::{Chapter, seat_name};
+
+/// Something that the timeline points out.
+pub struct Mark {
+    pub tick: Tick,
+    pub kind: MarkKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MarkKind {
+    Chapter,
+    Joined,
+    Left,
+    Desync,
+}
+
+pub struct Survey<G: Game> {
+    pub marks: Vec<Mark>,
+    /// A player that has passed every tick.
+    pub player: Option<Player<G>>,
+    pub verdict: Option<Result<(), String>>,
+    findings: Receiver<Finding<G>>,
+}
+
+enum Finding<G: Game> {
+    Mark(Mark),
+    Player(Box<Player<G>>),
+    Verdict(Result<(), String>),
+}
+
+impl<G: Game> Survey<G> {
+    pub fn start(replay: Replay, chapter: Option<Chapter<G>>) -> Self {
+        let (found, findings) = mpsc::channel();
+        thread::spawn(move || {
+            if let Err(error) = survey(&replay, chapter, &found) {
+                let _ = found.send(Finding::Verdict(Err(error.to_string())));
+            }
+        });
+        Self { marks: Vec::new(), player: None, verdict: None, findings }
+    }
+
+    pub fn poll(&mut self) {
+        while let Ok(finding) = self.findings.try_recv() {
+            self.note(finding);
+        }
+    }
+
+    pub fn wait(&mut self) {
+        while let Ok(finding) = self.findings.recv() {
+            self.note(finding);
+        }
+    }
+
+    fn note(&mut self, finding: Finding<G>) {
+        match finding {
+            Finding::Mark(mark) => self.marks.push(mark),
+            Finding::Player(player) => self.player = Some(*player),
+            Finding::Verdict(verdict) => self.verdict = Some(verdict),
+        }
+    }
+}
+
+fn survey<G: Game>(
+    replay: &Replay,
+    chapter: Option<Chapter<G>>,
+    found: &Sender<Finding<G>>,
+) -> Result<(), Error> {
+    let mark = |tick, kind, text| drop(found.send(Finding::Mark(Mark { tick, kind, text })));
+    for tick in replay.info().recoveries {
+        mark(tick, MarkKind::Desync, "Recovered from a desync".into());
+    }
+    let (mut player, mut events, mut current) = (replay.player::<G>()?, Vec::new(), None);
+    loop {
+        let now = chapter.and_then(|chapter| chapter(player.setup(), player.state()));
+        if let Some(text) = now.as_ref().filter(|_| now != current) {
+            mark(player.tick(), MarkKind::Chapter, text.clone());
+        }
+        current = now;
+        let Some(frame) = player.step(&mut events)? else { break };
+        let said = |seat: Seat, what| format!("{} {what}", seat_name(seat));
+        frame.left.iter().for_each(|seat| mark(frame.tick, MarkKind::Left, said(seat, "left")));
+        frame
+            .joined
+            .iter()
+            .for_each(|seat| mark(frame.tick, MarkKind::Joined, said(seat, "joined")));
+        events.clear();
+    }
+    if found.send(Finding::Player(Box::new(player))).is_ok() {
+        let verification = replay.verify::<G>()?;
+        let verdict = if verification.ok() { Ok(()) } else { Err(verification.to_string()) };
+        let _ = found.send(Finding::Verdict(verdict));
+    }
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! Where a game is drawn: by its view or, if it has none, as a tree.
+
+use eframe::egui::emath::TSTransform;
+use eframe::egui::{Frame, LayerId, Panel, Pos2, Rect, Ui, UiBuilder};
+use instep_sim::inspect::{Value, to_value};
+use instep_sim::{Game, Tick};
+
+use super::tree::Tree;
+use super::{Scene, View, chrome, theme};
+use crate::Title;
+
+pub struct Stage<G: Game> {
+    view: Option<Box<dyn View<G>>>,
+    inspector: Inspector,
+    inspecting: bool,
+}
+
+impl<G: Game> Stage<G> {
+    pub fn new(title: &Title<G>) -> Self {
+        let view = title.view.as_ref().map(|kind| (kind.new)());
+        Self { view, inspector: Inspector::default(), inspecting: false }
+    }
+
+    /// How to play, in the view's words.
+    pub fn help(&self) -> &str {
+        self.view.as_ref().map_or("", |view| view.help())
+    }
+
+    /// The button that puts the state's tree beside the view.
+    pub fn inspector_toggle(&mut self, ui: &mut Ui) {
+        if self.view.is_some() {
+            ui.toggle_value(&mut self.inspecting, "Inspect")
+                .on_hover_text("Every field of the state");
+        }
+    }
+
+    /// Fills what is left of `ui`.
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene<'_, G>) {
+        let Some(view) = &mut self.view else {
+            return chrome::page(ui, 16, |ui| self.inspector.show(ui, scene));
+        };
+        if self.inspecting {
+            let frame = Frame::new().fill(theme::PANEL).inner_margin(10);
+            let side = Panel::right("inspector").default_size(400.0).size_range(300.0..=800.0);
+            side.frame(frame).show(ui, |ui| self.inspector.show(ui, scene));
+        }
+        chrome::page(ui, 0, |ui| fit(ui, ui.max_rect(), "stage", |ui| view.show(ui, scene)));
+    }
+}
+
+/// Gives `draw` all of `rect`, shrunk to fit if that is smaller than a view may expect.
+pub fn fit(ui: &mut Ui, rect: Rect, name: &str, draw: impl FnOnce(&mut Ui)) {
+    let scale = (rect.size() / theme::STAGE).min_elem().max(0.05);
+    let mut builder = UiBuilder::new().id_salt(name).max_rect(rect);
+    let mut room = rect;
+    if scale < 0.995 {
+        let layer = LayerId::new(ui.layer_id().order, ui.scope_id().with(name));
+        ui.ctx().set_sublayer(ui.layer_id(), layer);
+        ui.ctx().set_transform_layer(layer, TSTransform::new(rect.min.to_vec2(), scale));
+        room = Rect::from_min_size(Pos2::ZERO, rect.size() / scale);
+        builder = builder.layer_id(layer).max_rect(room);
+    }
+    let mut inside = ui.new_child(builder);
+    inside.set_clip_rect(room);
+    draw(&mut inside);
+}
+
+/// The tree of a scene's state, against the state before.
+#[derive(Default)]
+struct Inspector {
+    tree: Tree,
+    values: Option<(Tick, [Value; 2])>,
+}
+
+impl Inspector {
+    fn show<G: Game>(&mut self, ui: &mut Ui, scene: &Scene<'_, G>) {
+        self.values.take_if(|(tick, _)| *tick != scene.tick || scene.jumped);
+        let (_, values) = self.values.get_or_insert_with(|| {
+            self.tree.refresh();
+            (scene.tick, [scene.state, scene.previous].map(to_value))
+        });
+        self.tree.show(ui, values);
+    }
+}

@@ -1,0 +1,153 @@
+//! The start screen: play, host, join, or open a replay.
+
+mod choice;
+mod recent;
+
+use std::sync::Arc;
+
+use eframe::egui::{Button, Key, RichText, TextEdit, Ui, vec2};
+use instep_net::{Relay, Ticket};
+
+use self::choice::Choice;
+use self::recent::Recent;
+use super::frame::{Cover, Flow, Screen};
+use super::launch::{Plan, Profile, file_screen};
+use super::{chrome, theme};
+use crate::args::GameArgs;
+use crate::{Error, Program, Result};
+
+pub struct Start<'a> {
+    program: &'a Program,
+    profile: Profile,
+    choice: Choice,
+    relayed: bool,
+    ticket: String,
+    recent: Vec<Recent>,
+    error: Option<Error>,
+    cover: Cover,
+}
+
+/// The screen that a click has opened, or why it could not.
+type Opened = Option<Result<Box<dyn Screen>>>;
+
+impl<'a> Start<'a> {
+    pub fn new(program: &'a Program, game: &GameArgs, profile: Profile) -> Result<Self> {
+        let title = program.title(game.game.as_deref())?;
+        title.most_seats(game)?;
+        Ok(Self {
+            program,
+            choice: Choice::new(title, game.clone()),
+            relayed: false,
+            ticket: String::new(),
+            recent: recent::list(program, &profile.storage),
+            error: None,
+            cover: Cover::default(),
+            profile,
+        })
+    }
+
+    fn header(&mut self, ui: &mut Ui) {
+        ui.horizontal(|ui| {
+            ui.label(RichText::new(self.program.name).size(46.0).color(theme::ACCENT));
+            chrome::from_right(ui, |ui| {
+                let field = TextEdit::singleline(&mut self.profile.name).char_limit(20).margin(6);
+                let field = ui.add(field.desired_width(180.0));
+                field.labelled_by(ui.label("Your name").id);
+            });
+        });
+    }
+
+    fn new_match(&mut self, ui: &mut Ui) -> Opened {
+        self.choice.show(ui, self.program);
+        let (game, seats) = (&self.choice.game, self.choice.seats);
+        let alone = match seats {
+            1 => "Play alone".into(),
+            2 => "Play with a bot".into(),
+            _ => format!("Play with {} bots", seats - 1),
+        };
+        ui.add_space(4.0);
+        let row = ui.horizontal(|ui| {
+            let size = vec2(170.0, 38.0);
+            let alone = ui.add(theme::primary(alone).min_size(size));
+            let host = ui.add_enabled(seats > 1, Button::new("Host for friends").min_size(size));
+            if Relay::SUPPORTED {
+                let hint = "Through a public relay: for friends who are not on your network";
+                ui.checkbox(&mut self.relayed, "Over the internet").on_hover_text(hint);
+            }
+            let relay = self.relayed.then_some(Relay::Public);
+            let hosted = host.on_disabled_hover_text("Choose two players or more").clicked();
+            let hosted = hosted.then_some(Plan::Host { game, seats, relay });
+            alone.clicked().then_some(Plan::Alone { game, seats }).or(hosted)
+        });
+        Some(Arc::clone(&self.choice.title).launch(row.inner?, self.profile.clone()))
+    }
+
+    fn join(&mut self, ui: &mut Ui) -> Opened {
+        let row = ui.horizontal(|ui| {
+            let label = ui.label("Ticket");
+            let field =
+                TextEdit::singleline(&mut self.ticket).hint_text("Paste the host's ticket here");
+            let field = ui.add(field.margin(6).desired_width(ui.available_width() - 150.0));
+            let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            if field.labelled_by(label.id).changed() {
+                self.error = None;
+            }
+            let given = !self.ticket.trim().is_empty();
+            let [join, watch] =
+                ["Join", "Watch"].map(|text| ui.add_enabled(given, Button::new(text)));
+            let watch = watch.clicked().then_some(Plan::Spectate as fn(_) -> _);
+            (join.clicked() || (given && entered)).then_some(Plan::Join as fn(_) -> _).or(watch)
+        });
+        row.inner.map(|plan| self.follow_ticket(plan))
+    }
+
+    fn follow_ticket(&self, plan: fn(Ticket) -> Plan<'static>) -> Result<Box<dyn Screen>> {
+        // People paste the whole command that `host` prints, too.
+        let ticket: Ticket = self.ticket.rsplit(" join ").next().unwrap_or_default().parse()?;
+        self.program.title_for_ticket(&ticket)?.launch(plan(ticket), self.profile.clone())
+    }
+
+    fn menu(&mut self, ui: &mut Ui) -> Opened {
+        ui.spacing_mut().item_spacing = vec2(10.0, 10.0);
+        self.header(ui);
+        let height = ui.available_height();
+        let both = ui.horizontal_top(|ui| {
+            let left = ui.vertical(|ui| {
+                ui.set_width(620.0);
+                let new = chrome::section(ui, "New match", |ui| self.new_match(ui));
+                let joined = chrome::section(ui, "Join a friend", |ui| self.join(ui));
+                if let Some(error) = &self.error {
+                    chrome::notice(ui, theme::BAD, &chrome::capitalized(error), |_| {});
+                }
+                new.or(joined)
+            });
+            let right = ui.vertical(|ui| {
+                ui.set_height(height);
+                chrome::section(ui, "Replays", |ui| recent::show(ui, &self.recent))
+            });
+            left.inner.or(right.inner.map(|path| file_screen(self.program, path)))
+        });
+        let dropped =
+            ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
+        both.inner.or(dropped.map(|path| file_screen(self.program, &path)))
+    }
+}
+
+impl Screen for Start<'_> {
+    fn poll(&mut self) {
+        self.cover.poll();
+    }
+
+    fn show(&mut self, ui: &mut Ui) -> Flow {
+        match self.cover.show(ui) {
+            Some(Flow::Stay) => {}
+            Some(Flow::Leave) => self.recent = recent::list(self.program, &self.profile.storage),
+            None => match chrome::centered_page(ui, vec2(1100.0, 630.0), |ui| self.menu(ui)) {
+                Some(Ok(screen)) => (self.cover.0, self.error) = (Some(screen), None),
+                Some(Err(error)) => self.error = Some(error),
+                None => {}
+            },
+        }
+        Flow::Stay
+    }
+}

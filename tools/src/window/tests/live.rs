@@ -1,0 +1,110 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use eframe::egui::OutputCommand;
+use instep_net::{Hosting, Network, Options, Session, Storage};
+use instep_sim::Tick;
+
+use super::*;
+use crate::Program;
+use crate::args::GameArgs;
+use crate::window::launch::Profile;
+use crate::window::live::Live;
+use crate::window::start::Start;
+
+fn start<'a>(program: &'a Program, name: &str, home: &Path) -> Window<'a, Start<'a>> {
+    let storage = Storage::In(home.join(name));
+    let profile = Profile { name: name.into(), storage, listen: Network::loopback().listen };
+    window(Start::new(program, &GameArgs::default(), profile).unwrap())
+}
+
+fn program() -> Program {
+    Program::new("test", "1").game(title())
+}
+
+fn copy_ticket<S>(window: &mut Window<'_, S>) -> String {
+    click(window, "Copy ticket");
+    match &window.output().platform_output.commands[..] {
+        [OutputCommand::CopyText(ticket)] => ticket.clone(),
+        other => panic!("nothing was copied: {other:?}"),
+    }
+}
+
+#[test]
+fn a_match_with_a_bot_is_played_paused_finished_and_watched() {
+    let (home, program) = (tempfile::tempdir().unwrap(), program());
+    let mut window = start(&program, "Ada", home.path());
+    click(&mut window, "Play with a bot");
+    click(&mut window, "Pause");
+    see(&mut window, "Paused");
+    click(&mut window, "Press");
+    see(&mut window, "1 pending");
+    click(&mut window, "Resume");
+    see(&mut window, "Presses [1, 0]");
+    (1..10).for_each(|_| click(&mut window, "Press"));
+    see(&mut window, "The match is over: ten presses");
+    click(&mut window, "Watch the replay");
+    see(&mut window, "Verified");
+    click(&mut window, "Close");
+    click(&mut window, "Leave");
+    see(&mut window, ".replay");
+}
+
+#[test]
+fn friends_meet_by_ticket_and_hear_who_left() {
+    let (home, program) = (tempfile::tempdir().unwrap(), program());
+    let [mut host, mut guest] = ["Ada", "Bo"].map(|name| start(&program, name, home.path()));
+    click(&mut host, "Host for friends");
+    let ticket = copy_ticket(&mut host);
+    type_into(&mut guest, "Ticket", &ticket[..ticket.len() - 1]);
+    click(&mut guest, "Join");
+    see(&mut guest, "The ticket is cut short");
+    type_into(&mut guest, "Ticket", "");
+    guest.key_press(eframe::egui::Key::End);
+    guest.get_by_label("Ticket").type_text(&ticket[ticket.len() - 1..]);
+    click(&mut guest, "Join");
+    click(&mut guest, "Press");
+    see(&mut host, "Presses [0, 1]");
+    click(&mut host, "Network");
+    see(&mut host, "Round trip");
+    click(&mut guest, "Leave");
+    click(&mut guest, "Leave the match");
+    see(&mut host, "Bo quit.");
+    see(&mut guest, "New match");
+}
+
+fn options(name: &str) -> Options<Tally> {
+    let options = Options::default().named(name);
+    Options { network: Network::loopback(), storage: Storage::Nowhere, ..options }
+}
+
+fn live(session: Session<Tally>) -> Window<'static, Live<'static, Tally>> {
+    window(Live::new(Arc::new(title()), session, Box::new(|_| {})))
+}
+
+#[test]
+fn the_lobby_kicks_and_adds_bots() {
+    let session = Session::host(Hosting::new((), 3, 1), options("Ada")).unwrap();
+    let mut guest = live(Session::join(session.ticket().unwrap(), options("Bo")).unwrap());
+    let mut host = live(session);
+    see(&mut guest, "Ada");
+    assert!(guest.query_by_label("Kick").is_none());
+    click(&mut host, "Kick");
+    see(&mut guest, "was kicked");
+    click(&mut host, "Add bot");
+    see(&mut host, "Bot 2");
+    click(&mut host, "Start now");
+    see(&mut host, "Presses [0, 0, 0]");
+}
+
+#[test]
+fn a_desync_is_announced_and_its_report_opens() {
+    let session = Session::host(Hosting::new((), 2, 1), options("Ada")).unwrap();
+    let mut drill = options("Bo");
+    drill.config.inject_desync = Some(Tick(5));
+    let _guest = Session::join(session.ticket().unwrap(), drill).unwrap();
+    let mut host = live(session);
+    see(&mut host, "at tick 5, the game of Bo differed");
+    click(&mut host, "Show the difference");
+    see(&mut host, " against ");
+}

@@ -1,0 +1,121 @@
+//! The shell's real controls, driven without a display, on a small game.
+
+mod live;
+mod replay;
+
+use std::time::{Duration, Instant};
+
+use eframe::egui::Ui;
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use instep_sim::{Frame, Game, Rng, Seat, Start};
+use serde::{Deserialize, Serialize};
+
+use super::frame::{Flow, SIZE, Screen};
+use super::{Scene, View, theme};
+use crate::Title;
+
+/// Players press a button, and the match ends with the tenth press.
+struct Tally;
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Count {
+    clock: u32,
+    presses: Vec<u32>,
+}
+
+impl Game for Tally {
+    const NAME: &'static str = "tally";
+    const RULES_VERSION: u32 = 1;
+    type Setup = ();
+    type State = Count;
+    type Input = bool;
+    type Event = ();
+
+    fn start(_: &(), start: &Start) -> Count {
+        Count { clock: 0, presses: vec![0; start.seats.into()] }
+    }
+
+    fn step(_: &(), count: &mut Count, frame: &Frame<bool>, _: &mut Vec<()>) {
+        count.clock += 1;
+        for (seat, pressed) in frame.by_seat() {
+            count.presses[seat.index()] += u32::from(*pressed);
+        }
+    }
+
+    fn outcome(_: &(), count: &Count) -> Option<String> {
+        (count.presses.iter().sum::<u32>() >= 10).then(|| "ten presses".into())
+    }
+
+    fn guess(_: &bool) -> bool {
+        false
+    }
+}
+
+#[derive(Default)]
+struct TallyView;
+
+impl View<Tally> for TallyView {
+    fn show(&mut self, ui: &mut Ui, scene: &mut Scene<'_, Tally>) {
+        ui.label(format!("Clock {} after {}", scene.state.clock, scene.previous.clock));
+        ui.label(format!("Presses {:?}", scene.state.presses));
+        ui.label(format!("{} pending", scene.pending.len()));
+        if ui.button("Press").clicked() {
+            scene.send(true);
+        }
+    }
+
+    fn chapter(_: &(), count: &Count) -> Option<String> {
+        Some(format!("Round {}", count.clock / 1000 + 1))
+    }
+}
+
+fn idle(_: &(), _: &Count, _: Seat, _: &mut Rng) -> bool {
+    false
+}
+
+fn title() -> Title<Tally> {
+    Title::default().bot(idle).view::<TallyView>()
+}
+
+/// A screen, and whether it has been left.
+type Window<'a, S> = Harness<'a, (S, Flow)>;
+
+fn window<'a, S: Screen>(screen: S) -> Window<'a, S> {
+    let frame = |ui: &mut Ui, (screen, flow): &mut (S, Flow)| {
+        screen.poll();
+        if screen.show(ui) == Flow::Leave {
+            *flow = Flow::Leave;
+        }
+    };
+    let builder = Harness::builder().with_size(SIZE).with_context_setup(theme::install);
+    builder.with_step_dt(1.0 / 60.0).build_ui_state(frame, (screen, Flow::Stay))
+}
+
+/// Draws frames until one shows `text`.
+#[track_caller]
+fn see<S>(window: &mut Window<'_, S>, text: &str) {
+    let began = Instant::now();
+    window.step();
+    while window.query_all_by_label_contains(text).next().is_none() {
+        assert!(began.elapsed() < Duration::from_secs(60), "no {text:?} in {window:?}");
+        std::thread::park_timeout(Duration::from_millis(5));
+        window.step();
+    }
+}
+
+#[track_caller]
+fn click<S>(window: &mut Window<'_, S>, label: &str) {
+    see(window, label);
+    // A panel that has just opened takes its place in its second frame.
+    window.run_steps(2);
+    window.get_all_by_label(label).next().unwrap().click();
+    window.step();
+}
+
+#[track_caller]
+fn type_into<S>(window: &mut Window<'_, S>, label: &str, text: &str) {
+    click(window, label);
+    window.get_by_label(label).type_text(text);
+    window.run_steps(2);
+}
