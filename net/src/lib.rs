@@ -8,7 +8,6 @@ pub mod lab;
 pub mod protocol;
 pub mod quic;
 mod session;
-mod skeleton;
 mod ticket;
 pub mod transport;
 
@@ -20,4 +19,4 @@ pub use session::{
     Error, Network, OpenTransport, Options, Relay, Session, Storage, Summary, View,
 };
 pub use ticket::{Ticket, TicketError};
-pub use skeleton::Peer;
+pub use protocol::Peer;

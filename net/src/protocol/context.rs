@@ -1,0 +1,43 @@
+//! What all the parts of a peer share.
+
+use instep_sim::Game;
+
+use super::controls::Controls;
+use super::event::Events;
+use super::roster::Roster;
+use super::switchboard::Switchboard;
+use super::{Config, Event, Failure, Time};
+
+pub struct Context<G: Game> {
+    pub now: Time,
+    pub config: Config<G>,
+    pub board: Switchboard,
+    pub controls: Controls<G>,
+    pub events: Events<G>,
+    /// The newest roster heard of, to show and to dial from.
+    pub roster: Roster,
+    pub failure: Option<Failure>,
+}
+
+impl<G: Game> Context<G> {
+    /// Gives up. Only the first cause is reported.
+    pub fn fail(&mut self, failure: impl Into<Failure>) {
+        if self.failure.is_none() {
+            let failure = failure.into();
+            self.events.push(Event::Failed(failure.clone()));
+            self.failure = Some(failure);
+        }
+    }
+
+    /// Gives up because the game's own data cannot be used.
+    pub fn fail_on(&mut self, error: impl ToString) {
+        self.fail(Failure::Invalid(error.to_string()));
+    }
+
+    pub fn learn(&mut self, roster: &Roster) {
+        self.roster.clone_from(roster);
+        if self.board.set_players(roster.members.iter().map(|member| &member.address)) {
+            self.events.push(Event::Addresses);
+        }
+    }
+}

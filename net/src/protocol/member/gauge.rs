@@ -1,0 +1,119 @@
+//! How late one member's packets and inputs arrive.
+//!
+//! Everything is measured on the match clocks of the two ends, in ticks. The mean transit one way
+//! is the trip plus the clocks' offset, and the other way the trip less it, so the two ends get both
+//! from each other's figure, and always agree on the offset.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use crate::protocol::Time;
+
+const BUCKET: Duration = Duration::from_millis(500);
+/// The tail remembers 24 s: long enough to have seen loss that comes in rare bursts.
+const BUCKETS: usize = 48;
+/// Packets in the running mean.
+const SMOOTHING: u32 = 16;
+
+#[derive(Clone, Copy)]
+struct Bucket {
+    sum: f64,
+    count: f64,
+    worst: f64,
+}
+
+impl Bucket {
+    const EMPTY: Self = Self { sum: 0.0, count: 0.0, worst: f64::MIN };
+}
+
+pub struct Gauge {
+    /// The running mean of the packets' transit.
+    pub transit: Option<f64>,
+    /// How much later than that an input may come, through jitter and loss.
+    pub tail: f64,
+    /// The share of packets lost, of late.
+    pub loss: f64,
+    samples: u32,
+    newest_clock: f64,
+    open: Bucket,
+    closes_at: Time,
+    /// The mean and the worst of the last two buckets.
+    closed: [Option<(f64, f64)>; 2],
+    spreads: VecDeque<f64>,
+    received: u32,
+    reported_sent: Option<u8>,
+    owed: f64,
+}
+
+impl Gauge {
+    pub fn new(now: Time) -> Self {
+        Self {
+            transit: None,
+            tail: 0.0,
+            loss: 0.0,
+            samples: 0,
+            newest_clock: f64::MIN,
+            open: Bucket::EMPTY,
+            closes_at: now + BUCKET,
+            closed: [None; 2],
+            spreads: VecDeque::with_capacity(BUCKETS),
+            received: 0,
+            reported_sent: None,
+            owed: 0.0,
+        }
+    }
+
+    /// A packet sent at `clock` has come at `arrival`, with so many new entries.
+    /// Returns whether it is the newest so far.
+    pub fn sample(&mut self, arrival: f64, clock: f64, entries: u32) -> bool {
+        let transit = arrival - clock;
+        self.received += 1;
+        self.samples = (self.samples + 1).min(SMOOTHING);
+        let mean = self.transit.unwrap_or(transit);
+        self.transit = Some(mean + (transit - mean) / f64::from(self.samples));
+        self.open.sum += transit;
+        self.open.count += 1.0;
+        if entries > 0 {
+            // The oldest new entry was due earlier, unless the sender has just raised its delay.
+            let waited = f64::from(entries - 1).min(clock - self.newest_clock - 1.0).max(0.0);
+            let waited = if self.samples > 1 { waited } else { 0.0 };
+            self.open.worst = self.open.worst.max(transit + waited);
+        }
+        let newest = clock >= self.newest_clock;
+        self.newest_clock = self.newest_clock.max(clock);
+        newest
+    }
+
+    /// The sender has sent so many packets by now, wrapping.
+    pub fn count_sent(&mut self, sent: u8) {
+        let received = std::mem::take(&mut self.received);
+        if let Some(before) = self.reported_sent.replace(sent) {
+            let sent = f64::from(sent.wrapping_sub(before));
+            self.owed += (sent - f64::from(received) - self.owed * sent / 300.0).max(-self.owed);
+            self.loss = (self.owed / 300.0).clamp(0.0, 1.0);
+        }
+    }
+
+    /// Closes the bucket if it is time. Lateness beyond `outage` ticks is not worth a delay.
+    pub fn upkeep(&mut self, now: Time, outage: f64) {
+        if now < self.closes_at || self.open.count == 0.0 {
+            return;
+        }
+        let Bucket { sum, count, worst } = std::mem::replace(&mut self.open, Bucket::EMPTY);
+        let (mean, [older, last]) = (sum / count, self.closed);
+        (self.closes_at, self.closed) = (now + BUCKET, [last, Some((mean, worst))]);
+        // Measured against its neighbours too, so that a step or a slewing clock is no jitter.
+        let (own_mean, worst) = last.unwrap_or((mean, worst));
+        let spread = worst - own_mean.max(mean).max(older.map_or(mean, |(mean, _)| mean));
+        if self.spreads.len() == BUCKETS {
+            self.spreads.pop_front();
+        }
+        self.spreads.push_back(if spread < outage { spread.max(0.0) } else { 0.0 });
+        let (worst, second) =
+            self.spreads.iter().fold((0.0_f64, 0.0_f64), |(worst, second), &spread| {
+                (worst.max(spread), second.max(worst.min(spread)))
+            });
+        // One hiccup is no reason to raise the delay for long; two are.
+        self.tail = if worst > second + 2.0 && self.spreads.len() > 1 { second } else { worst };
+    }
+}

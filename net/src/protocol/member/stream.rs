@@ -1,0 +1,307 @@
+//! Each member's inputs: an append-only stream with one entry a tick, kept as its changes.
+
+use std::collections::VecDeque;
+
+use instep_sim::{Frame, Game, Seat, Seats, Tick, encoding, limits};
+
+use crate::protocol::wire::{Batch, Malformed, Reader, put_varint};
+
+pub struct Stream {
+    pub seats: Seats,
+    /// The first tick that its member plays.
+    pub first: Tick,
+    /// Entries are held through this tick.
+    pub have: Tick,
+    /// Its member has left, and `have` is its last tick.
+    pub ended: bool,
+    /// A ballot has been told how far this goes, so it may not grow.
+    pub frozen: bool,
+    /// The ticks at which the entry changes, with the new entry.
+    changes: VecDeque<(Tick, Vec<u8>)>,
+    spare: Vec<Vec<u8>>,
+    scratch: Vec<u8>,
+}
+
+impl Stream {
+    /// A stream that is played from `first` on, and held here from `heard` on.
+    pub fn new(seats: Seats, first: Tick, heard: Tick) -> Self {
+        Self {
+            seats,
+            first,
+            have: first.max(heard) - 1,
+            ended: false,
+            frozen: false,
+            changes: VecDeque::new(),
+            spare: Vec::new(),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// How many changes lie at or before `tick`. Those of interest are near the end.
+    fn changes_through(&self, tick: Tick) -> usize {
+        self.changes.iter().rposition(|(at, _)| *at <= tick).map_or(0, |index| index + 1)
+    }
+
+    /// The entry at `tick`, or the newest if `tick` has yet to come.
+    fn entry(&self, tick: Tick) -> Option<&[u8]> {
+        Some(&self.changes[self.changes_through(tick).checked_sub(1)?].1)
+    }
+
+    pub fn push(&mut self, entry: &[u8]) {
+        self.have = self.have.next();
+        self.note(self.have, entry);
+    }
+
+    fn note(&mut self, tick: Tick, entry: &[u8]) {
+        if self.changes.back().is_none_or(|(_, last)| last != entry) {
+            let mut kept = self.spare.pop().unwrap_or_default();
+            entry.clone_into(&mut kept);
+            self.changes.push_back((tick, kept));
+        }
+    }
+
+    /// Codes the entries from `first` through `last` into `out`. Each change is the count of
+    /// unchanged ticks before it with a bit for "a new length follows", then for every eight bytes
+    /// a mask and the bytes that differ.
+    pub fn batch<'a>(
+        &self,
+        first: Tick,
+        last: Tick,
+        fresh: bool,
+        out: &'a mut Vec<u8>,
+    ) -> Batch<&'a [u8]> {
+        out.clear();
+        let count = last.next().since(first);
+        // A fresh batch spells out its first entry, whenever that last changed.
+        let start = match fresh {
+            true => self.changes_through(first).saturating_sub(1),
+            false => self.changes_through(first - 1),
+        };
+        let mut base =
+            start.checked_sub(1).filter(|_| !fresh).map(|index| &self.changes[index].1[..]);
+        let mut cursor = first;
+        for (tick, entry) in
+            self.changes.range(start..).take_while(|(tick, _)| count > 0 && *tick <= last)
+        {
+            let resized = base.is_none_or(|base| base.len() != entry.len());
+            put_varint(out, u64::from(tick.since(cursor)) << 1 | u64::from(resized));
+            if resized {
+                put_varint(out, entry.len());
+            }
+            put_difference(base.unwrap_or_default(), entry, out);
+            (base, cursor) = (Some(&entry[..]), first.max(*tick).next());
+        }
+        Batch { first, count, fresh, changes: out }
+    }
+
+    /// Takes the entries of `batch` that come next, and returns how many there were.
+    pub fn take(&mut self, batch: &Batch<&[u8]>) -> Result<u32, Malformed> {
+        let (last, had) = (batch.last(), self.have);
+        if last <= had || batch.first > had.next() {
+            return Ok(0);
+        }
+        let mut entry = std::mem::take(&mut self.scratch);
+        match (batch.fresh, self.entry(batch.first - 1)) {
+            (true, _) => entry.clear(),
+            (false, Some(base)) => base.clone_into(&mut entry),
+            (false, None) => return Ok(0),
+        }
+        let (mut reader, mut cursor) = (Reader(batch.changes), batch.first);
+        while !reader.0.is_empty() {
+            let header: u64 = reader.varint()?;
+            let tick = cursor + u32::try_from(header >> 1).map_err(|_| Malformed)?;
+            if tick > last {
+                return Err(Malformed);
+            }
+            self.extend(tick - 1, &entry);
+            if header & 1 == 1 {
+                let longest = usize::from(self.seats.len()) * limits::INPUT_BYTES + 1;
+                entry.resize(
+                    Some(reader.varint()?).filter(|&len| len <= longest).ok_or(Malformed)?,
+                    0,
+                );
+            }
+            read_difference(&mut reader, &mut entry)?;
+            cursor = tick.next();
+        }
+        self.extend(last, &entry);
+        self.scratch = entry;
+        Ok(last.since(had))
+    }
+
+    /// Repeats `entry` through `tick`.
+    fn extend(&mut self, tick: Tick, entry: &[u8]) {
+        if tick > self.have {
+            self.note(self.have.next(), entry);
+            self.have = tick;
+        }
+    }
+
+    pub fn end_at(&mut self, last: Tick) {
+        self.changes.truncate(self.changes_through(last));
+        (self.have, self.ended) = (last, true);
+    }
+}
+
+fn put_difference(base: &[u8], entry: &[u8], out: &mut Vec<u8>) {
+    let mut old = base.iter().copied();
+    for group in entry.chunks(8) {
+        let mask = out.len();
+        out.push(0);
+        for (bit, &byte) in group.iter().enumerate() {
+            if byte != old.next().unwrap_or(0) {
+                out[mask] |= 1 << bit;
+                out.push(byte);
+            }
+        }
+    }
+}
+
+fn read_difference(reader: &mut Reader, entry: &mut [u8]) -> Result<(), Malformed> {
+    for group in entry.chunks_mut(8) {
+        let [mut mask] = reader.array()?;
+        for &byte in reader.bytes(mask.count_ones() as usize)? {
+            *group.get_mut(mask.trailing_zeros() as usize).ok_or(Malformed)? = byte;
+            mask &= mask - 1;
+        }
+    }
+    Ok(())
+}
+
+/// What the entries of one tick hold besides inputs.
+#[derive(Default)]
+pub struct Extras {
+    /// Somebody asks to pause, or else to go on.
+    pub pause: Option<bool>,
+    /// Whose entries do not decode. They count as default inputs, on every peer alike.
+    pub nonsense: Seats,
+}
+
+/// The stream of every member that plays, and of those that have left until it is played out.
+#[derive(Default)]
+pub struct Streams(Vec<Stream>);
+
+impl Streams {
+    pub fn add(&mut self, stream: Stream) {
+        self.0.push(stream);
+    }
+
+    pub fn of(&self, id: Seat) -> Option<&Stream> {
+        self.0.iter().find(|stream| !stream.ended && stream.seats.contains(id))
+    }
+
+    pub fn of_mut(&mut self, id: Seat) -> Option<&mut Stream> {
+        self.0.iter_mut().find(|stream| !stream.ended && stream.seats.contains(id))
+    }
+
+    pub fn thaw(&mut self) {
+        self.0.iter_mut().for_each(|stream| stream.frozen = false);
+    }
+
+    /// All inputs are here through this tick.
+    pub fn complete(&self) -> Tick {
+        self.0
+            .iter()
+            .filter(|stream| !stream.ended)
+            .map(|stream| stream.have)
+            .min()
+            .unwrap_or(Tick::ZERO)
+    }
+
+    /// The seats whose input for `tick` has yet to come.
+    pub fn missing(&self, tick: Tick) -> Seats {
+        let late = self.0.iter().filter(|stream| !stream.ended && stream.have < tick);
+        late.fold(Seats::NONE, |seats, stream| seats | stream.seats)
+    }
+
+    pub fn buffered(&self) -> usize {
+        self.0.iter().map(|stream| stream.changes.len()).sum()
+    }
+
+    /// Forgets what only the ticks before `agreed` need.
+    pub fn prune(&mut self, agreed: Tick) {
+        self.0.retain_mut(|stream| {
+            while stream.changes.get(1).is_some_and(|(tick, _)| *tick <= agreed) {
+                stream.spare.extend(stream.changes.pop_front().map(|(_, entry)| entry));
+            }
+            !stream.ended || stream.have > agreed
+        });
+    }
+
+    /// Makes `frame` the unpaused frame of `tick`, for a game that has seen `seated`.
+    /// Inputs that have yet to come are guessed.
+    pub fn fill<G: Game>(&self, frame: &mut Frame<G::Input>, tick: Tick, seated: Seats) -> Extras {
+        let mut extras = Extras::default();
+        let mut present = Seats::NONE;
+        frame.inputs.fill_with(G::Input::default);
+        for stream in self
+            .0
+            .iter()
+            .filter(|stream| tick >= stream.first && (!stream.ended || tick <= stream.have))
+        {
+            present |= stream.seats;
+            let Some(mut rest) = stream.entry(tick) else { continue };
+            for seat in stream.seats.iter() {
+                let Ok((input, after)) = encoding::decode_prefix(rest) else {
+                    extras.nonsense |= stream.seats;
+                    break;
+                };
+                frame.inputs[seat.index()] =
+                    (0..tick.since(stream.have)).fold(input, |last, _| G::guess(&last));
+                rest = after;
+            }
+            match rest {
+                [] => {}
+                [request @ (0 | 1)] => extras.pause = extras.pause.max(Some(*request == 1)),
+                _ => extras.nonsense |= stream.seats,
+            }
+        }
+        (frame.tick, frame.paused) = (tick, false);
+        (frame.joined, frame.left) = (present - seated, seated - present);
+        extras
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use instep_sim::Rng;
+
+    use super::*;
+
+    #[test]
+    fn overlapping_batches_rebuild_every_entry() {
+        for seed in 0..200 {
+            let mut rng = Rng::new(seed);
+            let mut draw = |below: u32| (rng.next_u64() % u64::from(below)) as u32;
+            let heard = Tick(1 + draw(5));
+            let mut writer = Stream::new(Seats(1), Tick(1), Tick(1));
+            let mut reader = Stream::new(Seats(1), Tick(1), heard);
+            let (mut entries, mut entry) = (Vec::new(), Vec::new());
+            for _ in 0..80 {
+                match draw(4) {
+                    0 => entry.resize(draw(20) as usize, 7),
+                    1 => entry
+                        .iter_mut()
+                        .step_by(1 + draw(5) as usize)
+                        .for_each(|byte| *byte = draw(3) as u8),
+                    _ => {}
+                }
+                writer.push(&entry);
+                entries.push(entry.clone());
+                let first = (reader.have.next() - draw(4)).max(heard);
+                let mut bytes = Vec::new();
+                let batch = writer.batch(first, writer.have, first == heard, &mut bytes);
+                if draw(3) > 0 || writer.have == Tick(80) {
+                    reader.take(&batch).unwrap();
+                }
+            }
+            for tick in heard.0..=80 {
+                assert_eq!(
+                    reader.entry(Tick(tick)),
+                    Some(&entries[tick as usize - 1][..]),
+                    "seed {seed}"
+                );
+            }
+        }
+    }
+}
