@@ -9,7 +9,9 @@ use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::protocol::{Address, Key, Secret};
+use instep_sim::Digest;
+
+use crate::protocol::{Address, DialError, Key, Secret};
 use crate::ticket::{read_address, take, write_address};
 use crate::transport::PrivateKey;
 
@@ -25,12 +27,15 @@ pub(super) struct Memory {
     pub incarnation: u64,
     /// The port it listened on, or 0.
     pub port: u16,
+    /// A hash of the path that it recorded to.
+    pub replay: Digest,
     pub others: Vec<Address>,
 }
 
 impl Memory {
     pub fn fresh() -> Self {
-        Self { key: PrivateKey::generate(), incarnation: 0, port: 0, others: Vec::new() }
+        let key = PrivateKey::generate();
+        Self { key, incarnation: 0, port: 0, replay: Digest::default(), others: Vec::new() }
     }
 
     /// Begins another life, also if the clock has been set back.
@@ -39,10 +44,26 @@ impl Memory {
         self.incarnation = now.max(self.incarnation.saturating_add(1));
     }
 
+    /// Whom to dial as `own`: the inviter, and everyone known from an earlier life.
+    pub fn whom_to_dial(&self, inviter: Address, own: Key) -> Result<Vec<Address>, DialError> {
+        let mut known = vec![inviter];
+        for other in &self.others {
+            match known.iter_mut().find(|it| it.key == other.key) {
+                Some(same) => {
+                    let new = other.routes.iter().filter(|route| !same.routes.contains(route));
+                    same.routes.extend(new.cloned().collect::<Vec<_>>());
+                }
+                None => known.push(other.clone()),
+            }
+        }
+        known.retain(|address| address.key != own);
+        if known.is_empty() { Err(DialError::NoAnswer) } else { Ok(known) }
+    }
+
     /// The key comes first and never changes, so a write that is cut short cannot lose it.
     fn encode(&self) -> Vec<u8> {
         let (incarnation, port) = (self.incarnation.to_le_bytes(), self.port.to_le_bytes());
-        let mut bytes = [&MAGIC[..], &self.key.0, &incarnation, &port].concat();
+        let mut bytes = [&MAGIC[..], &self.key.0, &incarnation, &port, &self.replay.0].concat();
         self.others.iter().for_each(|address| write_address(address, &mut bytes));
         bytes
     }
@@ -53,6 +74,7 @@ impl Memory {
             key: PrivateKey(take(&mut bytes)?),
             incarnation: u64::from_le_bytes(take(&mut bytes)?),
             port: u16::from_le_bytes(take(&mut bytes)?),
+            replay: Digest(take(&mut bytes)?),
             others: std::iter::from_fn(|| read_address(&mut bytes)).collect(),
         })
     }
@@ -60,7 +82,7 @@ impl Memory {
 
 /// A key file that this process has locked.
 pub(super) struct KeyFile {
-    path: PathBuf,
+    pub path: PathBuf,
     file: File,
 }
 

@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use instep_replay::EXTENSION;
+use instep_replay::{Destination, EXTENSION};
+use instep_sim::Digest;
 
 use super::Error;
 use crate::ticket::label;
@@ -58,8 +59,22 @@ impl Storage {
     }
 }
 
+/// Makes way for a replay at `to`, and gives the hash of its path. If that is the hash of an
+/// `earlier` life's path, its replay is moved aside: the same command must work after a crash.
+pub(super) fn prepare(to: Option<&Destination>, earlier: Digest) -> Result<Digest, Error> {
+    let Some(Destination::File { path, overwrite }) = to else { return Ok(Digest::default()) };
+    let absolute = std::path::absolute(path).map_err(Error::file(path))?;
+    let hash = Digest::of(absolute.as_os_str().as_encoded_bytes());
+    if hash == earlier && !overwrite && path.is_file() {
+        let mut names = (1u32..).map(|n| path.with_extension(format!("{n}.{EXTENSION}")));
+        let aside = names.find(|name| fs::symlink_metadata(name).is_err());
+        fs::rename(path, aside.expect("some name is free")).map_err(Error::file(path))?;
+    }
+    check_writable(path, *overwrite).map(|()| hash)
+}
+
 /// Finds out now, and not once all have gathered, whether a replay can go to `path`.
-pub(super) fn check_writable(path: &Path, overwrite: bool) -> Result<(), Error> {
+fn check_writable(path: &Path, overwrite: bool) -> Result<(), Error> {
     let probe = match fs::metadata(path) {
         Ok(found) if !found.is_file() => Err(io::Error::other("it is not a regular file")),
         Ok(_) if overwrite => File::options().append(true).open(path).map(drop),

@@ -15,7 +15,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::key_file::{KeyFile, Memory};
 use super::network::Offline;
 use super::{Error, Options, Summary, storage};
-use crate::protocol::{Address, DialError, Event, Failure, Hosting, Identity, Key, Secret};
+use crate::protocol::{Address, Event, Failure, Hosting, Identity, Key, Secret};
 use crate::transport::{Clock, SharedPeer, Transport, drive, random};
 use crate::{Peer, Ticket};
 
@@ -87,21 +87,50 @@ impl<G: Game> Drop for Worker<G> {
 struct Match<G: Game> {
     peer: SharedPeer<G>,
     transport: Box<dyn Transport>,
-    memory: Memory,
-    key_file: Option<KeyFile>,
+    life: Life,
     reports: Option<PathBuf>,
+}
+
+/// This process's part in the match, as the next one is to remember it.
+struct Life {
+    memory: Memory,
+    file: Option<KeyFile>,
+}
+
+impl Life {
+    fn begin(
+        keys: Option<PathBuf>,
+        secret: &Secret,
+        name: &str,
+        inviter: Option<Key>,
+    ) -> Result<Self, Error> {
+        let claim = |keys: PathBuf| {
+            KeyFile::claim(&keys, secret, name, inviter).map_err(Error::file(&keys))
+        };
+        let (file, memory) = keys.map(claim).transpose()?.unzip();
+        let mut memory = memory.unwrap_or_else(Memory::fresh);
+        memory.reincarnate();
+        Ok(Self { memory, file })
+    }
+
+    fn save(&mut self) -> Result<(), Error> {
+        let Some(file) = &mut self.file else { return Ok(()) };
+        file.save(&self.memory).map_err(Error::file(&file.path))
+    }
+}
+
+impl Drop for Life {
+    /// With nobody to come back to, the key is of no more use.
+    fn drop(&mut self) {
+        if let Some(file) = self.file.take().filter(|_| self.memory.others.is_empty()) {
+            file.remove();
+        }
+    }
 }
 
 impl<G: Game> Match<G> {
     async fn open(role: Role<G>, options: Options<G>) -> Result<(Self, Option<Ticket>), Error> {
         let Options { mut config, network, storage, report_dir } = options;
-        if config.record.is_none() {
-            let path = storage.new_replay(G::NAME)?;
-            config.record = path.map(|path| Destination::File { path, overwrite: false });
-        }
-        if let Some(Destination::File { path, overwrite }) = &config.record {
-            storage::check_writable(path, *overwrite)?;
-        }
         if let Some(folder) = &report_dir {
             std::fs::create_dir_all(folder).map_err(Error::file(folder))?;
         }
@@ -113,23 +142,20 @@ impl<G: Game> Match<G> {
         };
         let is_solo = matches!(role, Role::Solo(_));
         let is_reachable = !is_solo && (inviter.is_none() || !config.local.is_empty());
-        let (mut key_file, mut memory) = (None, Memory::fresh());
         let keys = if is_reachable { storage.folder("keys")? } else { None };
-        if let Some(keys) = &keys {
-            let claimed = KeyFile::claim(keys, &secret, &config.name, inviter.map(|it| it.key));
-            let (file, remembered) = claimed.map_err(Error::file(keys))?;
-            (key_file, memory) = (Some(file), remembered);
+        let mut life = Life::begin(keys, &secret, &config.name, inviter.map(|it| it.key))?;
+        let memory = &mut life.memory;
+
+        if config.record.is_none() {
+            config.record = storage.new_replay(G::NAME)?.map(Destination::new_file);
         }
-        memory.reincarnate();
+        memory.replay = storage::prepare(config.record.as_ref(), memory.replay)?;
         let transport = if is_solo {
             Box::new(Offline)
         } else {
             let routes = inviter.map_or(&[][..], |it| &it.routes);
             network.open(&memory.key, routes, &mut memory.port).await?
         };
-        if let (Some(file), Some(keys)) = (&mut key_file, &keys) {
-            file.save(&memory).map_err(Error::file(keys))?;
-        }
 
         let (key, routes) = (transport.key(), transport.routes());
         let ticket = Ticket::new::<G>(Address { key, routes: routes.clone() }, secret);
@@ -140,11 +166,13 @@ impl<G: Game> Match<G> {
                 Peer::host(clock.now(), identity, secret, hosting, config)?
             }
             Role::Guest(Ticket { address, .. }) => {
-                Peer::join(clock.now(), identity, secret, known(address, &memory, key)?, config)
+                let known = memory.whom_to_dial(address, key).map_err(Failure::from)?;
+                Peer::join(clock.now(), identity, secret, known, config)
             }
         };
+        life.save()?;
         let peer = SharedPeer::new(peer, clock);
-        Ok((Self { peer, transport, memory, key_file, reports }, is_reachable.then_some(ticket)))
+        Ok((Self { peer, transport, life, reports }, is_reachable.then_some(ticket)))
     }
 
     fn play(
@@ -170,12 +198,10 @@ impl<G: Game> Match<G> {
         let (ending, failure, recorder) = self.peer.steer(|peer, _| {
             (peer.ending().cloned(), peer.failure().cloned(), peer.take_recorder())
         });
-        // With the match over, or never reached, there is no seat to come back to.
-        if let Some(file) = self.key_file
-            && (ending.is_some() || self.memory.others.is_empty())
-        {
-            file.remove();
+        if ending.is_some() {
+            self.life.memory.others.clear();
         }
+        drop(self.life);
         let outcome = ending.as_ref().map(|ending| ending.outcome.as_str());
         let replay = guard(|| recorder.map(|recorder| recorder.finish(outcome)).transpose());
         let ending = ran.and(failure.map_or(Ok(ending), |failure| Err(failure.into())));
@@ -186,15 +212,15 @@ impl<G: Game> Match<G> {
     }
 
     async fn run(&mut self, events: mpsc::UnboundedSender<Event<G>>, left: oneshot::Receiver<()>) {
-        let Self { peer, transport, memory, key_file, .. } = self;
+        let Self { peer, transport, life, .. } = self;
         let drain = |peer: &mut Peer<G>| {
             while let Some(event) = peer.poll_event() {
-                if !matches!(event, Event::Addresses) {
-                    let _ = events.send(event);
-                } else if let Some(file) = key_file {
-                    memory.others = peer.addresses();
+                if matches!(event, Event::Addresses) {
+                    life.memory.others = peer.addresses();
                     // The key is saved already, and a fresh ticket does instead of the addresses.
-                    let _ = file.save(memory);
+                    let _ = life.save();
+                } else {
+                    let _ = events.send(event);
                 }
             }
         };
@@ -209,25 +235,6 @@ impl<G: Game> Match<G> {
             () = drive(peer.clone(), &mut **transport, drain) => {}
         }
     }
-}
-
-/// Whom a guest dials: its inviter, and everyone that it knew in an earlier life.
-fn known(inviter: Address, memory: &Memory, own: Key) -> Result<Vec<Address>, Error> {
-    let mut known = vec![inviter];
-    for other in &memory.others {
-        match known.iter_mut().find(|it| it.key == other.key) {
-            Some(same) => {
-                let new = other.routes.iter().filter(|route| !same.routes.contains(route));
-                same.routes.extend(new.cloned().collect::<Vec<_>>());
-            }
-            None => known.push(other.clone()),
-        }
-    }
-    known.retain(|address| address.key != own);
-    if known.is_empty() {
-        return Err(Failure::Unreachable(DialError::NoAnswer).into());
-    }
-    Ok(known)
 }
 
 /// Hands events to the game in order, saving each desync's report on the way, off the peer's

@@ -222,7 +222,9 @@ impl<E: Endpoint> Transport for Links<E> {
                 endpoint.close().await;
             })
         });
-        closing.as_mut().poll(cx)
+        ready!(closing.as_mut().poll(cx));
+        self.closing = None;
+        Poll::Ready(())
     }
 }
 

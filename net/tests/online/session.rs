@@ -137,12 +137,19 @@ fn dropping_says_goodbye_and_the_same_name_returns_by_another_players_ticket() {
 #[test]
 fn a_host_that_left_returns_by_its_own_ticket() {
     let home = tempdir().unwrap();
-    let host = Session::host(hosting(1000, 2), person(home.path())).unwrap();
+    let record = Some(Destination::new_file(home.path().join("mine.replay")));
+    let same_options = || {
+        let mut options = person(home.path());
+        options.config.record.clone_from(&record);
+        options
+    };
+    let host = Session::host(hosting(1000, 2), same_options()).unwrap();
     let (ticket, mut guest) = (host.ticket().unwrap().clone(), join(&host, person(home.path())));
     assert_eq!((started(&host), started(&guest)), (Some(Seat(0)), Some(Seat(1))));
     assert!(matches!(host.close().ending, Ok(None)));
-    let host = Session::join(&ticket, person(home.path())).unwrap();
+    let host = Session::join(&ticket, same_options()).unwrap();
     assert_eq!(started(&host), Some(Seat(0)));
+    assert!(Saved::File(home.path().join("mine.1.replay")).open().is_ok());
     guest.hold(0, 20).unwrap();
     assert_eq!(chain(host), chain(guest));
 }
