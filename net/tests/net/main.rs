@@ -7,6 +7,7 @@ mod desyncs;
 mod hostile;
 mod lag;
 mod leaving;
+mod mutation;
 mod playing;
 mod returning;
 mod soak;

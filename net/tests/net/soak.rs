@@ -11,7 +11,7 @@ fn soak(wire: Wire) -> Soak<Tally> {
     Soak { wire, desyncs: true, ..Soak::new(64, Arc::new(Tally::bot)) }
 }
 
-fn seeds_or(usual: Range<u64>) -> Range<u64> {
+pub fn seeds_or(usual: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var("SOAK_SEEDS") else { return usual };
     let (first, end) = text.split_once("..").expect("SOAK_SEEDS is A..B");
     first.parse().unwrap()..end.parse().unwrap()

@@ -1,6 +1,6 @@
 //! When a match may stand still for good: only if too many of its players have really died.
 
-use instep_sim::Game;
+use instep_sim::{Game, Seats};
 
 use super::{Settled, Violation};
 use crate::Peer;
@@ -31,8 +31,8 @@ impl<G: Game> Lab<G> {
         })
     }
 
-    /// Whether the living among the players of `view`, not counting `without`, are a majority,
-    /// or exactly half with the lowest seat. A restarted process is not the one that was seated.
+    /// Whether the living among the players of `view`, not counting `without`, hold most seats,
+    /// or exactly half with the lowest. A restarted process is not the one that was seated.
     pub(in crate::lab) fn has_quorum(&self, view: &[Player], without: Option<Node>) -> bool {
         let lives = |player: &&Player| {
             self.network.nodes().filter(|&node| Some(node) != without).any(|node| {
@@ -43,8 +43,9 @@ impl<G: Game> Lab<G> {
             })
         };
         let members = view.iter().filter(|player| player.presence == Presence::Present);
-        let lowest = members.clone().min_by_key(|player| player.seats.lowest());
-        let (living, all) = (members.clone().filter(lives).count(), members.count());
-        living * 2 > all || living * 2 == all && lowest.as_ref().is_some_and(lives)
+        let seats = |player: &Player| player.seats.iter();
+        let living: Seats = members.clone().filter(lives).flat_map(seats).collect();
+        let dead = members.flat_map(seats).collect::<Seats>() - living;
+        living.len() > dead.len() || living.len() == dead.len() && living.lowest() < dead.lowest()
     }
 }
