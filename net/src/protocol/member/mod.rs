@@ -35,6 +35,9 @@ use super::timeline::Timeline;
 use super::wire::{Evidence, Malformed, Message};
 use super::{Event, LeaveReason, PeerStats, Stats, Time, Trouble};
 
+/// Play waits rather than get further than this past the agreed tick, which bounds what is kept.
+const UNAGREED: u32 = 1024;
+
 /// How a membership has ended.
 #[derive(Clone, Copy)]
 pub struct Exit {

@@ -4,13 +4,11 @@ use std::time::Duration;
 
 use instep_sim::{Frame, Game, Seats, Tick};
 
-use super::{Member, prediction};
+use super::{Member, UNAGREED, prediction};
 use crate::protocol::context::Context;
 use crate::protocol::timeline::Timeline;
 use crate::protocol::{Certainty, LeaveReason, TICKS_PER_UPDATE, Time};
 
-/// Play waits rather than get further than this past the agreed tick, which bounds what is kept.
-const UNAGREED: u32 = 1024;
 /// An update this late means that the process was frozen, and the others were not silent.
 const FROZEN: Duration = Duration::from_millis(400);
 
@@ -101,10 +99,10 @@ impl<G: Game> Member<G> {
         let at = timeline.at();
         let tick = at.tick.next();
         let extras = self.streams.fill::<G>(&mut frame, tick, at.seated);
-        let paused = match extras.pause {
-            Some(true) => at.paused || G::may_pause(&timeline.terms.setup, &at.state),
-            Some(false) => false,
-            None => at.paused,
+        let paused = if at.paused {
+            extras.pause || extras.unready || !extras.go_on
+        } else {
+            extras.pause && G::may_pause(&timeline.terms.setup, &at.state)
         };
         if paused {
             // Whoever joins or leaves meanwhile does so in the first frame that the game sees.

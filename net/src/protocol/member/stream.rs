@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 use instep_sim::{Frame, Game, Seat, Seats, Tick, encoding, limits};
 
+use super::UNAGREED;
+use crate::protocol::controls::Wish;
 use crate::protocol::wire::{Batch, Malformed, Reader, put_varint};
 
 pub struct Stream {
@@ -16,6 +18,8 @@ pub struct Stream {
     pub ended: bool,
     /// A ballot has been told how far this goes, so it may not grow.
     pub frozen: bool,
+    /// The entry that its writer last coded a batch against, and may again.
+    base: Tick,
     /// The ticks at which the entry changes, with the new entry.
     changes: VecDeque<(Tick, Vec<u8>)>,
     spare: Vec<Vec<u8>>,
@@ -31,6 +35,7 @@ impl Stream {
             have: first.max(heard) - 1,
             ended: false,
             frozen: false,
+            base: Tick::MAX,
             changes: VecDeque::new(),
             spare: Vec::new(),
             scratch: Vec::new(),
@@ -100,6 +105,7 @@ impl Stream {
         if last <= had || batch.first > had.next() {
             return Ok(0);
         }
+        self.base = batch.first - 1;
         let mut entry = std::mem::take(&mut self.scratch);
         match (batch.fresh, self.entry(batch.first - 1)) {
             (true, _) => entry.clear(),
@@ -171,8 +177,12 @@ fn read_difference(reader: &mut Reader, entry: &mut [u8]) -> Result<(), Malforme
 /// What the entries of one tick hold besides inputs.
 #[derive(Default)]
 pub struct Extras {
-    /// Somebody asks to pause, or else to go on.
-    pub pause: Option<bool>,
+    /// Somebody asks to pause.
+    pub pause: bool,
+    /// Somebody asks to go on.
+    pub go_on: bool,
+    /// Somebody is not [ready](Wish::Ready) for that.
+    pub unready: bool,
     /// Whose entries do not decode. They count as default inputs, on every peer alike.
     pub nonsense: Seats,
 }
@@ -221,7 +231,8 @@ impl Streams {
     /// Forgets what only the ticks before `agreed` need.
     pub fn prune(&mut self, agreed: Tick) {
         self.0.retain_mut(|stream| {
-            while stream.changes.get(1).is_some_and(|(tick, _)| *tick <= agreed) {
+            let needed = stream.base.clamp(agreed - UNAGREED, agreed);
+            while stream.changes.get(1).is_some_and(|(tick, _)| *tick <= needed) {
                 stream.spare.extend(stream.changes.pop_front().map(|(_, entry)| entry));
             }
             !stream.ended || stream.have > agreed
@@ -251,8 +262,10 @@ impl Streams {
                 rest = after;
             }
             match rest {
-                [] => {}
-                [request @ (0 | 1)] => extras.pause = extras.pause.max(Some(*request == 1)),
+                [] => extras.unready = true,
+                &[wish] if wish == Wish::Pause as u8 => extras.pause = true,
+                &[wish] if wish == Wish::GoOn as u8 => extras.go_on = true,
+                &[wish] if wish == Wish::Ready as u8 => {}
                 _ => extras.nonsense |= stream.seats,
             }
         }
