@@ -1,1 +1,8 @@
 //! Tests of the `instep` program as a whole.
+
+mod check;
+mod matches;
+mod process;
+mod replays;
+mod tactics;
+mod usage;
