@@ -73,8 +73,6 @@ pub(super) enum Duty {
     Finish,
     /// Only to agree for as long as it takes part, and to close.
     Excused,
-    /// To finish a match of its own.
-    Alone,
 }
 
 impl<G: Game> Lab<G> {
@@ -199,12 +197,14 @@ impl<G: Game> Lab<G> {
         true
     }
 
-    /// Has `node` go on alone. What it plays from now on is no part of the true history.
+    /// Has `node` go on alone. The old match must have lost its quorum for good, for from now
+    /// on the new one is judged.
     pub fn go_on_alone(&mut self, node: Node) {
         self.note(format_args!("{node} goes on alone"));
-        self.witness.look_away(node);
-        self.lives[node.0].duty = Duty::Alone;
-        self.steer(node, |peer| _ = peer.go_on_alone());
+        let own = self.peer(node, Peer::seats).unwrap_or_default();
+        self.witness.fork(own);
+        self.network.nodes().filter(|&other| other != node).for_each(|other| self.excuse(other));
+        self.steer(node, Peer::go_on_alone);
     }
 
     /// Tells the judge that the process of `node` is not meant to reach the end of the match.
@@ -310,9 +310,7 @@ impl<G: Game> Lab<G> {
         let seat = self.steer(node, |peer| {
             peer.send(local, input.clone()).map(|()| peer.seats().iter().nth(local))
         });
-        if let Some(seat) = seat.ok_or(InputError::NoSuchPlayer(local))??
-            && self.lives[node.0].duty != Duty::Alone
-        {
+        if let Some(seat) = seat.ok_or(InputError::NoSuchPlayer(local))?? {
             self.witness.given(seat, input, seen);
         }
         Ok(())
@@ -382,12 +380,10 @@ impl<G: Game> Lab<G> {
                     self.carrier.read(node, &mut |peer| life.remembered = peer.addresses());
                     continue;
                 }
-                Event::Started { seats, .. } => {
+                Event::Started { seats, tick } => {
                     for (local, seat) in seats.iter().enumerate() {
                         self.holders[seat.index()] = Some(node);
-                        if !life.people.contains(&local) {
-                            self.witness.leave_unaudited(seat);
-                        }
+                        self.witness.seated(seat, *tick, life.people.contains(&local));
                     }
                 }
                 Event::Desync { .. } if !self.witness.expects_desync() => {

@@ -25,9 +25,20 @@ struct InFlight<I> {
     missed: bool,
 }
 
+/// The last byte of an entry, around a pause.
+pub enum Wish {
+    GoOn,
+    Pause,
+    /// It knows of the pause, and which of its commands fell into it. A pause lasts until everyone
+    /// does, or a command that was under way could overtake one that has to be sent again.
+    Ready,
+}
+
 pub struct Controls<G: Game> {
     /// A request to pause or to go on.
     pub pause: Option<bool>,
+    /// The last tick for which this peer has asked to pause.
+    paused_for: Tick,
     players: Vec<Hands<G>>,
     in_flight: VecDeque<InFlight<G::Input>>,
     scratch: Vec<u8>,
@@ -37,6 +48,7 @@ impl<G: Game> Controls<G> {
     pub fn new(local: Vec<Option<Arc<dyn Bot<G>>>>) -> Self {
         let mut controls = Self {
             pause: None,
+            paused_for: Tick::ZERO,
             players: Vec::new(),
             in_flight: VecDeque::new(),
             scratch: Vec::new(),
@@ -99,7 +111,7 @@ impl<G: Game> Controls<G> {
         self.in_flight.iter().filter(unseen).map(|sent| &sent.command).chain(queued)
     }
 
-    /// The entry for tick `due`: each local player's input, then a byte if pause is asked for or lifted.
+    /// The entry for tick `due`: each local player's input, then any [`Wish`].
     pub fn pull(
         &mut self,
         due: Tick,
@@ -120,7 +132,18 @@ impl<G: Game> Controls<G> {
                 append_input(&hands.held, entry)?;
             }
         }
-        entry.extend(self.pause.take().map(u8::from));
+        let ready = at.paused && self.in_flight.back().is_none_or(|sent| sent.tick <= at.tick);
+        let wish = match self.pause {
+            Some(true) => {
+                (self.pause, self.paused_for) = (None, due);
+                Some(Wish::Pause)
+            }
+            // Repeated until it is granted, since that takes everyone's readiness.
+            Some(false) if ready => Some(Wish::GoOn),
+            Some(false) if !at.paused && at.tick >= self.paused_for => self.pause.take().and(None),
+            _ => ready.then_some(Wish::Ready),
+        };
+        entry.extend(wish.map(|wish| wish as u8));
         Ok(entry)
     }
 
@@ -142,9 +165,10 @@ impl<G: Game> Controls<G> {
         }
     }
 
-    /// Queues again each command that was missed or lay after `last`, and forgets the others.
+    /// Queues the commands again, from the first that was missed or lay after `last`.
     pub fn take_back(&mut self, last: Tick) {
-        for sent in self.in_flight.drain(..).rev().filter(|sent| sent.missed || sent.tick > last) {
+        while self.in_flight.pop_front_if(|sent| sent.tick <= last && !sent.missed).is_some() {}
+        for sent in self.in_flight.drain(..).rev() {
             self.players[sent.local].queue.push_front(sent.command);
         }
     }

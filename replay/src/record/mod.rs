@@ -14,7 +14,7 @@ use crate::format::block::{self, Block, WIDEST_STRIDE};
 use crate::format::chunk::{Head, Kind};
 use crate::format::header::{End, Header, Maker};
 use crate::format::value;
-use crate::{Destination, Error, Saved};
+use crate::{Destination, Error, Replay, Saved};
 
 /// A chunk is flushed early once its inputs take this many bytes.
 const FLUSH_BYTES: usize = 64 << 10;
@@ -204,9 +204,7 @@ impl<G: Game> Recorder<G> {
     /// Ends the replay and rewrites it compactly: beside itself, then in its place.
     /// `outcome` is `None` if the player left before the end.
     pub fn finish(mut self, outcome: Option<&str>) -> Result<Saved, Error> {
-        self.flush();
-        self.archive.append_end(&End { chain: self.chain, outcome: outcome.map(Into::into) })?;
-        let whole = self.archive.store.flush().is_ok();
+        let whole = self.end(outcome)?;
         match (self.to.save(&mut self.archive, self.options.tick_hashes), &self.to) {
             // No room for a second copy: the file is longer than it need be, but it is all there.
             (Err(Error::Io { .. }), Destination::File { path, .. }) if whole && path.exists() => {
@@ -214,6 +212,19 @@ impl<G: Game> Recorder<G> {
             }
             (saved, _) => saved,
         }
+    }
+
+    /// Ends the replay and opens it as it was recorded, which saves the time of rewriting it.
+    pub fn into_replay(mut self, outcome: Option<&str>) -> Result<Replay, Error> {
+        self.end(outcome)?;
+        Replay::from_bytes(self.archive.store.read(0..self.archive.store.len())?)
+    }
+
+    /// Appends the last chunk, and says whether the storage has taken everything.
+    fn end(&mut self, outcome: Option<&str>) -> Result<bool, Error> {
+        self.flush();
+        self.archive.append_end(&End { chain: self.chain, outcome: outcome.map(Into::into) })?;
+        Ok(self.archive.store.flush().is_ok())
     }
 
     /// Writes `chunks` after the frames so far.

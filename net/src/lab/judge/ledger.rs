@@ -15,11 +15,13 @@ struct Given<I> {
 /// The commands given for one seat, by whichever process held it.
 pub(super) struct Ledger<I> {
     given: Vec<Given<I>>,
+    /// The ticks at which stays began. The frames hide one that follows another within a pause.
+    pub starts: Vec<Tick>,
 }
 
 impl<I: Default + PartialEq> Ledger<I> {
     pub fn new() -> Self {
-        Self { given: Vec::new() }
+        Self { given: Vec::new(), starts: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -37,7 +39,10 @@ impl<I: Default + PartialEq> Ledger<I> {
         let nothing = I::default();
         let (mut next, mut total) = (0, 0);
         let steps: Vec<_> = frames.iter().filter(|frame| !frame.paused).collect();
-        let same_stay = |_: &&Frame<I>, b: &&Frame<I>| !(b.joined | b.left).contains(seat);
+        let same_stay = |a: &&Frame<I>, b: &&Frame<I>| {
+            let hidden = || self.starts.iter().any(|start| a.tick < *start && *start <= b.tick);
+            !(b.joined | b.left).contains(seat) && (a.tick.next() == b.tick || !hidden())
+        };
         for stay in steps.chunk_by(same_stay) {
             let (first, last) = (stay[0], stay[stay.len() - 1]);
             let played: Vec<_> =

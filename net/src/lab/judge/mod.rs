@@ -79,7 +79,7 @@ pub struct Verdict<G: Game> {
     pub commands: usize,
     /// How often somebody played on without having heard of a change of players.
     pub void_branches: u32,
-    /// The verified replay of each finisher, and of each that went on alone.
+    /// The verified replay of each finisher.
     pub replays: Vec<(Node, Replay)>,
 }
 
@@ -176,8 +176,9 @@ impl<G: Game> Lab<G> {
 
     /// How the match has ended for each process that has seen its end.
     pub(super) fn endings(&self) -> impl Iterator<Item = (Node, Ending)> {
-        let inside = self.network.nodes().filter(|node| self.lives[node.0].duty != Duty::Alone);
-        inside.filter_map(|node| Some((node, self.peer(node, |peer| peer.ending().cloned())??)))
+        self.network
+            .nodes()
+            .filter_map(|node| Some((node, self.peer(node, |peer| peer.ending().cloned())??)))
     }
 
     fn ticks(&self) -> Vec<Tick> {

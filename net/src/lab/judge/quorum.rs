@@ -25,10 +25,9 @@ impl<G: Game> Lab<G> {
 
     /// The processes that believe that they hold a seat in the match.
     pub(in crate::lab) fn seated(&self) -> impl Iterator<Item = Node> {
-        self.network.nodes().filter(|&node| {
-            self.lives[node.0].duty != Duty::Alone
-                && matches!(self.phase(node), Phase::Playing | Phase::NoQuorum)
-        })
+        self.network
+            .nodes()
+            .filter(|&node| matches!(self.phase(node), Phase::Playing | Phase::NoQuorum))
     }
 
     /// Whether the living among the players of `view`, not counting `without`, hold most seats,

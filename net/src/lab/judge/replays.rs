@@ -5,7 +5,7 @@ use instep_sim::{Frame, Game};
 
 use super::Settled;
 use crate::Peer;
-use crate::lab::script::Duty;
+
 use crate::lab::{Lab, Node};
 use crate::protocol::{Ending, Event};
 
@@ -26,14 +26,14 @@ impl<G: Game> Lab<G> {
             starts.next() == Some(first) && starts.next().is_none()
         };
         let whole = matches!(settled, Settled::Playing(_)) && finishers.iter().any(from_the_start);
-        let nodes: Vec<_> = finishers.iter().copied().chain(self.with_duty(Duty::Alone)).collect();
+
         let mut replays = Vec::new();
-        for node in nodes {
+        for &node in finishers {
             let full_disk = |(_, event): &(_, _)| matches!(event, Event::RecordingFailed(_));
             if self.lives[node.0].own_storage && self.events(node).iter().any(full_disk) {
                 continue;
             }
-            let truth = finishers.contains(&node).then_some(truth);
+
             let replay = self.check_replay(node, truth, whole);
             replays.push((node, replay.map_err(|why| format!("the replay of {node} {why}"))?));
         }
@@ -43,20 +43,25 @@ impl<G: Game> Lab<G> {
     fn check_replay(
         &mut self,
         node: Node,
-        truth: Option<&[Frame<G::Input>]>,
+        truth: &[Frame<G::Input>],
         whole: bool,
     ) -> Result<Replay, String> {
         let broken = |error| format!("is broken: {error}");
         let ending = self.peer(node, |peer| peer.ending().cloned()).flatten();
         let Ending { tick, chain, outcome } = ending.ok_or("has no end: it did not finish")?;
         let recorder = self.steer(node, Peer::take_recorder).flatten().ok_or("is missing")?;
-        let replay =
-            recorder.finish(Some(&outcome)).and_then(|saved| saved.open()).map_err(broken)?;
+        // The compact rewrite costs more than the whole match, so only a few replays get it.
+        let replay = if self.lives[node.0].own_storage || (self.seed ^ node.0 as u64) % 128 == 127 {
+            recorder.finish(Some(&outcome)).and_then(|saved| saved.open())
+        } else {
+            recorder.into_replay(Some(&outcome))
+        };
+        let replay = replay.map_err(broken)?;
         let found = replay.verify::<G>().map_err(broken)?;
         if !found.ok() || (found.ticks, found.hash) != (tick, chain) {
             return Err(format!("should end at tick {tick} in {chain:.16}, but {found}"));
         }
-        let Some(truth) = truth else { return Ok(replay) };
+
         if whole && !found.complete {
             return Err(format!("lacks ticks {:?}", replay.info().gaps));
         }

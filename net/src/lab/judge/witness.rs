@@ -16,13 +16,14 @@ pub(in crate::lab) struct Witness<G: Game> {
     /// Seats that a bot has held, whose inputs pass the lab by.
     unaudited: Seats,
     drills: bool,
+    forked: bool,
     /// The script changes what a peer sends, so histories may rightly differ.
     pub lies: bool,
 }
 
 struct Seen<G: Game> {
     history: History<G>,
-    apart: Vec<Node>,
+
     objection: Option<String>,
 }
 
@@ -35,12 +36,13 @@ pub(super) struct Truth<I> {
 
 impl<G: Game> Witness<G> {
     pub fn new() -> Self {
-        let seen = Seen { history: History::new(), apart: Vec::new(), objection: None };
+        let seen = Seen { history: History::new(), objection: None };
         Self {
             seen: Arc::new(Mutex::new(seen)),
             ledgers: (0..limits::PLAYERS).map(|_| Ledger::new()).collect(),
             unaudited: Seats::NONE,
             drills: false,
+            forked: false,
             lies: false,
         }
     }
@@ -51,27 +53,28 @@ impl<G: Game> Witness<G> {
         // Tick 0 has no frame, so a drill there first shows at tick 1.
         let drill = config.inject_desync.map(|tick| tick.max(Tick(1)));
         self.drills |= drill.is_some();
-        seen.lock().apart.retain(|&apart| apart != node);
+
         config.on_tick = Some(Box::new(move |setup, frame, at| {
             own.iter_mut().for_each(|own| own(setup, frame, at));
             let mut seen = seen.lock();
-            if !seen.apart.contains(&node) {
-                match seen.history.record(last, frame, at, drill == Some(at.tick)) {
-                    Ok(moment) => last = Some(moment),
-                    Err(why) => {
-                        _ = seen.objection.get_or_insert(format!("{node} disagrees: {why}"))
-                    }
-                }
+            match seen.history.record(last, frame, at, drill == Some(at.tick)) {
+                Ok(moment) => last = Some(moment),
+                Err(why) => _ = seen.objection.get_or_insert(format!("{node} disagrees: {why}")),
             }
         }));
     }
 
-    pub fn look_away(&mut self, node: Node) {
-        self.seen.lock().apart.push(node);
+    /// The player in `seats` goes on alone, from a tick that the others may have played otherwise.
+    pub fn fork(&mut self, seats: Seats) {
+        self.forked = true;
+        self.unaudited |= Seats::first(limits::PLAYERS) - seats;
     }
 
-    pub fn leave_unaudited(&mut self, seat: Seat) {
-        self.unaudited |= seat.into();
+    pub fn seated(&mut self, seat: Seat, tick: Tick, person: bool) {
+        self.ledgers[seat.index()].starts.push(tick);
+        if !person {
+            self.unaudited |= seat.into();
+        }
     }
 
     pub fn given(&mut self, seat: Seat, input: G::Input, seen: Tick) {
@@ -90,7 +93,7 @@ impl<G: Game> Witness<G> {
     pub(super) fn audit(&self, ending: &Ending) -> Result<Truth<G::Input>, String> {
         let history = &self.seen.lock().history;
         let branch = history.branch(ending.tick, ending.chain)?;
-        let void_branches = history.check_branches(&branch)?;
+        let void_branches = if self.forked { 0 } else { history.check_branches(&branch)? };
         let frames: Vec<_> = branch.iter().map(|&id| history[id].frame.clone()).collect();
         let seats = Seats::first(frames.first().map_or(0, |frame| frame.inputs.len() as u8));
         let mut commands = 0;

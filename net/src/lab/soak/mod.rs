@@ -55,13 +55,18 @@ impl<G: Game> Soak<G> {
         let mut counts = self.open(lab, cast)?;
         let tick = G::tick_rate(&self.setup).duration(1);
         Storm::new(lab, cast, &mut counts, rng, tick).rage(self.ticks)?;
-        if lab.settle()? == Settled::NoQuorum {
+        let destroyed = lab.settle()? == Settled::NoQuorum;
+        if destroyed {
             let survivor = lab.seated().next();
             survivor.inspect(|&node| lab.go_on_alone(node));
             counts.add(Count::Alone, survivor.iter().len());
         }
         let verdict = lab.finish()?;
-        let ended = if verdict.ending.is_some() { Count::Finished } else { Count::QuorumDestroyed };
+        let ended = if verdict.ending.is_some() && !destroyed {
+            Count::Finished
+        } else {
+            Count::QuorumDestroyed
+        };
         counts.add(ended, 1);
         counts.add(Count::Large, usize::from(cast.seats > 8));
         counts.add(Count::Ticks, verdict.frames.len());
