@@ -1,6 +1,8 @@
 //! The `instep` program: two games, handed to the kit's tools.
 
 mod defense;
+#[cfg(feature = "window")]
+mod draw;
 mod tactics;
 
 use std::process::ExitCode;

@@ -1,6 +1,8 @@
 //! The defense game, as the command line and the window know it.
 
 mod feed;
+#[cfg(feature = "window")]
+mod view;
 
 use instep_defense::{Content, Defense, Files, MAX_PLAYERS, Setup};
 use instep_tools::{DataFiles, Embedded, Options, Result, Title};
@@ -18,7 +20,7 @@ const ANY_STAGE: &str = "random";
 
 /// The game with its data, options, bot and watch feed.
 pub fn title() -> Title<Defense> {
-    Title::new(setup)
+    let title = Title::new(setup)
         .about("A co-op tower defense for one to four players")
         .players(MAX_PLAYERS)
         .data(DATA)
@@ -27,7 +29,10 @@ pub fn title() -> Title<Defense> {
             Ok([vec![ANY_STAGE.to_owned()], read(files)?.stage_names()].concat())
         })
         .bot(instep_defense::bot)
-        .watch(feed::EVERY_TICKS, feed::snapshot)
+        .watch(feed::EVERY_TICKS, feed::snapshot);
+    #[cfg(feature = "window")]
+    let title = title.view::<view::DefenseView>();
+    title
 }
 
 fn read(files: &DataFiles) -> Result<Content> {

@@ -8,7 +8,8 @@ use instep_tools::window::egui::{Color32, Painter, Pos2, Vec2};
 use instep_tools::window::theme;
 
 use super::art;
-use super::pen::{Pen, Projection};
+use super::pen::Projection;
+use crate::draw::{pulse, sparks};
 
 /// The seconds from using an ability to its hitting.
 const FLIGHT: f32 = 0.14;
@@ -40,6 +41,10 @@ impl Effects {
             self.0.push((event.clone(), 0.0));
         }
         self.0.drain(..self.0.len().saturating_sub(MOST_EVENTS));
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// The pose of `id`, which the rules have on `cell`.
@@ -111,16 +116,11 @@ impl Effects {
             };
             let row = numbers_on.entry(cell).and_modify(|row| *row += 1.0).or_default();
             if age > FLIGHT {
-                let pen = grid.pen(painter, cell).moved(0.0, 55.0 + 30.0 * age + 28.0 * *row);
-                pen.faded((LIFE - age) / 0.3).tag(text, 18.0, color);
+                let pen = grid.pen(painter, cell).moved(0.0, 42.0 + 24.0 * age + 28.0 * *row);
+                pen.faded((LIFE - age) / 0.3).badge(text, 16.0, color);
             }
         }
     }
-}
-
-/// Rises from 0 to 1 and falls back as `share` goes from 0 to 1.
-fn pulse(share: f32) -> f32 {
-    (1.0 - (2.0 * share - 1.0).abs()).max(0.0)
 }
 
 /// The point `share` of the way along `path`, which starts and ends gently.
@@ -136,15 +136,4 @@ fn shot(painter: &Painter, grid: Projection, ends: [Cell; 2], share: f32) {
     let (tail, head) = (from.lerp(to, (share - 0.35).max(0.0)), from.lerp(to, share));
     painter.line_segment([tail, head], (grid.width * 0.04, theme::ACCENT));
     painter.circle_filled(head, grid.width * 0.055, Color32::WHITE);
-}
-
-fn sparks(pen: Pen, share: f32) {
-    if (0.0..1.0).contains(&share) {
-        for spark in 0..8u8 {
-            let ray = Vec2::angled(f32::from(spark) * std::f32::consts::FRAC_PI_4 + 0.3);
-            let ends =
-                [10.0 + 28.0 * share, 22.0 + 20.0 * share].map(|it| (ray.x * it, ray.y * it));
-            pen.faded(1.0 - share).line(&ends, 3.0, theme::ACCENT);
-        }
-    }
 }

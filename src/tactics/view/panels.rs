@@ -2,32 +2,13 @@
 
 use instep_sim::grid::Cell;
 use instep_tactics::{CellState, Entity, Kind, Phase, Refusal, State, Tactics, Team};
-use instep_tools::window::egui::{
-    Align2, Color32, FontId, Painter, Pos2, Rect, Response, RichText, Sense, StrokeKind, Ui, vec2,
-};
+use instep_tools::window::egui::{Align2, FontId, Painter, Rect, RichText, Sense, Ui, vec2};
 use instep_tools::window::{Scene, theme};
 
 use super::intent::Hand;
 use super::pen::Pen;
 use super::{art, words};
-
-/// Text with its left middle at `at`.
-fn write(painter: &Painter, at: Pos2, text: impl ToString, size: f32, color: Color32) {
-    painter.text(at, Align2::LEFT_CENTER, text, FontId::proportional(size), color);
-}
-
-/// A clickable plate, and a painter that stays inside it.
-fn plate(ui: &Ui, rect: Rect, label: &str, chosen: bool, usable: bool) -> (Response, Painter) {
-    let response = theme::control(ui, rect, label, Sense::click());
-    let fill = if usable { theme::RAISED } else { theme::PANEL };
-    let edge = match chosen {
-        true => (2.0, theme::ACCENT),
-        false if usable && response.hovered() => (1.0, theme::MUTED),
-        false => (1.0, theme::RAISED),
-    };
-    ui.painter().rect(rect, theme::CORNER, fill, edge, StrokeKind::Inside);
-    (response, ui.painter_at(rect.shrink(3.0)))
-}
+use crate::draw::{plate, write};
 
 /// One hero's card. Says whether it was clicked.
 pub fn hero_card(
@@ -203,7 +184,7 @@ pub fn notes(ui: &mut Ui, scene: &Scene<Tactics>, hovered: Option<Cell>) {
         ui.label(theme::caption("Floors, which flyers ignore"));
         [Burning, Slippery, Sticky, Oily, Pit].into_iter().for_each(|it| floor_note(ui, scene, it));
         ui.add_space(8.0);
-        ui.label(theme::caption("Point at anyone to see what they can do."));
+        ui.label(theme::caption("Point at an enemy to see what it can do and where it can go."));
     }
 }
 

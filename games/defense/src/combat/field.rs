@@ -165,9 +165,16 @@ impl Enemy {
 
     /// Its health when whole; for a boss, the full pool.
     pub fn max_health(&self, setup: &Setup, state: &State) -> u32 {
-        let (round, def) = (setup.round(state.round), setup.enemy(self.kind));
+        state.enemy_health(setup, self.kind)
+    }
+}
+
+impl State {
+    /// The health of a whole enemy of `kind` in this round; for the boss, the full pool.
+    pub fn enemy_health(&self, setup: &Setup, kind: EnemyId) -> u32 {
+        let (round, def) = (setup.round(self.round), setup.enemy(kind));
         match round.boss {
-            Some(_) if def.boss => state.full_boss_pool(setup),
+            Some(_) if def.boss => self.full_boss_pool(setup),
             _ => percent(def.health, round.strength).max(1),
         }
     }

@@ -51,14 +51,8 @@ impl State {
         }
     }
 
-    /// Carries out `command`, or says why not.
-    pub(crate) fn obey(
-        &mut self,
-        setup: &Setup,
-        seat: Seat,
-        command: Command,
-        events: &mut Vec<Event>,
-    ) {
+    /// Carries out `command`, or says why not. A view may do so on a copy, to show it at once.
+    pub fn obey(&mut self, setup: &Setup, seat: Seat, command: Command, events: &mut Vec<Event>) {
         if let Err(reason) = self.check(setup, seat, command) {
             return events.push(Event::Refused { seat, command, reason });
         }

@@ -1,0 +1,158 @@
+//! What is shown between battles: the board, the hand, the pen and the partner's board.
+
+use std::collections::BTreeMap;
+
+use instep_defense::area::{Arena, Gate, Station, TEMP};
+use instep_defense::{Model, Piece, Player};
+use instep_sim::Seat;
+use instep_sim::grid::Cell;
+use instep_tools::window::egui::{Sense, StrokeKind, vec2};
+use instep_tools::window::theme;
+
+use super::art;
+use super::layout::{Grid, point};
+use super::screen::{Screen, Subject, centered, paragraph};
+use super::stage::{self, Figure};
+use crate::draw::{Pen, write};
+
+/// The board's tiles and routes, the empty slots, and the pen.
+pub fn floor(screen: &mut Screen) {
+    let (layout, painter, player) = (screen.layout, screen.painter, screen.player);
+    stage::ground(screen, layout.board, Arena::Normal);
+    let models = screen.state.pen(screen.setup);
+    for (gate, flying) in Gate::ALL.into_iter().flat_map(|gate| [(gate, false), (gate, true)]) {
+        let comes =
+            |model: &Model| model.gate == gate && screen.setup.enemy(model.enemy).flying == flying;
+        if models.iter().any(comes) {
+            stage::route(screen, layout.board, gate, flying);
+        }
+    }
+    pen(screen, &models);
+
+    let overflows = player.pieces.iter().any(|piece| TEMP.contains(piece.at));
+    let temp = match overflows {
+        true => ("Temp slots: lost when prep ends, so make room", theme::BAD),
+        false => ("Temp slots, for gifts that do not fit", theme::MUTED),
+    };
+    let limit = screen.setup.config().economy.board_limit;
+    let hand = format!("Hand  ·  {} of {limit} units on the board", player.deployed().count());
+    for (grid, (caption, color), fill) in [
+        (layout.hand, (&*hand, theme::MUTED), theme::PANEL),
+        (layout.temp, temp, theme::BACKGROUND),
+    ] {
+        write(painter, grid.frame.left_top() + vec2(3.0, -9.0), caption, 13.0, color);
+        for slot in grid.cells.cells().map(|cell| grid.rect(cell).shrink(2.0)) {
+            painter.rect(slot, theme::CORNER, fill, (1.0, theme::RAISED), StrokeKind::Inside);
+        }
+    }
+}
+
+/// The player's pieces, platforms first. The one that is `lifted` stays behind as a ghost.
+pub fn pieces(screen: &mut Screen, lifted: Option<Cell>) {
+    let (platforms, units): (Vec<&Piece>, _) =
+        screen.player.pieces.iter().partition(|piece| piece.unit.is_none());
+    for piece in platforms.into_iter().chain(units) {
+        let grid = screen.layout.holder(piece.at);
+        let is_lifted = lifted.and_then(|cell| screen.player.piece_at(cell)) == Some(piece);
+        let pen = grid.pen(screen.painter, piece.at).faded(if is_lifted { 0.3 } else { 1.0 });
+        figure(piece, screen.seat).draw(pen, screen.setup);
+        if screen.pointer().is_some_and(|pointer| grid.rect(piece.at).contains(pointer)) {
+            screen.asks.subject = Some(screen.subject(piece.unit, piece.elite));
+        }
+    }
+}
+
+pub fn figure(piece: &Piece, seat: Seat) -> Figure {
+    let base = piece.is_deployed().then_some((seat, piece.facing));
+    Figure { unit: piece.unit, elite: piece.elite, base }
+}
+
+fn pen(screen: &mut Screen, models: &[Model]) {
+    let (layout, painter, setup) = (screen.layout, screen.painter, screen.setup);
+    for gate in Gate::ALL {
+        let frame = layout.pen_of(gate).frame;
+        painter.rect(frame, theme::CORNER, theme::PANEL, (1.0, theme::RAISED), StrokeKind::Inside);
+        if models.iter().all(|model| model.gate != gate) {
+            let shut = gate.in_round(screen.state.round) != gate;
+            let words = if shut { "This gate is still shut" } else { "Nobody waits here" };
+            centered(painter, frame.center(), words, 13.0, theme::MUTED);
+        }
+    }
+    for (number, model) in models.iter().enumerate().rev() {
+        let grid = layout.pen_of(model.gate);
+        let at = grid.point(point(model.at));
+        let beat = (screen.time * 3.0 + number as f32).sin() * 0.5;
+        art::enemy(Pen::new(painter, at, grid.tile * 1.1), setup.enemy(model.enemy), beat);
+        if screen.pointer().is_some_and(|pointer| pointer.distance(at) < grid.tile * 0.6) {
+            screen.asks.subject = Some(Subject::Enemy { kind: model.enemy, health: None });
+        }
+    }
+    if models.is_empty() {
+        return;
+    }
+    let mut counts = BTreeMap::new();
+    let boss = setup.round(screen.state.round).boss.map(|boss| boss.enemy);
+    let spawns = setup.wave(screen.state.wave).spawns.iter().map(|spawn| spawn.enemy);
+    spawns.chain(boss).for_each(|enemy| *counts.entry(enemy).or_insert(0) += 1);
+    let kinds = counts.iter().rev().map(|(&kind, count)| {
+        let flies = if setup.enemy(kind).flying { " (flies)" } else { "" };
+        format!("{count} × {}{flies}", setup.enemy(kind).name).replace(' ', "\u{a0}")
+    });
+    let mut room = layout.pen.shrink2(vec2(4.0, layout.pen_of(Gate::Upper).frame.height() + 8.0));
+    paragraph(painter, &mut room, "Coming next", 15.0, theme::TEXT);
+    paragraph(painter, &mut room, kinds.collect::<Vec<_>>().join(",  "), 13.0, theme::MUTED);
+}
+
+/// The partner's board or, before a boss, the field where both boards will stand.
+pub fn partner(screen: &mut Screen) {
+    let (state, room) = (screen.state, screen.layout.partner);
+    let partner = state.partner(screen.seat);
+    let (caption, map) = room.split_top_bottom_at_y(room.top() + 20.0);
+    let mut pairs = state.pairs();
+    let pair = pairs.find(|&(left, right)| left == screen.seat || right == Some(screen.seat));
+    let (words, arena, posts) = match (screen.setup.round(state.round).boss, pair, partner) {
+        (Some(_), Some((left, right)), _) => {
+            let arena = if right.is_some() { Arena::Boss } else { Arena::SoloBoss };
+            let posts = [Some((left, Station::BossLeft)), right.map(|it| (it, Station::BossRight))];
+            ("The boss field, as it will be".to_owned(), arena, posts)
+        }
+        (.., Some(partner)) => {
+            let posts = [Some((partner, Station::Home)), None];
+            (format!("Partner: {}", screen.who(partner)), Arena::Normal, posts)
+        }
+        _ => return,
+    };
+    write(&screen.painter.with_clip_rect(room), caption.left_center(), words, 13.0, theme::MUTED);
+    let grid = Grid::of(arena, map);
+    stage::ground(screen, grid, arena);
+    for (seat, station) in posts.into_iter().flatten() {
+        state
+            .player(seat)
+            .into_iter()
+            .for_each(|it| lineup(screen, grid, arena, it, seat, station));
+    }
+    if theme::control(screen.ui, grid.frame, "Partner's board", Sense::click()).clicked() {
+        screen.asks.watch = partner;
+    }
+}
+
+fn lineup(
+    screen: &mut Screen,
+    grid: Grid,
+    arena: Arena,
+    player: &Player,
+    seat: Seat,
+    station: Station,
+) {
+    let setup = screen.setup;
+    for (piece, cell) in player.lineup(setup, setup.ground(screen.state.stage, arena), station) {
+        let (cell, base) = (station.cell(cell), Some((seat, station.facing(piece.facing))));
+        Figure { base, ..figure(&piece, seat) }
+            .draw(grid.pen(screen.painter, cell).scaled(1.15), setup);
+        let spot = grid.rect(cell);
+        if let Some(unit) = piece.unit.filter(|_| screen.ui.rect_contains_pointer(spot)) {
+            let (elite, bonus) = (piece.elite, player.bonus);
+            screen.asks.subject = Some(Subject::Unit { unit, elite, bonus, health: None });
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Picking pieces up, setting them down, and turning them on the wheel.
+
+use instep_defense::area::{BOARD, HAND};
+use instep_defense::{Command, Piece};
+use instep_sim::grid::{Cell, Dir};
+use instep_tools::window::egui::{CursorIcon, Key, Pos2, Rect, Sense, StrokeKind, Vec2, vec2};
+use instep_tools::window::theme;
+
+use super::screen::{Screen, centered, gold};
+use super::stage::{self, Figure};
+use super::{art, board};
+use crate::draw::Pen;
+
+/// The wheel's buttons: each one's direction, label and key.
+const SPOKES: [(Dir, &str, Key); 4] = [
+    (Dir::Up, "Face up", Key::ArrowUp),
+    (Dir::Right, "Face right", Key::ArrowRight),
+    (Dir::Down, "Face down", Key::ArrowDown),
+    (Dir::Left, "Face left", Key::ArrowLeft),
+];
+/// From the middle of the wheel to its buttons, in hundredths of a tile.
+const SPOKE: f32 = 72.0;
+
+/// What the player is doing with the piece on a tile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Grip {
+    #[default]
+    Free,
+    /// It was clicked, and the next click says where it goes.
+    Chosen(Cell),
+    Dragged(Cell),
+    /// The wheel is open around it.
+    Turning(Cell),
+}
+
+impl Grip {
+    pub fn cell(self) -> Option<Cell> {
+        match self {
+            Self::Free => None,
+            Self::Chosen(cell) | Self::Dragged(cell) | Self::Turning(cell) => Some(cell),
+        }
+    }
+
+    /// Draws the player's pieces, with all that shows what a click or a drop would do, and takes
+    /// the pointer's doings.
+    pub fn show(&mut self, screen: &mut Screen) {
+        let cancelled =
+            screen.ui.input(|it| it.key_pressed(Key::Escape) || it.pointer.secondary_clicked());
+        let held = self.cell().and_then(|cell| screen.player.piece_at(cell)).copied();
+        let held = held.filter(|_| screen.may_arrange() && !cancelled);
+        let holders = screen.layout.holders();
+        let pointed =
+            screen.pointer().and_then(|at| holders.iter().find_map(|grid| grid.cell_at(at)));
+        let mut facing = None;
+        match (*self, held) {
+            (Self::Turning(at), Some(piece)) => {
+                facing = wheel_choice(screen, at);
+                show_range(screen, &piece, at, facing.unwrap_or(piece.facing));
+            }
+            (_, Some(piece)) => show_targets(screen, &piece, pointed),
+            (_, None) => {
+                *self = Self::Free;
+                if let Some(piece) = pointed.and_then(|cell| screen.player.piece_at(cell)) {
+                    show_range(screen, piece, piece.at, piece.facing);
+                }
+            }
+        }
+        board::pieces(screen, self.cell().filter(|_| matches!(self, Self::Dragged(_))));
+        if screen.may_arrange() {
+            let before = *self;
+            self.take_pointer(screen, held, pointed);
+            if let (Self::Turning(_), Some(piece)) = (before, held) {
+                self.wheel(screen, &piece, facing);
+            }
+        }
+    }
+
+    /// Draws the piece that is being dragged, over everything else.
+    pub fn show_dragged(self, screen: &Screen) {
+        let (Self::Dragged(from), Some(pointer)) = (self, screen.pointer()) else { return };
+        let Some(piece) = screen.player.piece_at(from) else { return };
+        if screen.check(Command::Sell(from)).is_ok() {
+            let shop = screen.layout.shop;
+            let edge = if shop.contains(pointer) { theme::ACCENT } else { theme::LINE };
+            screen.painter.rect(shop, theme::CORNER, theme::PANEL, (2.0, edge), StrokeKind::Inside);
+            centered(
+                screen.painter,
+                shop.center() - vec2(30.0, 0.0),
+                "Drop here to sell for",
+                18.0,
+                theme::TEXT,
+            );
+            gold(
+                screen.painter,
+                shop.center() + vec2(70.0, 0.0),
+                screen.setup.config().economy.sell_price,
+                18.0,
+            );
+        }
+        let figure = Figure { base: None, ..board::figure(piece, screen.seat) };
+        figure.draw(Pen::new(screen.painter, pointer, screen.layout.board.tile), screen.setup);
+        screen.ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
+    }
+
+    fn take_pointer(&mut self, screen: &mut Screen, held: Option<Piece>, pointed: Option<Cell>) {
+        if let (Self::Dragged(from), Some(piece)) = (*self, held)
+            && !screen.ui.input(|input| input.pointer.primary_down())
+        {
+            *self = Self::Free;
+            if screen.pointer().is_some_and(|pointer| screen.layout.shop.contains(pointer)) {
+                screen.asks.commands.push(Command::Sell(from));
+            } else if let Some(to) = pointed {
+                *self = set_down(screen, &piece, to);
+            }
+        }
+        for grid in screen.layout.holders() {
+            for cell in grid.cells.cells() {
+                let response = theme::control(
+                    screen.ui,
+                    grid.rect(cell),
+                    &label(cell),
+                    Sense::click_and_drag(),
+                );
+                let piece = screen.player.piece_at(cell);
+                if piece.is_some() && response.hovered() {
+                    screen.ui.ctx().set_cursor_icon(CursorIcon::Grab);
+                }
+                if response.drag_started() && piece.is_some() {
+                    *self = Self::Dragged(cell);
+                } else if response.clicked() {
+                    *self = match (*self, held) {
+                        (Self::Chosen(from), Some(held))
+                            if from != cell && !both_in_hand(from, piece) =>
+                        {
+                            set_down(screen, &held, cell)
+                        }
+                        (grip, _) if grip.cell() == Some(cell) => Self::Free,
+                        _ => piece.map_or(Self::Free, |piece| pick_up(screen, piece)),
+                    };
+                }
+            }
+        }
+    }
+
+    fn wheel(&mut self, screen: &mut Screen, piece: &Piece, pointed: Option<Dir>) {
+        let pen = screen.layout.board.pen(screen.painter, piece.at);
+        pen.faded(0.6).circle((0.0, 0.0), SPOKE, 9.0, art::INK);
+        pen.circle((0.0, 0.0), SPOKE, 2.5, theme::TEXT);
+        for (facing, label, key) in SPOKES {
+            let (toward, lit) = (art::heading(facing), facing == pointed.unwrap_or(piece.facing));
+            let button = pen.moved(toward.x * SPOKE, toward.y * SPOKE);
+            button.dot((0.0, 0.0), 25.0, if lit { theme::ACCENT } else { theme::RAISED });
+            button.circle((0.0, 0.0), 25.0, 2.5, theme::TEXT);
+            art::arrow(button, toward, -7.0, 15.0, if lit { art::INK } else { theme::TEXT });
+            let clicked =
+                theme::control(screen.ui, spoke(screen, piece.at, facing), label, Sense::click())
+                    .clicked();
+            if clicked || screen.ui.input(|input| input.key_pressed(key)) {
+                let turn = Command::Turn { at: piece.at, facing };
+                screen.asks.commands.extend((facing != piece.facing).then_some(turn));
+                *self = Self::Free;
+            }
+        }
+    }
+}
+
+/// What tests and screen readers call a tile.
+fn label(cell: Cell) -> String {
+    match cell {
+        _ if BOARD.contains(cell) => format!("Row {}, column {}", cell.y, cell.x),
+        _ if HAND.contains(cell) => format!("Hand slot {}", cell.x),
+        _ => format!("Temp slot {}", cell.x),
+    }
+}
+
+/// A click on another piece of the hand chooses that one, rather than swapping the two.
+fn both_in_hand(from: Cell, other: Option<&Piece>) -> bool {
+    !BOARD.contains(from) && other.is_some_and(|other| !other.is_deployed())
+}
+
+fn pick_up(screen: &Screen, piece: &Piece) -> Grip {
+    let turns = screen.check(Command::Turn { at: piece.at, facing: piece.facing }).is_ok();
+    if turns { Grip::Turning(piece.at) } else { Grip::Chosen(piece.at) }
+}
+
+/// The piece moves at once, so that closing the wheel loses nothing.
+fn set_down(screen: &mut Screen, piece: &Piece, to: Cell) -> Grip {
+    if to == piece.at {
+        return pick_up(screen, piece);
+    }
+    let command = Command::Move { from: piece.at, to, facing: piece.facing };
+    screen.asks.commands.push(command);
+    let turns = screen.check(command).is_ok() && BOARD.contains(to) && piece.unit.is_some();
+    if turns { Grip::Turning(to) } else { Grip::Free }
+}
+
+fn spoke(screen: &Screen, at: Cell, facing: Dir) -> Rect {
+    let (grid, toward) = (screen.layout.board, art::heading(facing) * SPOKE);
+    let middle: Pos2 = grid.pen(screen.painter, at).at(toward.x, toward.y);
+    Rect::from_center_size(middle, Vec2::splat(grid.tile * 0.7))
+}
+
+fn wheel_choice(screen: &Screen, at: Cell) -> Option<Dir> {
+    let pointer = screen.pointer()?;
+    Dir::ALL.into_iter().find(|&facing| spoke(screen, at, facing).contains(pointer))
+}
+
+fn show_range(screen: &Screen, piece: &Piece, at: Cell, facing: Dir) {
+    if let Some(unit) = piece.unit.filter(|_| BOARD.contains(at)) {
+        stage::range(
+            screen,
+            screen.layout.board,
+            screen.setup.range(unit, at, facing),
+            theme::INFO,
+        );
+    }
+}
+
+/// Dims the tiles that would refuse `piece`, and shows its range from the one that is pointed at.
+fn show_targets(screen: &mut Screen, piece: &Piece, pointed: Option<Cell>) {
+    let (grid, painter) = (screen.layout.board, screen.painter);
+    let legal: Vec<_> = screen.state.legal_tiles(screen.setup, screen.seat, piece.at).collect();
+    for cell in grid.cells.cells() {
+        if legal.contains(&cell) {
+            grid.pen(painter, cell).circle((0.0, 0.0), 13.0, 4.0, theme::GOOD);
+        } else {
+            painter.rect_filled(grid.rect(cell), 0, theme::BACKGROUND.gamma_multiply(0.6));
+        }
+    }
+    let home = screen.layout.holder(piece.at).rect(piece.at).shrink(2.0);
+    painter.rect_stroke(home, theme::CORNER, (2.0, theme::ACCENT), StrokeKind::Inside);
+    let Some(to) = pointed.filter(|&cell| BOARD.contains(cell)) else { return };
+    match screen.check(Command::Move { from: piece.at, to, facing: piece.facing }) {
+        Ok(()) => show_range(screen, piece, to, piece.facing),
+        Err(reason) => screen.asks.objection = Some(reason),
+    }
+}

@@ -1,0 +1,238 @@
+//! What surrounds the stage: the round, the clock, the players, the boss, and the main button.
+
+use instep_defense::{Command, Defense, Phase, Player, RoundKind, Setup, State};
+use instep_sim::{Game, Seat};
+use instep_tools::window::egui::{Key, Rect, Sense, vec2};
+use instep_tools::window::theme;
+
+use super::grip::Grip;
+use super::layout::columns;
+use super::screen::{Screen, centered, gold, life};
+use crate::draw::{plate, write};
+
+/// From so many seconds down, the countdown warns.
+const URGENT: u32 = 10;
+
+pub fn round_name(setup: &Setup, state: &State) -> String {
+    match setup.round(state.round).kind {
+        RoundKind::Normal => format!("Round {}", state.round),
+        RoundKind::FinalAssault => "Final Assault".into(),
+        RoundKind::HiddenCore => "Hidden Core".into(),
+    }
+}
+
+pub fn bar(screen: &mut Screen) {
+    let (setup, state, painter, bar) =
+        (screen.setup, screen.state, screen.painter, screen.layout.bar);
+    painter.rect_filled(bar, 0, theme::PANEL);
+    let rounds = setup.rounds().iter().filter(|round| round.boss.is_none()).count();
+    let of_all = if setup.round(state.round).boss.is_none() {
+        format!(" of {rounds}")
+    } else {
+        String::new()
+    };
+    write(
+        painter,
+        bar.min + vec2(14.0, 20.0),
+        round_name(setup, state) + &of_all,
+        20.0,
+        theme::TEXT,
+    );
+    write(painter, bar.min + vec2(14.0, 42.0), &setup.stage(state.stage).name, 13.0, theme::MUTED);
+    clock(screen, Rect::from_min_size(bar.min + vec2(190.0, 8.0), vec2(290.0, 42.0)));
+
+    let width = (state.players.len() as f32 * 192.0).min(bar.width() - 510.0);
+    let room = bar.shrink2(vec2(10.0, 5.0));
+    let places = columns(room.with_min_x(room.right() - width), state.players.len());
+    for ((seat, player), rect) in (0..).map(Seat).zip(state.players.iter()).zip(places) {
+        chip(screen, rect, seat, player);
+    }
+}
+
+fn clock(screen: &Screen, room: Rect) {
+    let (setup, state, painter) = (screen.setup, screen.state, screen.painter);
+    let (Some(deadline), Some(left)) = (state.deadline(setup), state.countdown(setup)) else {
+        return;
+    };
+    let overtime = state.overtime_at(setup).filter(|_| left == 0);
+    let drain = setup.config().boss_overtime_drain_per_sec;
+    let (name, left) = match (state.phase, overtime) {
+        (_, Some(at)) if state.clock >= at => (format!("Overtime: -{drain} life a second"), None),
+        (_, Some(at)) => {
+            ("Overtime in".into(), Some((at - state.clock).div_ceil(setup.ticks_per_second())))
+        }
+        (Phase::Draft, _) => ("Draft".into(), Some(left)),
+        (Phase::Prep, _) => ("Prepare".into(), Some(left)),
+        (Phase::Combat, _) => ("Battle".into(), Some(left)),
+        (Phase::Unite, _) => ("Unite".into(), Some(left)),
+        (Phase::Boss, _) => ("Boss battle".into(), Some(left)),
+        (Phase::Settlement | Phase::Over(_), _) => ("Next round in".into(), Some(left)),
+    };
+    let urgent = overtime.is_some() || (left <= Some(URGENT) && state.phase != Phase::Settlement);
+    let color = if urgent { theme::BAD } else { theme::TEXT };
+    write(painter, room.min + vec2(0.0, 13.0), name, 18.0, color);
+    if let Some(left) = left {
+        let time = format!("{}:{:02}", left / 60, left % 60);
+        write(painter, room.right_top() + vec2(-48.0, 13.0), time, 22.0, color);
+    }
+    let share = 1.0 - state.clock as f32 / deadline.max(1) as f32;
+    let meter = room.with_min_y(room.bottom() - 9.0).with_max_y(room.bottom() - 3.0);
+    theme::meter(painter, meter, share, if urgent { theme::BAD } else { theme::INFO });
+}
+
+/// A player's name, life and doings, as a button that shows that player's field.
+fn chip(screen: &mut Screen, rect: Rect, seat: Seat, player: &Player) {
+    let state = screen.state;
+    let (response, painter) =
+        plate(screen.ui, rect, &format!("Watch seat {seat}"), seat == screen.seat, player.lp > 0);
+    if response.clicked() {
+        screen.asks.watch = Some(seat);
+    }
+    let picks = state.draft.as_ref().and_then(|draft| draft.pickers.first()) == Some(&seat);
+    let leaks = state.leaks.iter().filter(|leak| leak.owner == seat).count();
+    let (doing, color) = match state.phase {
+        _ if player.lp == 0 => ("Out".into(), theme::MUTED),
+        Phase::Combat | Phase::Unite if leaks > 0 => (format!("{leaks} leaked"), theme::BAD),
+        _ if state.away.contains(seat) => ("Away".into(), theme::MUTED),
+        Phase::Draft if picks => ("Picking…".into(), theme::ACCENT),
+        Phase::Prep if player.ready => ("Ready".into(), theme::GOOD),
+        Phase::Prep => ("Preparing…".into(), theme::MUTED),
+        Phase::Combat => ("No leaks".into(), theme::GOOD),
+        _ => (String::new(), theme::MUTED),
+    };
+    let words = painter.with_clip_rect(rect.with_max_x(rect.right() - 58.0));
+    write(&words, rect.min + vec2(9.0, 15.0), screen.who(seat), 15.0, theme::seat_color(seat));
+    write(&words, rect.min + vec2(9.0, 34.0), doing, 13.0, color);
+    if state.team.is_none() {
+        life(&painter, rect.right_center() - vec2(44.0, 0.0), player.lp.into(), 19.0);
+    }
+}
+
+/// The boss's pool and the team's life, at the top of `room`. Returns the rest of it.
+pub fn boss(screen: &Screen, room: Rect) -> Rect {
+    let (setup, state, painter) = (screen.setup, screen.state, screen.painter);
+    let (Some(team), Some(boss)) = (state.team, setup.round(state.round).boss) else { return room };
+    let (strip, rest) = room.split_top_bottom_at_y(room.top() + 44.0);
+    let (pool, ours) = strip.split_left_right_at_x(strip.right() - 170.0);
+    let whole = state.full_boss_pool(setup);
+    let words = format!("{}  ·  {} / {whole}", setup.enemy(boss.enemy).name, team.boss_pool);
+    write(painter, pool.min + vec2(0.0, 8.0), words, 15.0, theme::TEXT);
+    let meter = pool.with_min_y(pool.top() + 21.0).with_max_y(pool.top() + 35.0);
+    theme::meter(painter, meter, team.boss_pool as f32 / whole.max(1) as f32, theme::BAD);
+    write(painter, ours.min + vec2(26.0, 24.0), "Team life", 15.0, theme::MUTED);
+    life(painter, ours.min + vec2(110.0, 24.0), team.lp, 24.0);
+    rest
+}
+
+/// Ready during prep, and in a solo battle Pause.
+pub fn action(screen: &mut Screen) {
+    let (rect, ready, paused) = (screen.layout.action, screen.player.ready, screen.scene.paused);
+    let prepares = screen.may_arrange() && !paused;
+    let pauses = screen.is_mine() && Defense::may_pause(screen.setup, screen.state);
+    let (label, urges) = match (prepares, ready, paused) {
+        (true, false, _) => ("Ready", screen.player.deployed().next().is_some()),
+        (true, true, _) => ("Not ready after all", false),
+        _ if !pauses || screen.state.outcome().is_some() => return,
+        (false, _, true) => ("Resume the battle", true),
+        (false, _, false) => ("Pause the battle", false),
+    };
+    let (response, painter) = plate(screen.ui, rect, label, false, true);
+    if urges {
+        let fill =
+            theme::ACCENT.lerp_to_gamma(theme::TEXT, if response.hovered() { 0.3 } else { 0.0 });
+        screen.painter.rect_filled(rect, theme::CORNER, fill);
+    }
+    centered(
+        &painter,
+        rect.center(),
+        label,
+        20.0,
+        if urges { theme::BACKGROUND } else { theme::TEXT },
+    );
+    match response.clicked() {
+        true if prepares => screen.asks.commands.push(Command::Ready(!ready)),
+        true => screen.asks.pause = Some(!paused),
+        false => {}
+    }
+}
+
+/// A button at the foot of the card, while a piece that can be sold is chosen.
+pub fn sell(screen: &mut Screen, grip: &mut Grip) {
+    let (Grip::Chosen(at) | Grip::Turning(at)) = *grip else { return };
+    if screen.check(Command::Sell(at)).is_err() {
+        return;
+    }
+    let card = screen.layout.card.shrink(8.0);
+    let rect = card.with_min_y(card.bottom() - 30.0);
+    let (response, painter) = screen.order(rect, "Sell", Command::Sell(at), false);
+    centered(&painter, rect.center() - vec2(18.0, 0.0), "Sell for", 15.0, theme::TEXT);
+    gold(&painter, rect.center() + vec2(22.0, 0.0), screen.setup.config().economy.sell_price, 15.0);
+    let key = screen.ui.input(|input| input.key_pressed(Key::Delete));
+    screen.asks.commands.extend(key.then_some(Command::Sell(at)));
+    if response.clicked() || key {
+        *grip = Grip::Free;
+    }
+}
+
+/// One line that says why something cannot be done, or else what to do next.
+pub fn hint(screen: &Screen, grip: Grip, notice: Option<&str>) {
+    let objection = notice.map(str::to_owned).or(screen.asks.objection.map(|it| it.to_string()));
+    let color = if objection.is_some() { theme::BAD } else { theme::TEXT };
+    let (words, rect) = (objection.unwrap_or_else(|| advice(screen, grip)), screen.layout.hint);
+    theme::control(screen.ui, rect, &words, Sense::hover());
+    write(&screen.painter.with_clip_rect(rect), rect.left_center(), words, 16.0, color);
+}
+
+fn advice(screen: &Screen, grip: Grip) -> String {
+    let (state, player) = (screen.state, screen.player);
+    let me = screen.scene.seat.and_then(|seat| state.player(seat));
+    let picker = state.draft.as_ref().and_then(|draft| draft.pickers.first().copied());
+    let deployable = |at| state.legal_tiles(screen.setup, screen.seat, at).next().is_some();
+    let words = match (state.phase, grip) {
+        (Phase::Over(_) | Phase::Settlement, _) => "",
+        (Phase::Unite, _) => {
+            "Unite: players without leaks get a second go at the enemies that slipped past the others."
+        }
+        (Phase::Draft, _)
+            if picker.is_some() && picker == screen.scene.seat && screen.is_mine() =>
+        {
+            "Your pick: click one of the cards below."
+        }
+        (Phase::Draft, _) if screen.is_mine() => {
+            return picker
+                .map(|seat| format!("{} is picking a card.", screen.who(seat)))
+                .unwrap_or_default();
+        }
+        _ if !screen.is_mine() => {
+            let next = match me {
+                Some(me) if me.lp > 0 => "Click your own name, top right, to go back.",
+                Some(_) => "You are out, but the others play on.",
+                None => "Click a name, top right, to watch another player.",
+            };
+            return format!("Watching {}. {next}", screen.who(screen.seat));
+        }
+        (Phase::Boss, _) => {
+            "Every field hurts the same boss. Empty its pool before the team's life runs out."
+        }
+        (Phase::Combat, _) if state.players.len() > 1 => {
+            "Your units fight by themselves. Click a small map to watch another field."
+        }
+        (Phase::Combat, _) => "Your units fight by themselves. Point at one to see its range.",
+        (_, Grip::Turning(_)) => {
+            "Click an arrow to choose which way it faces. Blue tiles are its range."
+        }
+        (_, Grip::Chosen(_) | Grip::Dragged(_)) => {
+            "Set it on a tile with a green ring. Esc cancels."
+        }
+        _ if player.ready => "Waiting for the others. You can still change things.",
+        _ if player.pieces.is_empty() => "Click a unit in the shop below to buy it.",
+        _ if player.pieces.iter().any(|it| !it.is_deployed() && deployable(it.at)) => {
+            "Drag a unit from your hand onto the board. Enemies follow the red arrows."
+        }
+        _ if (0..).zip(&player.shop).any(|(slot, _)| screen.check(Command::Buy(slot)).is_ok()) => {
+            "You can afford another unit. Gold is not saved for the next round."
+        }
+        _ => "Click a unit on the board to turn it, or drag it elsewhere. Then press Ready.",
+    };
+    words.into()
+}

@@ -1,0 +1,178 @@
+//! How the defense game is drawn and controlled. What is legal, it asks the rules.
+
+mod art;
+mod battle;
+mod board;
+mod card;
+mod effects;
+mod grip;
+mod hud;
+mod layout;
+mod result;
+mod screen;
+mod shop;
+mod stage;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+
+use instep_defense::{Defense, Event, Phase, Setup, State};
+use instep_sim::Seat;
+use instep_tools::window::egui::{Ui, emath::easing};
+use instep_tools::window::{Scene, View, theme};
+
+use effects::Effects;
+use grip::Grip;
+use layout::Layout;
+use screen::{Asks, Screen};
+
+const HELP: &str = "\
+Keep the enemies from the blue crystal. Each one that gets there costs a life.
+Buy units in the shop, drag them onto the board, and choose which way they face.
+Melee units block the road. Ranged units shoot from high ground, and hit flyers.
+Three copies of a unit merge into an elite.
+Point at anything to read about it.";
+
+/// The seconds for which a refusal stays on the screen.
+const NOTICE_SECONDS: f32 = 2.5;
+
+/// What only this screen knows.
+#[derive(Default)]
+pub struct DefenseView {
+    /// Whose field the player has chosen to see.
+    watched: Option<Seat>,
+    grip: Grip,
+    effects: Effects,
+    /// Why the last command did nothing, and when to stop saying so.
+    notice: Option<(String, f32)>,
+    /// Seconds of drawing. It stands still in a pause.
+    time: f32,
+}
+
+impl View<Defense> for DefenseView {
+    fn show(&mut self, ui: &mut Ui, scene: &mut Scene<'_, Defense>) {
+        ui.painter().rect_filled(ui.max_rect(), 0, theme::BACKGROUND);
+        self.follow_events(ui, scene);
+        let state = expected(scene);
+        let seat = self.shown_seat(scene);
+        let Some(player) = state.player(seat) else { return };
+        let mut screen = Screen {
+            ui,
+            painter: ui.painter(),
+            layout: &Layout::of(ui.max_rect()),
+            scene,
+            setup: scene.setup,
+            state: &state,
+            seat,
+            player,
+            time: self.time,
+            asks: Asks::default(),
+        };
+        self.draw(&mut screen);
+        let Asks { commands, pause, watch, .. } = screen.asks;
+        for command in commands {
+            match state.check(scene.setup, seat, command) {
+                Ok(()) => scene.send(Some(command)),
+                Err(reason) => self.object(reason),
+            }
+        }
+        pause.into_iter().for_each(|paused| scene.pause(paused));
+        self.watched = watch.or(self.watched);
+        ui.ctx().request_repaint();
+    }
+
+    fn chapter(setup: &Setup, state: &State) -> Option<String> {
+        Some(hud::round_name(setup, state))
+    }
+
+    fn help(&self) -> &str {
+        HELP
+    }
+}
+
+impl DefenseView {
+    fn draw(&mut self, screen: &mut Screen) {
+        let (state, layout) = (screen.state, screen.layout);
+        let fights = !state.fields.is_empty();
+        // The board grows into the room that the hand and the pen leave.
+        let zoom =
+            screen.ui.ctx().animate_bool_with_time(screen.ui.scope_id().with("zoom"), fights, 0.4);
+        hud::bar(screen);
+        board::partner(screen);
+        if fights {
+            self.grip = Grip::Free;
+            let room = if state.fields.len() > 1 {
+                layout.battle
+            } else {
+                layout.battle.union(layout.shop)
+            };
+            let room =
+                layout.board.frame.lerp_towards(&hud::boss(screen, room), easing::cubic_out(zoom));
+            battle::show(screen, &self.effects, room);
+        } else {
+            board::floor(screen);
+            if state.draft.is_none() {
+                shop::shop(screen);
+            }
+            self.grip.show(screen);
+            state.draft.iter().for_each(|draft| shop::draft(screen, draft));
+            self.effects.show_merges(screen);
+        }
+        let held = self.grip.cell().and_then(|cell| screen.player.piece_at(cell));
+        let held = held.map(|piece| screen.subject(piece.unit, piece.elite));
+        card::show(screen, held.or(screen.asks.subject));
+        hud::sell(screen, &mut self.grip);
+        hud::action(screen);
+        hud::hint(screen, self.grip, self.notice.as_ref().map(|(words, _)| words.as_str()));
+        result::show(screen);
+        self.grip.show_dragged(screen);
+    }
+
+    fn follow_events(&mut self, ui: &Ui, scene: &Scene<Defense>) {
+        if scene.jumped {
+            self.effects = Effects::default();
+        }
+        if !scene.paused {
+            self.time += ui.input(|input| input.stable_dt);
+        }
+        self.effects.advance(self.time, scene.events);
+        self.notice.take_if(|(_, until)| *until < self.time);
+        for event in scene.events {
+            match *event {
+                Event::Refused { seat, reason, .. } if scene.seat == Some(seat) => {
+                    self.object(reason)
+                }
+                Event::GiftLost { seat, .. } if scene.seat == Some(seat) => {
+                    self.object("A gift was lost, because your hand had no room for it");
+                }
+                // Nobody should miss a turn while looking at another's board.
+                Event::Began { phase: Phase::Draft | Phase::Prep, .. } if scene.seat.is_some() => {
+                    self.watched = None;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn object(&mut self, reason: impl ToString) {
+        self.notice = Some((reason.to_string(), self.time + NOTICE_SECONDS));
+    }
+
+    /// The seat that was chosen, or else this screen's own, or else any that is not out.
+    fn shown_seat(&self, scene: &Scene<Defense>) -> Seat {
+        let mut survivors = scene.state.survivors().map(|(seat, _)| seat);
+        let survives = |seat: &Seat| scene.state.survivors().any(|(other, _)| other == *seat);
+        let preferred = self.watched.filter(survives).or(scene.seat.filter(survives));
+        preferred.or_else(|| survivors.next()).or(scene.seat).unwrap_or_default()
+    }
+}
+
+/// The state with this screen's pending commands carried out, so that they show at once.
+fn expected<'a>(scene: &Scene<'a, Defense>) -> Cow<'a, State> {
+    let mut state = Cow::Borrowed(scene.state);
+    for (&command, seat) in scene.pending.iter().flatten().zip(scene.seat.into_iter().cycle()) {
+        state.to_mut().obey(scene.setup, seat, command, &mut Vec::new());
+    }
+    state
+}

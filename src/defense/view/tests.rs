@@ -1,0 +1,242 @@
+//! The real controls, driven without a display.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use instep_defense::area::{HAND, tile};
+use instep_defense::{Command, Piece};
+use instep_sim::Start;
+use instep_sim::grid::{Cell, Dir};
+use instep_tools::Options;
+use instep_tools::window::Sandbox;
+use instep_tools::window::egui::{self, Key, PointerButton, Pos2, Rect};
+
+use super::*;
+
+type Table = Sandbox<Defense, DefenseView>;
+type Window = Harness<'static, Table>;
+
+/// On Lantern Quay, where row 9 has road in column 7, deep sea in column 5 and high ground in 4.
+fn table(mode: &str, seats: u8, seed: u64) -> Table {
+    let mut options = Options::default();
+    options.set("stage", "Lantern Quay");
+    options.set("mode", mode);
+    let setup = crate::defense::title().setup(None, &options).unwrap();
+    Sandbox::new(setup, Start { seed, seats }, DefenseView::default())
+}
+
+fn open(table: Table) -> Window {
+    let builder = Harness::builder().with_size(theme::STAGE).with_step_dt(1.0 / 60.0);
+    builder.with_context_setup(theme::install).build_ui_state(|ui, table| table.show(ui), table)
+}
+
+/// Seat 0 holds the unit called `name`, or without one a platform, in each slot of its hand.
+fn holding(seats: u8, names: &[&str]) -> Window {
+    let mut table = table("short", seats, 1);
+    for (name, slot) in names.iter().zip(HAND.cells()) {
+        let unit = table.setup.units().find(|(_, unit)| unit.name == *name).map(|(id, _)| id);
+        table.state.players[0].pieces.push(Piece::new(unit, slot));
+    }
+    open(table)
+}
+
+fn seat_bots(table: &mut Table, seats: std::ops::Range<u8>) {
+    seats.for_each(|seat| table.set_bot(Seat(seat), Some(Arc::new(instep_defense::bot))));
+}
+
+fn click(window: &mut Window, label: &str) {
+    window.get_by_label_contains(label).click();
+    window.run_steps(2);
+}
+
+fn drag(window: &mut Window, from: &str, to: &str) {
+    let [from, to] = [from, to].map(|label| window.get_by_label_contains(label).rect().center());
+    let (button, modifiers) = (PointerButton::Primary, Default::default());
+    for (pos, pressed) in [(from, true), (to, false)] {
+        window.event(egui::Event::PointerMoved(pos));
+        window.run_steps(2);
+        window.event(egui::Event::PointerButton { pos, button, pressed, modifiers });
+        window.run_steps(2);
+    }
+}
+
+/// Plays all that is pending.
+fn confirm(window: &mut Window) {
+    let ticks = window.state().pending.len() as u32;
+    window.state_mut().play(ticks);
+    window.run_steps(2);
+}
+
+fn places(window: &Window) -> Vec<(Cell, Dir)> {
+    window.state().state.players[0].pieces.iter().map(|piece| (piece.at, piece.facing)).collect()
+}
+
+#[test]
+fn buy_place_turn_and_ready_before_any_of_it_is_confirmed() {
+    let mut window = holding(1, &[]);
+    let before = window.state().state.players[0].clone();
+    let unit = before.shop[1].unwrap();
+    click(&mut window, "Buy offer 1");
+    drag(&mut window, "Hand slot 0", "Row 9, column 7");
+    click(&mut window, "Face up");
+    click(&mut window, "Ready");
+    assert_eq!(window.state().pending.len(), 4);
+    assert_eq!(window.state().state.players[0], before);
+
+    confirm(&mut window);
+    let Table { state, setup, .. } = window.state();
+    assert_eq!(state.players[0].gold, before.gold - setup.price(unit));
+    assert_eq!(state.phase, Phase::Combat);
+    let fighter = &state.fields[0].fighters[0];
+    assert_eq!((fighter.unit, fighter.at, fighter.facing), (unit, tile(9, 7), Dir::Up));
+}
+
+#[test]
+fn two_clicks_place_a_unit_and_it_turns_where_it_stands() {
+    let mut window = holding(1, &["Slinger"]);
+    click(&mut window, "Hand slot 0");
+    click(&mut window, "Row 9, column 4");
+    window.key_press(Key::Escape);
+    window.run_steps(2);
+    confirm(&mut window);
+    assert_eq!(places(&window), [(tile(9, 4), Dir::Right)]);
+    assert!(window.query_by_label("Face left").is_none());
+
+    click(&mut window, "Row 9, column 4");
+    click(&mut window, "Face left");
+    assert_eq!(window.state().pending, [Some(Command::Turn { at: tile(9, 4), facing: Dir::Left })]);
+    confirm(&mut window);
+    assert_eq!(places(&window), [(tile(9, 4), Dir::Left)]);
+}
+
+#[test]
+fn a_refused_drop_sends_nothing_and_says_why() {
+    let mut window = holding(1, &["Porter", "platform"]);
+    drag(&mut window, "Hand slot 0", "Row 9, column 5");
+    window.get_by_label("Deep sea takes a unit only on a floating platform");
+    assert!(window.state().pending.is_empty());
+
+    drag(&mut window, "Hand slot 1", "Row 9, column 5");
+    drag(&mut window, "Hand slot 0", "Row 9, column 5");
+    confirm(&mut window);
+    assert_eq!(places(&window), [(tile(9, 5), Dir::Right); 2]);
+}
+
+#[test]
+fn units_are_sold_by_the_button_or_by_a_drop_on_the_shop() {
+    let mut window = holding(1, &["Porter", "Cutter", "Slinger"]);
+    let gold = window.state().state.players[0].gold;
+    click(&mut window, "Hand slot 0");
+    click(&mut window, "Sell");
+    drag(&mut window, "Hand slot 1", "Buy offer 0");
+    confirm(&mut window);
+    assert_eq!(places(&window), [(tile(7, 2), Dir::Right)]);
+    assert_eq!(window.state().state.players[0].gold, gold + 2);
+}
+
+#[test]
+fn offers_cannot_be_bought_while_a_reroll_is_on_its_way() {
+    let mut window = holding(2, &[]);
+    click(&mut window, "Reroll");
+    assert!(window.query_by_label_contains("Buy offer 0").is_none());
+    confirm(&mut window);
+    click(&mut window, "Buy offer 0");
+    assert_eq!(window.state().pending, [Some(Command::Buy(0))]);
+}
+
+#[test]
+fn another_players_board_can_be_watched_but_not_touched() {
+    let mut window = holding(2, &[]);
+    click(&mut window, "Watch seat 1");
+    click(&mut window, "Buy offer 0");
+    assert!(window.state().pending.is_empty());
+    window.get_by_label_contains("Watching ▲ Player 2");
+    click(&mut window, "Watch seat 0");
+    click(&mut window, "Buy offer 0");
+    assert_eq!(window.state().pending.len(), 1);
+}
+
+#[test]
+fn only_a_solo_battle_pauses() {
+    for seats in [1, 2] {
+        let mut window = holding(seats, &[]);
+        window.state_mut().state.players[usize::from(seats) - 1].ready = seats > 1;
+        click(&mut window, "Ready");
+        confirm(&mut window);
+        assert_eq!(window.state().state.phase, Phase::Combat);
+        assert_eq!(window.query_by_label("Pause the battle").is_some(), seats == 1);
+        if seats == 1 {
+            click(&mut window, "Pause the battle");
+            assert!(window.state().paused);
+            click(&mut window, "Resume the battle");
+            assert!(!window.state().paused);
+        }
+    }
+}
+
+#[test]
+fn a_card_is_picked_in_the_draft() {
+    let mut table = table("standard", 1, 1);
+    seat_bots(&mut table, 0..1);
+    while table.state.phase != Phase::Draft {
+        table.play(1);
+    }
+    table.set_bot(Seat(0), None);
+    let mut window = open(table);
+    click(&mut window, "Pick card 2");
+    assert_eq!(window.state().pending, [Some(Command::Pick(2))]);
+    confirm(&mut window);
+    assert_eq!(window.state().state.phase, Phase::Prep);
+}
+
+#[test]
+fn a_whole_match_is_drawn_up_to_its_result() {
+    let mut table = table("short", 3, 1);
+    seat_bots(&mut table, 0..3);
+    let mut window = open(table);
+    while window.state().state.outcome().is_none() {
+        window.state_mut().play(90);
+        window.step();
+    }
+    let won = window.state().state.outcome().is_some_and(|outcome| outcome.is_win());
+    assert_eq!(window.query_by_label("Defeat").is_none(), won);
+    assert_eq!(window.query_by_label_contains("ictory").is_some(), won);
+}
+
+/// Draws every tick of the boss battles of eight four-player matches, and prints the times of the
+/// battle that is slowest to draw.
+#[test]
+#[ignore = "a measurement: cargo test --release --bin instep boss_frames -- --ignored --nocapture"]
+fn boss_frames() {
+    let context = egui::Context::default();
+    theme::install(&context);
+    let screen_rect = Some(Rect::from_min_size(Pos2::ZERO, egui::vec2(1280.0, 720.0)));
+    let mut battles = std::collections::BTreeMap::<_, Vec<Duration>>::new();
+    for seed in 0..8 {
+        let mut table = table("standard", 4, seed);
+        seat_bots(&mut table, 0..4);
+        while table.state.outcome().is_none() {
+            table.play(1);
+            if table.state.phase == Phase::Boss {
+                let began = Instant::now();
+                let input = egui::RawInput { screen_rect, ..Default::default() };
+                let mut output = context.run_ui(input, |ui| table.show(ui));
+                output.textures_delta.clear();
+                std::hint::black_box(context.tessellate(output.shapes, output.pixels_per_point));
+                battles.entry((seed, table.state.round)).or_default().push(began.elapsed());
+            }
+        }
+    }
+    battles.values_mut().for_each(|frames| frames.sort());
+    let at = |frames: &[Duration], per_mille: usize| frames[(frames.len() - 1) * per_mille / 1000];
+    let ((seed, round), frames) = battles.iter().max_by_key(|(_, frames)| at(frames, 900)).unwrap();
+    let [median, high, worst] = [500, 990, 1000].map(|per_mille| at(frames, per_mille));
+    println!(
+        "busiest of {} battles: seed {seed}, round {round}, {} frames; layout and tessellation: \
+         median {median:.2?}, 99th percentile {high:.2?}, worst {worst:.2?}",
+        battles.len(),
+        frames.len()
+    );
+}
