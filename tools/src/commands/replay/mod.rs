@@ -34,6 +34,9 @@ pub(crate) enum ReplayCommand {
         /// Verify only part I of N
         #[arg(long, value_name = "I/N", default_value = "1/1")]
         shard: Shard,
+        /// Write the results to this file as JUnit XML
+        #[arg(long, value_name = "F")]
+        junit: Option<PathBuf>,
     },
     #[command(flatten)]
     Play(FileCommand),
@@ -104,7 +107,9 @@ pub(super) fn run(program: &Program, command: &ReplayCommand, out: &Output) -> R
             let statuses = files.iter().map(|file| out.settle(info::tell("info", file, out)));
             Ok(statuses.fold(Status::Success, Status::max))
         }
-        ReplayCommand::Verify { paths, shard } => verify::run(program, paths, *shard, out),
+        ReplayCommand::Verify { paths, shard, junit } => {
+            verify::run(program, paths, *shard, junit.as_deref(), out)
+        }
         ReplayCommand::View { file } => screen::view(program, file),
         ReplayCommand::Play(
             command @ (Dump { file, .. }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
 
 use instep_replay::{EXTENSION, Label, Verdict, Verification};
 use rayon::iter::{ParallelBridge, ParallelIterator};
@@ -12,22 +13,25 @@ use walkdir::WalkDir;
 use crate::args::Shard;
 use crate::console::Output;
 use crate::error::{InFile, Status};
+use crate::junit::{self, TestCase, TestFailure};
 use crate::{Error, Program, Result};
 
 pub(super) fn run(
     program: &Program,
     paths: &[PathBuf],
     shard: Shard,
+    junit: Option<&Path>,
     out: &Output,
 ) -> Result<Status> {
     let files: Vec<_> = shard.pick(find(paths)?).collect();
     let progress = out.progress("replays", Some(files.len() as u64));
     let (done, results) = channel();
-    let mut statuses = Vec::new();
+    let (mut statuses, mut cases) = (Vec::new(), Vec::new());
     std::thread::scope(|scope| {
         scope.spawn(|| {
             files.iter().enumerate().par_bridge().for_each_with(done, |done, (index, file)| {
-                let _ = done.send((index, verify(program, file)));
+                let began = Instant::now();
+                let _ = done.send((index, (verify(program, file), began.elapsed())));
             });
         });
         // Results come in any order, and are told in that of the files.
@@ -35,11 +39,14 @@ pub(super) fn run(
         for (index, result) in results {
             progress.add(1);
             early.insert(index, result);
-            while let Some(result) = early.remove(&statuses.len()) {
-                statuses.push(tell(&files[statuses.len()], &result, out));
+            while let Some((result, time)) = early.remove(&statuses.len()) {
+                let file = &files[statuses.len()];
+                statuses.push(tell(file, &result, out));
+                cases.push(test_case(file, result, time));
             }
         }
     });
+    junit.map(|path| junit::save(path, "replay verify", &cases)).transpose()?;
     if files.len() != 1 {
         let count = |status| statuses.iter().filter(|found| **found == status).count();
         out.say(format_args!(
@@ -80,6 +87,16 @@ pub(crate) fn tell(file: &Path, result: &Result<Verification>, out: &Output) -> 
     }
     out.event("verified", fields, format_args!("{file}: {found}"));
     Status::failed_if(!found.ok())
+}
+
+fn test_case(file: &Path, result: Result<Verification>, time: Duration) -> TestCase {
+    let failure = match result {
+        Ok(found) => (!found.ok()).then(|| ("divergence", found.to_string())),
+        Err(error) => Some(("unreadable", error.to_string())),
+    };
+    let failure =
+        failure.map(|(kind, headline)| TestFailure { kind, headline, details: String::new() });
+    TestCase { name: file.display().to_string(), time, failure }
 }
 
 /// The files named, and the replays in the folders named, in an order that every shard shares.
