@@ -205,8 +205,8 @@ impl Match<'_> {
 impl State {
     /// The boss's health at the start of this round's battle; 0 in an ordinary round.
     pub fn full_boss_pool(&self, setup: &Setup) -> u32 {
-        let per_player = setup.round(self.round).boss.map_or(0, |boss| boss.pool_per_player);
-        per_player.saturating_mul(count(self.survivors()).into())
+        let others = self.survivors().skip(1).count();
+        setup.round(self.round).boss.and_then(|boss| boss.pools.get(others).copied()).unwrap_or(0)
     }
 
     /// The life points that this round's leaks so far cost `seat`.

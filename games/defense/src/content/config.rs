@@ -231,9 +231,8 @@ pub struct BossLevel {
     pub level_max_play_time: u16,
     /// The boss.
     pub boss: String,
-    /// What each player adds to the pool, in percent of the boss's health.
-    #[serde(default = "hundred")]
-    pub pool_percent: u16,
+    /// The pool for 1, 2, 3 and 4 survivors, in percent of the boss's health.
+    pub pool_percent: [u16; 4],
     /// The escort's health and every enemy's attack, in percent.
     #[serde(default = "hundred")]
     pub strength: u16,
@@ -253,6 +252,7 @@ impl Config {
         top.within("bossOvertimeDrainPerSec", self.boss_overtime_drain_per_sec, 1..=u8::MAX)?;
         top.within("settlementTime", self.settlement_time, 0..=60)?;
         top.seconds("returnTime", self.return_time)?;
+        top.within("the number of modes", self.modes.len(), 1..=20)?;
         Check::new(CONFIG, "modes").names(self.modes.keys())?;
         Check::new(CONFIG, "terrain.infection")
             .seconds("duration", self.terrain.infection.duration)?;

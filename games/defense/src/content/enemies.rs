@@ -93,8 +93,8 @@ impl EnemyDef {
         check.distance("splash", self.splash)?;
         if let Some(area) = self.hit_area {
             check.within("hitArea.columns", area.columns, fx!(0.1)..=fx!(10))?;
-            check.within("hitArea.rows", area.rows, fx!(0.1)..=fx!(10))?;
-            check.within("hitArea.up", area.up, fx!(-5)..=fx!(5))?;
+            check.within("hitArea.rows", area.rows, fx!(0.1)..=fx!(5))?;
+            check.within("hitArea.up", area.up, fx!(-1)..=fx!(1))?;
         }
         Ok(())
     }

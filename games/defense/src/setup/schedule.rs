@@ -99,8 +99,8 @@ pub struct Round {
 pub struct Boss {
     /// Its kind.
     pub enemy: EnemyId,
-    /// What each surviving player adds to the pool.
-    pub pool_per_player: u32,
+    /// The pool for 1, 2, 3 and 4 survivors.
+    pub pools: [u32; 4],
 }
 
 /// Checks every mode, and returns the rounds of the default one.
@@ -184,9 +184,11 @@ impl Resolver<'_> {
         let id = check.find("enemy", &level.boss, enemies.iter().map(|it| &it.name))?;
         let boss = entry(enemies, id);
         check.that(boss.boss, format_args!("`{}` is not marked as a boss", boss.name))?;
-        check.within("poolPercent", level.pool_percent, 1..=10_000)?;
+        for share in level.pool_percent {
+            check.within("poolPercent", share, 1..=10_000)?;
+        }
         check.within("strength", level.strength, 1..=10_000)?;
-        let pool_per_player = percent(boss.health, level.pool_percent).max(1);
+        let pools = level.pool_percent.map(|share| percent(boss.health, share).max(1));
         Ok(Round {
             kind,
             draft: false,
@@ -194,7 +196,7 @@ impl Resolver<'_> {
             combat_ticks: self.ticks("levelMaxPlayTime", level.level_max_play_time, check)?,
             strength: level.strength,
             waves: vec![self.wave(&level.escort, check)?],
-            boss: Some(Boss { enemy: EnemyId(id), pool_per_player }),
+            boss: Some(Boss { enemy: EnemyId(id), pools }),
         })
     }
 
