@@ -1,0 +1,10 @@
+//! One module a benchmark.
+
+pub mod cpu;
+pub mod delay;
+pub mod hash;
+pub mod replay_size;
+pub mod seek;
+pub mod sim;
+pub mod width;
+pub mod wire;
