@@ -30,7 +30,7 @@ pub fn hour(seed: u64, to: Destination) -> Result<Saved> {
     let config = &mut content.config;
     (config.start_lp, config.leak_cap) = (200, 1);
     let mode = config.modes.get_mut(&config.default_mode).context("no default mode")?;
-    mode.rounds = mode.rounds.iter().cycle().take(99).cloned().collect();
+    mode.rounds = mode.rounds.iter().cycle().take(50).cloned().collect();
     let game = of_four_bots(content, seed)?;
     let saved = game.record(to, RecordOptions::default())?;
     let ticks = saved.open()?.info().ticks;

@@ -17,11 +17,10 @@ use crate::meter::Cost;
 const ONE_WAY: Duration = Duration::from_millis(40);
 
 /// What reaches one end of a link.
-#[expect(clippy::large_enum_variant, reason = "a datagram on the heap would count as the peer's")]
 enum Arrival {
     Up { dialled: bool },
     Down,
-    Datagram(usize, [u8; MAX_DATAGRAM_BYTES]),
+    Datagram(Vec<u8>),
     Stream(Lane, Vec<u8>),
 }
 
@@ -40,6 +39,8 @@ pub struct Mesh<I: Input> {
     /// The two ends of each link.
     links: Vec<[usize; 2]>,
     flights: VecDeque<Flight>,
+    /// Room for datagrams, made beforehand so that it does not count as the peers' allocations.
+    spare: Vec<Vec<u8>>,
     now: Duration,
     tick: usize,
 }
@@ -58,18 +59,25 @@ impl<I: Input> Mesh<I> {
         let host = Peer::host(now, identity(0), secret, Hosting::new((), seats, 1), config(0))?;
         let guest = |node| Peer::join(now, identity(node), secret, vec![address(0)], config(node));
         let peers = [host].into_iter().chain((1..seats.into()).map(guest)).collect();
-        Ok(Self { peers, links: Vec::new(), flights: VecDeque::with_capacity(4096), now, tick: 0 })
+        let spare = (0..1024).map(|_| Vec::with_capacity(MAX_DATAGRAM_BYTES)).collect();
+        let flights = VecDeque::with_capacity(4096);
+        Ok(Self { peers, links: Vec::new(), flights, spare, now, tick: 0 })
     }
 
     /// Plays a second of `inputs`, and says what all the peers spent on it.
     pub fn second(&mut self, inputs: &Inputs) -> Result<Cost> {
         let mut cost = Cost::default();
         for _ in 0..RATE {
-            for (seat, peer) in self.peers.iter_mut().enumerate() {
-                let input = inputs.get(seat, self.tick);
-                // Before the match starts there is nobody to take an input.
-                let _ = cost.add(|| give(peer, input));
-            }
+            let given: Vec<I> =
+                (0..self.peers.len()).map(|seat| inputs.get(seat, self.tick)).collect();
+            let mut given = given.into_iter();
+            // Before the match starts there is nobody to take an input.
+            cost.add(|| {
+                self.peers
+                    .iter_mut()
+                    .zip(&mut given)
+                    .for_each(|(peer, input)| _ = give(peer, input))
+            });
             self.tick += 1;
             self.run_until(TickRate::per_second(RATE).duration(self.tick as u32), &mut cost);
         }
@@ -97,17 +105,22 @@ impl<I: Input> Mesh<I> {
                     cost.add(|| self.serve(node, arrived));
                 }
             }
-            self.flights.drain(..arrived);
+            for flight in self.flights.drain(..arrived) {
+                if let Arrival::Datagram(room) = flight.arrival {
+                    self.spare.push(room);
+                }
+            }
         }
     }
 
     /// Gives `node` its share of the first `arrived` flights, updates it and takes what it sends.
+    #[inline(never)]
     fn serve(&mut self, node: usize, arrived: usize) {
         let (peer, now) = (&mut self.peers[node], self.now);
         for flight in self.flights.range(..arrived).filter(|flight| flight.to == node) {
             let link = flight.link;
             match &flight.arrival {
-                Arrival::Datagram(len, bytes) => peer.datagram(now, link, &bytes[..*len]),
+                Arrival::Datagram(bytes) => peer.datagram(now, link, bytes),
                 Arrival::Stream(lane, bytes) => peer.stream_data(now, link, *lane, bytes),
                 Arrival::Down => peer.link_down(now, link),
                 Arrival::Up { dialled } => {
@@ -120,9 +133,9 @@ impl<I: Input> Mesh<I> {
         while let Some(transmit) = peer.poll_transmit() {
             let (link, arrival) = match transmit {
                 Transmit::Datagram { link, bytes } => {
-                    let mut room = [0; MAX_DATAGRAM_BYTES];
-                    room[..bytes.len()].copy_from_slice(bytes);
-                    (link, Arrival::Datagram(bytes.len(), room))
+                    let mut room = self.spare.pop().unwrap_or_default();
+                    bytes.clone_into(&mut room);
+                    (link, Arrival::Datagram(room))
                 }
                 Transmit::Stream { link, lane, bytes } => (link, Arrival::Stream(lane, bytes)),
                 Transmit::Close(link) => (link, Arrival::Down),
