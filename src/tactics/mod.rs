@@ -21,10 +21,10 @@ pub fn title() -> Title<Tactics> {
         .players(HEROES)
         .data(DATA)
         .option("battle", "Play only this battle of the run", |files| {
-            Ok(choices("all", read(files)?.run.into_iter().map(|battle| battle.name)))
+            Ok(read(files)?.run.into_iter().map(|battle| battle.name).collect())
         })
         .option("layout", "Play on this layout, unless a boss has its own", |files| {
-            Ok(choices("random", read(files)?.layouts.pool.into_iter().map(|layout| layout.name)))
+            Ok(read(files)?.layouts.pool.into_iter().map(|layout| layout.name).collect())
         })
         .bot(TacticsBot);
     #[cfg(feature = "window")]
@@ -34,10 +34,6 @@ pub fn title() -> Title<Tactics> {
 
 fn read(files: &DataFiles) -> Result<Setup> {
     Setup::from_files(|name| files.text(name))
-}
-
-fn choices(default: &str, names: impl Iterator<Item = String>) -> Vec<String> {
-    std::iter::once(default.to_owned()).chain(names).collect()
 }
 
 fn setup(files: &DataFiles, options: &Options) -> Result<Setup> {

@@ -29,9 +29,10 @@ impl Board<'_> {
     /// The cell that the player means by `point`: that of a figure's body, or else the floor's.
     pub fn pick(&self, point: Pos2) -> Option<Cell> {
         // The body stops short of the middle of the cell behind, which stays easy to pick.
-        let bodies = self.battle.fighters().map(|(_, it)| it.cell).filter(|&cell| {
-            let pen = self.pen(cell);
-            Rect::from_two_pos(pen.at(-16.0, 0.0), pen.at(16.0, 42.0)).contains(point)
+        let bodies = self.battle.standing().filter_map(|(_, it)| {
+            let (pen, tall) = (self.pen(it.cell), if it.kind == Kind::Cover { 32.0 } else { 42.0 });
+            let body = Rect::from_two_pos(pen.at(-16.0, 0.0), pen.at(16.0, tall));
+            body.contains(point).then_some(it.cell)
         });
         let cell = bodies.max_by_key(|cell| cell.x + cell.y).unwrap_or(self.grid.cell_at(point));
         self.battle.contains(cell).then_some(cell)
@@ -94,6 +95,25 @@ impl Board<'_> {
         self.pen(cell).faded(0.7).outline(0.86, 1.5, theme::ACCENT);
     }
 
+    /// Where the enemy on `cell` could go on its next turn, as things stand.
+    pub fn enemy_reach(&self, cell: Cell) {
+        let Some((_, enemy @ Entity { kind: Kind::Enemy(_), .. })) = self.battle.occupant(cell)
+        else {
+            return;
+        };
+        let movement = enemy.kind.unit(self.setup).map_or(0, |unit| unit.movement);
+        for cell in self.battle.routes(&Entity { movement, ..enemy.clone() }).into_keys() {
+            self.pen(cell).faded(0.8).outline(0.5, 1.8, theme::BAD);
+        }
+    }
+
+    /// An arrow over the selected hero.
+    pub fn marker(&self, feet: Pos2) {
+        let pen = Pen::new(self.painter, feet, self.grid.width)
+            .moved(0.0, 58.0 + 2.0 * (self.time * 4.0).sin());
+        pen.fill(&[(-9.0, 11.0), (9.0, 11.0), (0.0, 0.0)], theme::ACCENT);
+    }
+
     pub fn cursor(&self, cell: Cell) {
         self.pen(cell).outline(0.97, 2.5, theme::TEXT);
     }
@@ -140,7 +160,7 @@ impl Board<'_> {
         for (cell, change, falls) in changes.into_values() {
             let text = format!("{change:+}{}", if falls { " KO" } else { "" });
             let color = if change < 0 { theme::BAD } else { theme::GOOD };
-            self.pen(cell).moved(0.0, 62.0).tag(text, 17.0, color);
+            self.pen(cell).moved(0.0, 44.0).badge(text, 15.0, color);
         }
     }
 

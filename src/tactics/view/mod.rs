@@ -4,6 +4,7 @@ mod art;
 mod board;
 mod effects;
 mod intent;
+mod journal;
 mod panels;
 mod pen;
 #[cfg(test)]
@@ -11,13 +12,16 @@ mod tests;
 mod words;
 
 use instep_sim::grid::Cell;
-use instep_tactics::{Command, Event, HEROES, Kind, Phase, Refusal, Setup, State, Tactics, Team};
-use instep_tools::window::egui::{Button, Color32, Key, Rect, Sense, Ui, UiBuilder, vec2};
+use instep_tactics::{
+    Command, EntityId, Event, HEROES, Kind, Phase, Refusal, Setup, State, Tactics, Team,
+};
+use instep_tools::window::egui::{Button, Key, Rect, Sense, Ui, UiBuilder, vec2};
 use instep_tools::window::{Scene, View, theme};
 
 use board::Board;
 use effects::Effects;
 use intent::Hand;
+use journal::Journal;
 use pen::{Pen, Projection};
 
 const ABILITY_KEYS: [Key; 4] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4];
@@ -31,6 +35,7 @@ pub struct TacticsView {
     armed: Option<u8>,
     grid: Projection,
     effects: Effects,
+    journal: Journal,
     /// Why the last click did nothing, and for how many more seconds to say so.
     notice: Option<(String, f32)>,
 }
@@ -83,10 +88,15 @@ impl View<Tactics> for TacticsView {
         });
         if let Some(hand) = hand {
             self.controls(ui, &regions, scene, hand);
+        } else {
+            ui.scope_builder(UiBuilder::new().max_rect(regions.actions), |ui| {
+                self.journal.show(ui)
+            });
         }
         self.hint(ui, regions.hint, hand);
         announce(ui, regions.board, scene);
-        ui.ctx().request_repaint();
+        // Flames and wings need fewer frames than walks and shots.
+        ui.ctx().request_repaint_after_secs(if self.effects.is_idle() { 0.05 } else { 0.0 });
     }
 
     fn chapter(setup: &Setup, state: &State) -> Option<String> {
@@ -105,10 +115,11 @@ impl View<Tactics> for TacticsView {
 impl TacticsView {
     fn follow_events(&mut self, ui: &Ui, scene: &Scene<Tactics>) {
         if scene.jumped {
-            self.effects = Effects::default();
+            (self.effects, self.journal) = Default::default();
         }
         let seconds = ui.input(|input| input.stable_dt);
         self.effects.advance(seconds, scene.events);
+        self.journal.note(scene.setup, scene.state, scene.events);
         self.notice =
             self.notice.take().map(|(text, left)| (text, left - seconds)).filter(|it| it.1 > 0.0);
         for event in scene.events {
@@ -163,6 +174,9 @@ impl TacticsView {
 
         board.floor();
         hand.into_iter().for_each(|hand| board.choices(hand));
+        if let Some(cell) = hovered.filter(|_| self.armed.is_none()) {
+            board.enemy_reach(cell);
+        }
         foreseen.iter().for_each(|events| board.foreseen_floor(events));
         hovered.into_iter().for_each(|cell| board.cursor(cell));
         self.effects.paint_floor(board.painter, self.grid);
@@ -171,6 +185,7 @@ impl TacticsView {
         self.effects.paint_air(board.painter, self.grid);
 
         let hand = hand?;
+        board.marker(self.effects.pose(self.grid, EntityId(hand.slot.into()), hand.hero.cell).feet);
         if let (Some(cell), Some(Err(reason @ Refusal::OutOfSight))) = (hovered, forecast) {
             board.sight_line(hand.hero.cell, cell, theme::BAD);
             board.objection(cell, reason);
@@ -285,7 +300,7 @@ fn announce(ui: &Ui, board: Rect, scene: &Scene<Tactics>) {
     let Scene { setup, state, .. } = *scene;
     let seconds = state.phase_ticks as f32 / f32::from(setup.rules.ticks_per_second);
     let battle = setup.run.get(usize::from(state.encounter)).map_or("", |it| &it.name);
-    let (text, color, opacity): (_, Color32, _) = match state.phase {
+    let (text, color, opacity) = match state.phase {
         Phase::Interlude => ("Battle won", theme::GOOD, seconds * 3.0 - 1.0),
         Phase::Turn(Team::Players) if state.turn == 1 => (battle, theme::TEXT, 5.0 - seconds * 3.0),
         _ => return,

@@ -73,6 +73,7 @@ fn a_hero_moves_and_attacks_before_either_command_is_confirmed() {
     assert_eq!(entity(&screen, 3), (Cell::new(5, 4), 2));
     press(&mut screen, "End turn (E)");
     screen.get_by_label("Waiting for the others");
+    screen.get_by_label("Warden uses Shield Bash. Gnawer loses 4.");
 }
 
 #[test]
