@@ -92,8 +92,10 @@ impl<G: Game> Controls<G> {
     }
 
     pub fn hold(&mut self, local: usize, input: G::Input) -> Result<(), InputError> {
-        let hands = self.hands_for(local, &input)?;
-        hands.held = input;
+        if self.players.get(local).is_none_or(|hands| hands.held != input) {
+            let hands = self.hands_for(local, &input)?;
+            hands.held = input;
+        }
         Ok(())
     }
 

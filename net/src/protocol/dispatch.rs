@@ -53,6 +53,9 @@ impl<G: Game> Peer<G> {
         let Some((member, timeline)) = self.member.as_mut().zip(self.timeline.as_mut()) else {
             return;
         };
+        if member.awaits_packets {
+            self.deadline = self.cx.now;
+        }
         match (envelope, member.sender(link)) {
             (Envelope::Direct, None) => member.answer_outsider(link, bytes, &mut self.cx),
             (Envelope::Direct, Some(from)) => {
@@ -80,6 +83,7 @@ impl<G: Game> Peer<G> {
     /// More bytes have arrived on one of a link's streams.
     pub fn stream_data(&mut self, now: Time, link: LinkId, lane: Lane, bytes: &[u8]) {
         self.set_time(now);
+        self.deadline = self.cx.now;
         self.cx.board.stream_data(link, lane, bytes);
         while let Some(arrival) = self.cx.board.next_arrival(link) {
             match arrival {

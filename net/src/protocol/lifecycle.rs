@@ -23,7 +23,7 @@ impl<G: Game> Peer<G> {
     /// Does what is due: takes inputs, plays at most 8 ticks, sends, and looks after the links.
     pub fn update(&mut self, now: Time) {
         self.set_time(now);
-        if self.closed {
+        if self.closed || self.cx.now < self.deadline {
             return;
         }
         let now = self.cx.now;

@@ -50,6 +50,8 @@ impl Path {
 pub struct Clock {
     /// Ticks a second; `None` when the match runs as fast as it can.
     rate: Option<f64>,
+    /// The longest time between two packets: a little more than a tick.
+    pub heartbeat: Duration,
     reading: f64,
     read_at: Time,
     pace: f64,
@@ -82,6 +84,9 @@ impl Clock {
         };
         Self {
             rate,
+            heartbeat: Duration::from_secs_f64(
+                rate.map_or(0.0, |rate| 1.5 / rate).clamp(0.01, 0.05),
+            ),
             reading,
             read_at: now,
             pace: 1.0,

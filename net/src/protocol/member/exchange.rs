@@ -122,8 +122,7 @@ impl<G: Game> Member<G> {
 
     /// When a packet must go out even though there is no new input.
     pub(super) fn heartbeat_at(&self) -> Time {
-        let interval = self.clock.time_of(1.5);
-        self.sent_at + interval.clamp(Duration::from_millis(10), Duration::from_millis(50))
+        self.sent_at + self.clock.heartbeat
     }
 
     /// Sends every member the inputs that it has not acknowledged.
@@ -139,6 +138,8 @@ impl<G: Game> Member<G> {
         let (epoch, played) = (self.roster.epoch, timeline.tick());
         let piece = self.recovery.is_none().then(|| Packet::piece_of(timeline.at().chain));
         let own = self.streams.of(self.id);
+        // Members that have acknowledged the same are sent the same.
+        let mut coded = None;
         for remote in &mut self.remotes {
             let Some((link, envelope)) = remote.route else { continue };
             let mut inputs = own.map(|own| {
@@ -147,7 +148,11 @@ impl<G: Game> Member<G> {
                     remote.acked.max(remote.streamed.0).max(timeline.agreed()).next().max(start);
                 let unknown = self.fences.iter().filter(|(epoch, _)| remote.epoch <= *epoch);
                 let last = unknown.fold(own.have, |last, (_, fence)| last.min(*fence - 1));
-                own.batch(first, last, first == start, &mut self.scratch)
+                let fresh = first == start;
+                if coded.replace((first, last, fresh)) != Some((first, last, fresh)) {
+                    own.batch(first, last, fresh, &mut self.scratch);
+                }
+                Batch { first, count: last.next().since(first), fresh, changes: &self.scratch[..] }
             });
             if let Some(Batch { first, count, fresh, changes }) =
                 inputs.take_if(|batch| batch.changes.len() > INPUT_ROOM)

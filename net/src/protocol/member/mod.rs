@@ -14,6 +14,7 @@ mod prediction;
 mod recovery;
 mod remote;
 mod stream;
+mod streams;
 mod watch;
 
 use std::collections::VecDeque;
@@ -27,7 +28,8 @@ use self::clock::Clock;
 use self::prediction::Prediction;
 use self::recovery::Recovery;
 use self::remote::Remote;
-use self::stream::{Stream, Streams};
+use self::stream::Stream;
+use self::streams::Streams;
 use super::context::Context;
 use super::observe::Feeds;
 use super::roster::{Change, Epoch, Roster, Tenure};
@@ -59,11 +61,13 @@ pub struct Member<G: Game> {
     pub quitting: bool,
     /// Since when too few members are in reach.
     pub cut_off_since: Option<Time>,
+    /// A packet may let it go on at once. Otherwise what a packet brings can wait for the next tick.
+    pub awaits_packets: bool,
     id: Seat,
     remotes: Vec<Remote>,
     /// The members with a working direct link.
     reached: Seats,
-    streams: Streams,
+    streams: Streams<G>,
     clock: Clock,
     /// A newcomer's clock is set by the first packet that it gets.
     clock_is_set: bool,
@@ -105,7 +109,7 @@ impl<G: Game> Member<G> {
         cx: &mut Context<G>,
     ) -> Self {
         let (now, id, founder) = (cx.now, tenure.id(), tenure.votes());
-        let mut streams = Streams::default();
+        let mut streams = Streams::new();
         let mut remotes = Vec::new();
         for member in &roster.members {
             if let Some(first) = member.plays_from {
@@ -130,6 +134,7 @@ impl<G: Game> Member<G> {
             done: false,
             quitting: false,
             cut_off_since: None,
+            awaits_packets: true,
             id,
             remotes,
             reached,

@@ -46,12 +46,14 @@ impl<G: Game> Member<G> {
             let written = self.streams.of(self.id).map_or(Tick::ZERO, |own| own.have);
             let end = timeline.terms.max_ticks.unwrap_or(Tick::MAX);
             let target = self.clock.due().min(written).min(end);
-            prediction.run(target, &self.streams, timeline, &mut cx.events, &mut self.stats);
+            prediction.run(target, &mut self.streams, timeline, &mut cx.events, &mut self.stats);
         }
         if wrote || cx.now >= self.heartbeat_at() {
             self.send_packets(timeline, cx);
         }
         let next_tick = if more { Some(cx.now) } else { self.clock.next_tick_at() };
+        self.awaits_packets =
+            next_tick.is_none() || self.waiting_since.is_some() || timeline.is_over();
         self.deadline = next_tick.unwrap_or(Time::MAX).min(self.heartbeat_at());
         self.deadline
     }
@@ -98,7 +100,7 @@ impl<G: Game> Member<G> {
         let mut frame = timeline.blank_frame();
         let at = timeline.at();
         let tick = at.tick.next();
-        let extras = self.streams.fill::<G>(&mut frame, tick, at.seated);
+        let extras = self.streams.fill(&mut frame, tick, at.seated);
         let paused = if at.paused {
             extras.pause || extras.unready || !extras.go_on
         } else {

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use instep_sim::{Frame, Game, Tick, advance};
 
-use super::stream::Streams;
+use super::streams::Streams;
 use crate::protocol::event::Events;
 use crate::protocol::timeline::{Timeline, take_equal};
 use crate::protocol::{Certainty, Event, Stats};
@@ -57,7 +57,7 @@ impl<G: Game> Prediction<G> {
     pub fn run(
         &mut self,
         target: Tick,
-        streams: &Streams,
+        streams: &mut Streams<G>,
         timeline: &Timeline<G>,
         events: &mut Events<G>,
         stats: &mut Stats,
@@ -70,7 +70,7 @@ impl<G: Game> Prediction<G> {
         let mut frame = Frame::idle(at.tick, timeline.terms.start.seats);
         let mut seated = at.seated;
         for index in 0..guessed.max(target.since(at.tick) as usize) {
-            streams.fill::<G>(&mut frame, at.tick.next() + index as u32, seated);
+            streams.fill(&mut frame, at.tick.next() + index as u32, seated);
             seated = (seated - frame.left) | frame.joined;
             match self.guesses.get_mut(index) {
                 Some(guess) if guess.frame == frame => {}

@@ -2,10 +2,9 @@
 
 use std::collections::VecDeque;
 
-use instep_sim::{Frame, Game, Seat, Seats, Tick, encoding, limits};
+use instep_sim::{Seats, Tick, limits};
 
 use super::UNAGREED;
-use crate::protocol::controls::Wish;
 use crate::protocol::wire::{Batch, Malformed, Reader, put_varint};
 
 pub struct Stream {
@@ -43,13 +42,29 @@ impl Stream {
     }
 
     /// How many changes lie at or before `tick`. Those of interest are near the end.
+    #[inline]
     fn changes_through(&self, tick: Tick) -> usize {
         self.changes.iter().rposition(|(at, _)| *at <= tick).map_or(0, |index| index + 1)
     }
 
-    /// The entry at `tick`, or the newest if `tick` has yet to come.
-    fn entry(&self, tick: Tick) -> Option<&[u8]> {
-        Some(&self.changes[self.changes_through(tick).checked_sub(1)?].1)
+    /// The entry at `tick`, or the newest if `tick` has yet to come, with the tick that it dates from.
+    #[inline]
+    pub fn entry(&self, tick: Tick) -> Option<(Tick, &[u8])> {
+        let (since, entry) = self.changes.iter().rfind(|(at, _)| *at <= tick)?;
+        Some((*since, entry))
+    }
+
+    pub fn buffered(&self) -> usize {
+        self.changes.len()
+    }
+
+    /// Forgets what only the ticks before `agreed` need.
+    #[inline]
+    pub fn prune(&mut self, agreed: Tick) {
+        let needed = self.base.clamp(agreed - UNAGREED, agreed);
+        while self.changes.get(1).is_some_and(|(tick, _)| *tick <= needed) {
+            self.spare.extend(self.changes.pop_front().map(|(_, entry)| entry));
+        }
     }
 
     pub fn push(&mut self, entry: &[u8]) {
@@ -91,7 +106,7 @@ impl Stream {
             let resized = base.is_none_or(|base| base.len() != entry.len());
             put_varint(out, u64::from(tick.since(cursor)) << 1 | u64::from(resized));
             if resized {
-                put_varint(out, entry.len());
+                put_varint(out, entry.len() as u64);
             }
             put_difference(base.unwrap_or_default(), entry, out);
             (base, cursor) = (Some(&entry[..]), first.max(*tick).next());
@@ -109,12 +124,12 @@ impl Stream {
         let mut entry = std::mem::take(&mut self.scratch);
         match (batch.fresh, self.entry(batch.first - 1)) {
             (true, _) => entry.clear(),
-            (false, Some(base)) => base.clone_into(&mut entry),
+            (false, Some((_, base))) => base.clone_into(&mut entry),
             (false, None) => return Ok(0),
         }
         let (mut reader, mut cursor) = (Reader(batch.changes), batch.first);
         while !reader.0.is_empty() {
-            let header: u64 = reader.varint()?;
+            let header = reader.varint::<u64>()?;
             let tick = cursor + u32::try_from(header >> 1).map_err(|_| Malformed)?;
             if tick > last {
                 return Err(Malformed);
@@ -150,16 +165,25 @@ impl Stream {
 }
 
 fn put_difference(base: &[u8], entry: &[u8], out: &mut Vec<u8>) {
-    let mut old = base.iter().copied();
+    let mut old = base.chunks(8);
     for group in entry.chunks(8) {
+        let mut differing = word(group) ^ word(old.next().unwrap_or_default());
         let mask = out.len();
         out.push(0);
-        for (bit, &byte) in group.iter().enumerate() {
-            if byte != old.next().unwrap_or(0) {
-                out[mask] |= 1 << bit;
-                out.push(byte);
-            }
+        while let Some(&byte) = group.get(differing.trailing_zeros() as usize / 8) {
+            let index = differing.trailing_zeros() / 8;
+            out[mask] |= 1 << index;
+            out.push(byte);
+            differing &= !(0xff << (8 * index));
         }
+    }
+}
+
+/// Up to eight bytes, little-endian.
+fn word(bytes: &[u8]) -> u64 {
+    match bytes.first_chunk() {
+        Some(&whole) => u64::from_le_bytes(whole),
+        None => bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
     }
 }
 
@@ -172,107 +196,6 @@ fn read_difference(reader: &mut Reader, entry: &mut [u8]) -> Result<(), Malforme
         }
     }
     Ok(())
-}
-
-/// What the entries of one tick hold besides inputs.
-#[derive(Default)]
-pub struct Extras {
-    /// Somebody asks to pause.
-    pub pause: bool,
-    /// Somebody asks to go on.
-    pub go_on: bool,
-    /// Somebody is not [ready](Wish::Ready) for that.
-    pub unready: bool,
-    /// Whose entries do not decode. They count as default inputs, on every peer alike.
-    pub nonsense: Seats,
-}
-
-/// The stream of every member that plays, and of those that have left until it is played out.
-#[derive(Default)]
-pub struct Streams(Vec<Stream>);
-
-impl Streams {
-    pub fn add(&mut self, stream: Stream) {
-        self.0.push(stream);
-    }
-
-    pub fn of(&self, id: Seat) -> Option<&Stream> {
-        self.0.iter().find(|stream| !stream.ended && stream.seats.contains(id))
-    }
-
-    pub fn of_mut(&mut self, id: Seat) -> Option<&mut Stream> {
-        self.0.iter_mut().find(|stream| !stream.ended && stream.seats.contains(id))
-    }
-
-    pub fn thaw(&mut self) {
-        self.0.iter_mut().for_each(|stream| stream.frozen = false);
-    }
-
-    /// All inputs are here through this tick.
-    pub fn complete(&self) -> Tick {
-        self.0
-            .iter()
-            .filter(|stream| !stream.ended)
-            .map(|stream| stream.have)
-            .min()
-            .unwrap_or(Tick::ZERO)
-    }
-
-    /// The seats whose input for `tick` has yet to come.
-    pub fn missing(&self, tick: Tick) -> Seats {
-        let late = self.0.iter().filter(|stream| !stream.ended && stream.have < tick);
-        late.fold(Seats::NONE, |seats, stream| seats | stream.seats)
-    }
-
-    pub fn buffered(&self) -> usize {
-        self.0.iter().map(|stream| stream.changes.len()).sum()
-    }
-
-    /// Forgets what only the ticks before `agreed` need.
-    pub fn prune(&mut self, agreed: Tick) {
-        self.0.retain_mut(|stream| {
-            let needed = stream.base.clamp(agreed - UNAGREED, agreed);
-            while stream.changes.get(1).is_some_and(|(tick, _)| *tick <= needed) {
-                stream.spare.extend(stream.changes.pop_front().map(|(_, entry)| entry));
-            }
-            !stream.ended || stream.have > agreed
-        });
-    }
-
-    /// Makes `frame` the unpaused frame of `tick`, for a game that has seen `seated`.
-    /// Inputs that have yet to come are guessed.
-    pub fn fill<G: Game>(&self, frame: &mut Frame<G::Input>, tick: Tick, seated: Seats) -> Extras {
-        let mut extras = Extras::default();
-        let mut present = Seats::NONE;
-        frame.inputs.fill_with(G::Input::default);
-        for stream in self
-            .0
-            .iter()
-            .filter(|stream| tick >= stream.first && (!stream.ended || tick <= stream.have))
-        {
-            present |= stream.seats;
-            let Some(mut rest) = stream.entry(tick) else { continue };
-            for seat in stream.seats.iter() {
-                let Ok((input, after)) = encoding::decode_prefix(rest) else {
-                    extras.nonsense |= stream.seats;
-                    break;
-                };
-                frame.inputs[seat.index()] =
-                    (0..tick.since(stream.have)).fold(input, |last, _| G::guess(&last));
-                rest = after;
-            }
-            match rest {
-                [] => extras.unready = true,
-                &[wish] if wish == Wish::Pause as u8 => extras.pause = true,
-                &[wish] if wish == Wish::GoOn as u8 => extras.go_on = true,
-                &[wish] if wish == Wish::Ready as u8 => {}
-                _ => extras.nonsense |= stream.seats,
-            }
-        }
-        (frame.tick, frame.paused) = (tick, false);
-        (frame.joined, frame.left) = (present - seated, seated - present);
-        extras
-    }
 }
 
 #[cfg(test)]
@@ -310,7 +233,7 @@ mod tests {
             }
             for tick in heard.0..=80 {
                 assert_eq!(
-                    reader.entry(Tick(tick)),
+                    reader.entry(Tick(tick)).map(|(_, entry)| entry),
                     Some(&entries[tick as usize - 1][..]),
                     "seed {seed}"
                 );

@@ -4,7 +4,6 @@ mod message;
 mod packet;
 
 use instep_sim::Seat;
-use integer_encoding::VarInt;
 
 pub use message::{Ask, Evidence, Message, Terms};
 pub use packet::{Batch, Packet, Status};
@@ -47,25 +46,47 @@ impl Envelope {
     }
 }
 
-/// Appends a LEB128 integer, zigzagged if it is signed.
-pub fn put_varint(out: &mut Vec<u8>, value: impl VarInt) {
-    let mut bytes = [0; 10];
-    let len = value.encode_var(&mut bytes);
-    for &byte in &bytes[..len] {
-        out.push(byte);
+/// Appends a LEB128 integer.
+#[inline]
+pub fn put_varint(out: &mut Vec<u8>, value: impl Into<u64>) {
+    let mut value = value.into();
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
     }
+    out.push(value as u8);
+}
+
+/// Appends a LEB128 integer in which 0, -1, 1 and so on are 0, 1, 2.
+#[inline]
+pub fn put_signed(out: &mut Vec<u8>, value: i32) {
+    put_varint(out, (value << 1 ^ value >> 31).cast_unsigned());
 }
 
 /// Reads untrusted bytes from the front.
 pub struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
-    pub fn varint<T: VarInt>(&mut self) -> Result<T, Malformed> {
-        let (value, len) = T::decode_var(self.0).ok_or(Malformed)?;
-        self.0 = &self.0[len..];
-        Ok(value)
+    #[inline]
+    pub fn varint<T: TryFrom<u64>>(&mut self) -> Result<T, Malformed> {
+        let (mut value, mut shift) = (0, 0);
+        loop {
+            let byte = *self.0.split_off_first().ok_or(Malformed)?;
+            value |= u64::from(byte & 0x7f).checked_shl(shift).ok_or(Malformed)?;
+            if byte < 0x80 {
+                return T::try_from(value).map_err(|_| Malformed);
+            }
+            shift += 7;
+        }
     }
 
+    #[inline]
+    pub fn signed(&mut self) -> Result<i32, Malformed> {
+        let value: u32 = self.varint()?;
+        Ok((value >> 1).cast_signed() ^ -(value & 1).cast_signed())
+    }
+
+    #[inline]
     pub fn bytes(&mut self, len: usize) -> Result<&'a [u8], Malformed> {
         self.0.split_off(..len).ok_or(Malformed)
     }

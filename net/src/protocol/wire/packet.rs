@@ -3,7 +3,7 @@
 use instep_sim::{Digest, Seats, Tick};
 use serde::{Deserialize, Serialize};
 
-use super::{Malformed, Reader, put_varint};
+use super::{Malformed, Reader, put_signed, put_varint};
 use crate::protocol::roster::Epoch;
 
 const STATUS: u8 = 1;
@@ -85,11 +85,11 @@ impl<'a> Packet<'a> {
                 | flag(self.inputs.as_ref().is_some_and(|batch| batch.fresh), FRESH)
                 | flag(self.done, DONE),
         );
-        let offset = |tick: Tick| i64::from(tick.0) - i64::from(self.played.0);
+        let offset = |tick: Tick| tick.0.wrapping_sub(self.played.0).cast_signed();
         put_varint(out, self.epoch.0);
         put_varint(out, self.played.0);
         put_ticks(out, self.clock - f64::from(self.played.0));
-        put_varint(out, offset(self.ack));
+        put_signed(out, offset(self.ack));
         if let Some(piece) = self.piece {
             out.extend_from_slice(&piece.to_le_bytes()[..3]);
         }
@@ -97,7 +97,7 @@ impl<'a> Packet<'a> {
             status.write(out);
         }
         if let Some(batch) = &self.inputs {
-            put_varint(out, offset(batch.first));
+            put_signed(out, offset(batch.first));
             put_varint(out, batch.count);
             out.extend_from_slice(batch.changes);
         }
@@ -109,7 +109,7 @@ impl<'a> Packet<'a> {
         let epoch = Epoch(reader.varint()?);
         let played = Tick(reader.varint()?);
         let tick = |reader: &mut Reader| {
-            played.0.checked_add_signed(reader.varint()?).map(Tick).ok_or(Malformed)
+            played.0.checked_add_signed(reader.signed()?).map(Tick).ok_or(Malformed)
         };
         let clock = f64::from(played.0) + read_ticks(&mut reader)?;
         let ack = tick(&mut reader)?;
@@ -157,11 +157,11 @@ impl Status {
 }
 
 fn put_ticks(out: &mut Vec<u8>, ticks: f64) {
-    put_varint(out, (ticks * PARTS + 0.5_f64.copysign(ticks)) as i32);
+    put_signed(out, (ticks * PARTS + 0.5_f64.copysign(ticks)) as i32);
 }
 
 fn read_ticks(reader: &mut Reader) -> Result<f64, Malformed> {
-    Ok(f64::from(reader.varint::<i32>()?) / PARTS)
+    Ok(f64::from(reader.signed()?) / PARTS)
 }
 
 #[cfg(test)]
