@@ -55,6 +55,7 @@ pub(super) struct Life<G: Game> {
     /// Names it among the players of any peer.
     pub name: String,
     pub duty: Duty,
+    phase: Phase,
     /// Which local players are people, and so are scripted.
     people: Vec<usize>,
     pub log: Log<G>,
@@ -84,6 +85,7 @@ impl<G: Game> Lab<G> {
             incarnation: 0,
             name: String::new(),
             duty: Duty::Dead,
+            phase: Phase::Closed,
             people: Vec::new(),
             log: Vec::new(),
             own_storage: false,
@@ -393,8 +395,13 @@ impl<G: Game> Lab<G> {
             }
             self.story.push((*at, format!("    {node}: {event:?}")));
         }
-        if life.duty != Duty::Dead && self.peer(node, |_| ()).is_none() {
-            self.crash(node);
+        match self.peer(node, Peer::phase) {
+            Some(phase) if std::mem::replace(&mut self.lives[node.0].phase, phase) != phase => {
+                self.note(format_args!("    {node} is {phase:?} at tick {}", self.tick(node)))
+            }
+            Some(_) => {}
+            // A tap has killed it.
+            None => self.crash(node),
         }
         judged
     }

@@ -12,7 +12,9 @@ fn drill(odd: Node, tick: u32) -> impl Fn(Node) -> Config<Tally> {
 fn play(game: Match, config: impl Fn(Node) -> Config<Tally>) -> Outcome<Lab<Tally>> {
     let mut lab = game.lab();
     game.open(&mut lab, config)?;
-    assert_eq!(finish_undisturbed(&mut lab)?.finishers, nodes(0..game.players));
+    let verdict = finish_undisturbed(&mut lab)?;
+    assert_eq!(verdict.finishers, nodes(0..game.players));
+    assert!(verdict.replays.iter().all(|(_, replay)| replay.verify::<Tally>().unwrap().ok()));
     Ok(lab)
 }
 

@@ -84,9 +84,8 @@ fn no_way_back_is_blocked_when_two_of_four_rejoin_at_once_while_a_third_leaves()
         lab.join(Node(3), Node(1), Config::default());
         lab.run_for(ms(wait))?;
         lab.quit(Node(1));
-        lab.settle()?;
-        assert_eq!(seated(&lab, HOST), Seats(0b1101), "{wait}");
         assert_eq!(lab.finish()?.finishers, nodes([0, 2, 3]));
+        assert_eq!(seated(&lab, HOST), Seats(0b1101));
     }
     Ok(())
 }

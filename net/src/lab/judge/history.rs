@@ -109,7 +109,7 @@ impl<G: Game> History<G> {
     }
 
     /// Checks that every other branch leaves `truth` for the one reason that the protocol allows:
-    /// its peer had not heard of a change of players. Returns how many there are.
+    /// its peer had not heard that a player had left, perhaps before its first tick. Returns how many there are.
     pub fn check_branches(&self, truth: &[MomentId]) -> Result<u32, String> {
         let mut void = 0;
         for (index, &id) in truth.iter().enumerate() {
@@ -122,7 +122,7 @@ impl<G: Game> History<G> {
                 let shown = truth[index..].iter().map(|&id| &self[id]).find(|m| !m.frame.paused);
                 let own = &self[sibling].frame;
                 let unheard = |Moment { frame, .. }: &Moment<G>| {
-                    !((frame.left - own.left) | (frame.joined - own.joined)).is_empty()
+                    !((frame.left - own.left) | (own.joined - frame.joined)).is_empty()
                 };
                 if !shown.is_none_or(unheard) {
                     return Err(format!(

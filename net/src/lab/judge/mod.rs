@@ -12,6 +12,7 @@ use std::time::Duration;
 use instep_replay::Replay;
 use instep_sim::{Frame, Game, Tick};
 
+use self::witness::Truth;
 pub(super) use self::witness::Witness;
 use super::script::Duty;
 use super::{Lab, Node};
@@ -164,9 +165,9 @@ impl<G: Game> Lab<G> {
             }
         }
         let truth = ending.as_ref().map(|ending| self.witness.audit(ending)).transpose()?;
-        let (frames, commands, void_branches) =
-            truth.map_or((Vec::new(), 0, 0), |it| (it.frames, it.commands, it.void_branches));
-        let replays = self.check_replays(&finishers, &frames, settled)?;
+        let truth = truth.unwrap_or_default();
+        let replays = self.check_replays(&finishers, &truth, settled)?;
+        let Truth { frames, commands, void_branches, .. } = truth;
         Ok(Verdict { settled, ending, finishers, frames, commands, void_branches, replays })
     }
 
@@ -192,8 +193,13 @@ impl<G: Game> Lab<G> {
 
     pub(super) fn check_backlog(&self, node: Node) -> Result<(), String> {
         let held = |peer: &Peer<G>| (peer.phase() == Phase::Playing).then(|| peer.stats().buffered);
+        // In a recovery a state is on its way in.
+        let state = |peer: &Peer<G>| instep_sim::encoding::encode(peer.state()?).ok();
+        let arriving = || self.peer(node, state).flatten().map_or(0, |state| 2 * state.len());
         match self.peer(node, held).flatten() {
-            Some(held) if held > BACKLOG => Err(format!("{node} holds {held} items")),
+            Some(held) if held > BACKLOG && held > BACKLOG + arriving() => {
+                Err(format!("{node} holds {held} items"))
+            }
             _ => Ok(()),
         }
     }

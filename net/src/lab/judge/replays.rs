@@ -1,9 +1,9 @@
 //! Each finisher's replay must verify, and must be the whole true history.
 
 use instep_replay::Replay;
-use instep_sim::{Frame, Game};
+use instep_sim::Game;
 
-use super::Settled;
+use super::{Settled, Truth};
 use crate::Peer;
 
 use crate::lab::{Lab, Node};
@@ -13,12 +13,12 @@ impl<G: Game> Lab<G> {
     pub(super) fn check_replays(
         &mut self,
         finishers: &[Node],
-        truth: &[Frame<G::Input>],
+        truth: &Truth<G::Input>,
         settled: Settled,
     ) -> Result<Vec<(Node, Replay)>, String> {
         // The early ticks die with the last process that had them, or with the match's end.
         let from_the_start = |node: &Node| {
-            let first = truth.first().map(|frame| frame.tick);
+            let first = truth.frames.first().map(|frame| frame.tick);
             let mut starts = self.events(*node).iter().filter_map(|(_, event)| match event {
                 Event::Started { seats, tick } => Some((!seats.is_empty()).then_some(*tick)),
                 _ => None,
@@ -43,7 +43,7 @@ impl<G: Game> Lab<G> {
     fn check_replay(
         &mut self,
         node: Node,
-        truth: &[Frame<G::Input>],
+        truth: &Truth<G::Input>,
         whole: bool,
     ) -> Result<Replay, String> {
         let broken = |error| format!("is broken: {error}");
@@ -58,23 +58,26 @@ impl<G: Game> Lab<G> {
         };
         let replay = replay.map_err(broken)?;
         let found = replay.verify::<G>().map_err(broken)?;
-        if !found.ok() || (found.ticks, found.hash) != (tick, chain) {
+        // A drill that no other player was there to notice is rightly found by the replay.
+        let unnoticed = truth.tampered && found.recoveries.is_empty();
+        if !unnoticed && (!found.ok() || found.hash != chain) || found.ticks != tick {
             return Err(format!("should end at tick {tick} in {chain:.16}, but {found}"));
         }
 
         if whole && !found.complete {
             return Err(format!("lacks ticks {:?}", replay.info().gaps));
         }
-        let (first, mut count) = (truth.first().map(|frame| frame.tick).unwrap_or_default(), 0);
+        let (first, mut count) =
+            (truth.frames.first().map(|frame| frame.tick).unwrap_or_default(), 0);
         for frame in replay.frames::<G>().map_err(broken)? {
             let frame = frame.map_err(broken)?;
-            if truth.get(frame.tick.since(first) as usize) != Some(&frame) {
+            if truth.frames.get(frame.tick.since(first) as usize) != Some(&frame) {
                 return Err(format!("has a frame {} that is not the true one", frame.tick));
             }
             count += 1;
         }
-        if found.complete && count != truth.len() {
-            return Err(format!("has {count} of the match's {} frames", truth.len()));
+        if found.complete && count != truth.frames.len() {
+            return Err(format!("has {count} of the match's {} frames", truth.frames.len()));
         }
         Ok(replay)
     }

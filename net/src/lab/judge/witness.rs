@@ -28,10 +28,13 @@ struct Seen<G: Game> {
 }
 
 /// What the audit of a finished match found.
+#[derive(Default)]
 pub(super) struct Truth<I> {
     pub frames: Vec<Frame<I>>,
     pub commands: usize,
     pub void_branches: u32,
+    /// It includes the work of a desync drill.
+    pub tampered: bool,
 }
 
 impl<G: Game> Witness<G> {
@@ -103,6 +106,7 @@ impl<G: Game> Witness<G> {
                 commands += self.ledgers[seat.index()].audit(seat, &frames)?;
             }
         }
-        Ok(Truth { frames, commands, void_branches })
+        let tampered = branch.last().is_some_and(|&id| history[id].tampered);
+        Ok(Truth { frames, commands, void_branches, tampered })
     }
 }

@@ -51,6 +51,7 @@ pub(super) struct Storm<'a, G: Game> {
     faults: Vec<(Count, u32)>,
     /// Whether a crash may destroy the quorum.
     reckless: bool,
+    slowed: Vec<Node>,
     tick: Duration,
 }
 
@@ -64,7 +65,17 @@ impl<'a, G: Game> Storm<'a, G> {
     ) -> Self {
         let faults = FAULTS.into_iter().filter(|_| rng.chance(2, 3)).collect();
         let reckless = rng.chance(1, 25);
-        Self { lab, cast, counts, rng, steps: Agenda::new(), faults, reckless, tick }
+        Self {
+            lab,
+            cast,
+            counts,
+            rng,
+            steps: Agenda::new(),
+            faults,
+            reckless,
+            slowed: Vec::new(),
+            tick,
+        }
     }
 
     /// Strikes until the match is half played, or sometimes to its very end, then cures all.
@@ -183,6 +194,7 @@ impl<'a, G: Game> Storm<'a, G> {
             }
             Count::SlowCpu => {
                 self.lab.set_tick_cost(node, self.tick * (5 + self.rng.below(12)) / 10);
+                self.slowed.push(node);
                 self.after(outage, Step::SpeedUp(node));
             }
             Count::LinkChange => {
@@ -260,10 +272,12 @@ impl<'a, G: Game> Storm<'a, G> {
     fn retry(&mut self) {
         for node in self.lab.with_duty(Duty::Finish).collect::<Vec<_>>() {
             let failure = self.lab.peer(node, |peer| peer.failure().cloned()).flatten();
-            if let Some(
-                Failure::Unreachable(_) | Failure::Refused(Refusal::TooSlow | Refusal::LobbyClosed),
-            ) = failure
-            {
+            let spoilt = match failure {
+                Some(Failure::Unreachable(_) | Failure::Refused(Refusal::LobbyClosed)) => true,
+                Some(Failure::Refused(Refusal::TooSlow)) => self.slowed.contains(&node),
+                _ => false,
+            };
+            if spoilt {
                 self.lab.excuse(node);
                 self.start(node, Count::Retry);
             }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use instep_sim::{Game, Tick, limits};
+use instep_sim::{Game, Seats, Tick, limits};
 
 use super::WINDOW;
 use crate::protocol::context::Context;
@@ -14,7 +14,7 @@ use crate::protocol::{LinkId, Refusal, Time};
 const BATCH: u32 = 32;
 /// Frames kept for an observer that has fallen behind. Further back, it gets another snapshot.
 const KEPT: u32 = 4096;
-/// A joiner that is behind must gain on the match in this time.
+/// A joiner that is behind must gain on the match in one of two such spells.
 const PROBATION: Duration = Duration::from_secs(4);
 
 struct Feed {
@@ -24,8 +24,17 @@ struct Feed {
     sent: Tick,
     /// How far it has played; `None` until it has the snapshot.
     played: Option<Tick>,
-    /// When it was last judged, and how far behind it was.
-    probation: Option<(Time, u32)>,
+    probation: Option<Probation>,
+}
+
+/// How a joiner that is behind stood when it was last judged.
+#[derive(Clone, Copy)]
+struct Probation {
+    since: Time,
+    played: Tick,
+    behind: u32,
+    /// It had played, and yet had lost ground. Once may be an outage.
+    warned: bool,
 }
 
 #[derive(Default)]
@@ -135,10 +144,12 @@ impl Feeds {
     }
 
     /// Ends the feeds that are no longer needed, and those that lead nowhere.
-    /// A joiner more than `slack` ticks behind is on probation.
+    /// A joiner more than `slack` ticks behind is on probation. One that has `entered` as a
+    /// newcomer will ask again if it is dropped; any other still relies on its feed.
     pub fn upkeep<G: Game>(
         &mut self,
         slack: u32,
+        entered: Seats,
         roster: &Roster,
         timeline: &Timeline<G>,
         cx: &mut Context<G>,
@@ -149,8 +160,9 @@ impl Feeds {
                 .by_key(link.key)
                 .filter(|member| Some(member.incarnation) == link.incarnation());
             if member.is_some_and(|member| {
-                feed.played.is_some_and(|played| played.next() >= member.hears_from)
-                    && !member.votes()
+                feed.played.is_some()
+                    && feed.sent.next() >= member.hears_from
+                    && entered.contains(member.id())
             }) {
                 continue;
             }
@@ -173,12 +185,13 @@ impl Feed {
     fn fails_probation(&mut self, now: Time, slack: u32, agreed: Tick) -> bool {
         let Some(played) = self.played else { return false };
         let behind = agreed.since(played);
-        match self.probation {
-            _ if behind <= slack => self.probation = None,
-            Some((since, _)) if now < since + PROBATION => {}
-            Some((_, before)) if behind >= before => return true,
-            _ => self.probation = Some((now, behind)),
+        let before = self.probation;
+        if behind > slack && before.is_some_and(|before| now < before.since + PROBATION) {
+            return false;
         }
-        false
+        let warned = before.is_some_and(|before| played > before.played && behind >= before.behind);
+        self.probation =
+            (behind > slack).then_some(Probation { since: now, played, behind, warned });
+        warned && before.is_some_and(|before| before.warned)
     }
 }

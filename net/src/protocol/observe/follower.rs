@@ -12,6 +12,8 @@ use crate::protocol::wire::{Ask, Malformed, Message};
 use crate::protocol::{DESYNCS, Event, Failure, LinkId, TICKS_PER_UPDATE, Time};
 
 const ASK_AGAIN: Duration = Duration::from_millis(300);
+/// After a desync the same snapshot would lead to it again, so the donor gets time to take another.
+const NEWER_SNAPSHOT: Duration = Duration::from_secs(1);
 /// How far a spectator stays behind its donor, to play smoothly what comes in batches.
 const CUSHION: Duration = Duration::from_millis(250);
 
@@ -170,7 +172,7 @@ impl<G: Game> Follower<G> {
             saved: None,
         });
         timeline.rewind(timeline.agreed(), cx);
-        self.give_up_donor(cx.now);
+        self.give_up_donor(cx.now + NEWER_SNAPSHOT);
         self.needs_snapshot = true;
         self.desyncs += 1;
         if self.desyncs >= DESYNCS {
