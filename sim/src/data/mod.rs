@@ -3,6 +3,7 @@
 //! A plain `#[derive(Deserialize)]` is enough. The reader itself refuses unknown and repeated
 //! keys, so a type needs no attribute that would also bind it inside a replay. It ignores a byte
 //! order mark, spaces around keys and strings, and the letter case of field and variant names.
+//! A whole number may be written as `3.0` or `"3"`.
 //! `untagged`, `tag` and `flatten` hide those names from it, and do not encode either.
 //!
 //! ```
@@ -60,6 +61,8 @@ pub fn read<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, DataError>
     }
     let text = text.trim_start_matches('\u{feff}');
     let root = serde_json::from_str(text).map_err(|error| {
+        // A full parse names the cause better, such as a trailing comma.
+        let error = serde_json::from_str::<serde_json::Value>(text).err().unwrap_or(error);
         let place = format!("line {}, column {}", error.line(), error.column());
         DataError::new(file, place, format_args!("not JSON: {}", Fault::from(error)))
     })?;

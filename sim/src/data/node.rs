@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
+use std::str::FromStr;
 use std::vec;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Error as _, IntoDeserializer, Visitor};
@@ -61,12 +62,11 @@ impl From<serde_json::Error> for Fault {
 pub(super) struct Node<'a> {
     json: &'a str,
     depth: usize,
-    is_key: bool,
 }
 
 impl<'a> Node<'a> {
     pub(super) fn root(raw: &'a RawValue) -> Self {
-        Self { json: raw.get(), depth: 0, is_key: false }
+        Self { json: raw.get(), depth: 0 }
     }
 
     /// Runs `read` on this node, and blames the node for a fault that has no place yet.
@@ -78,7 +78,7 @@ impl<'a> Node<'a> {
     }
 
     fn child(self, raw: &'a RawValue) -> Self {
-        Self { json: raw.get(), depth: self.depth.saturating_add(1), is_key: false }
+        Self { json: raw.get(), depth: self.depth.saturating_add(1) }
     }
 
     fn parse<T: Deserialize<'a>>(self) -> Result<T, Fault> {
@@ -92,7 +92,7 @@ impl<'a> Node<'a> {
     }
 
     fn text(self) -> Result<String, Fault> {
-        Ok(self.parse::<String>()?.trim().to_owned())
+        Ok(self.parse::<String>()?.trim().replace('\u{a0}', " "))
     }
 
     /// The one of `names` that this string means.
@@ -118,16 +118,26 @@ impl<'a> Node<'a> {
         })
     }
 
-    /// JSON quotes every key, even that of a map from numbers.
-    fn unquoted_key(self) -> Self {
-        Self { json: if self.is_key { self.json.trim_matches('"') } else { self.json }, ..self }
+    /// Also reads `3.0`, and `"3"`, which is how JSON writes a number that is a key.
+    fn integer<T: FromStr + Display>(self, least: T, most: T) -> Result<T, Fault> {
+        let typed = self.json.trim_matches('"').trim();
+        let whole = match typed.split_once('.') {
+            Some((whole, "0" | "00")) => whole,
+            _ => typed,
+        };
+        whole.parse().map_err(|_| {
+            let found = self.json;
+            Fault::custom(format_args!(
+                "expected a whole number from {least} to {most}, not {found:.40}"
+            ))
+        })
     }
 }
 
 macro_rules! integers {
-    ($($method:ident)*) => {$(
+    ($($method:ident $visit:ident $integer:ty,)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-            self.unquoted_key().deserialize_any(visitor)
+            visitor.$visit(self.integer(<$integer>::MIN, <$integer>::MAX)?)
         }
     )*};
 }
@@ -201,8 +211,16 @@ impl<'de> de::Deserializer<'de> for Node<'de> {
     }
 
     integers! {
-        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128
-        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
+        deserialize_i8 visit_i8 i8,
+        deserialize_i16 visit_i16 i16,
+        deserialize_i32 visit_i32 i32,
+        deserialize_i64 visit_i64 i64,
+        deserialize_i128 visit_i128 i128,
+        deserialize_u8 visit_u8 u8,
+        deserialize_u16 visit_u16 u16,
+        deserialize_u32 visit_u32 u32,
+        deserialize_u64 visit_u64 u64,
+        deserialize_u128 visit_u128 u128,
     }
 
     serde::forward_to_deserialize_any! {
@@ -258,7 +276,7 @@ impl<'de> de::MapAccess<'de> for Object<'de> {
         seed: S,
     ) -> Result<Option<S::Value>, Fault> {
         let Some((key, value)) = self.rest.next() else { return Ok(None) };
-        Node { is_key: true, ..self.node.child(key) }.read(|key| {
+        self.node.child(key).read(|key| {
             let (name, read) = match self.fields {
                 Some(fields) => {
                     let name = key.name("key", fields)?;

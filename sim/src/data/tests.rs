@@ -35,7 +35,7 @@ fn a_file_as_people_save_it_reads_as_a_clean_one() {
         prices: [(1, Some(5)), (2, None)].into(),
         guards: Vec::new(),
     };
-    let text = "\u{feff}{\r\n\"NAME \": \" Moth\", \"At\": [-1, 2],\r\n\
+    let text = "\u{feff}{\r\n\"NAME \": \" Moth\", \"At\": [-1.0, \"2\"],\r\n\
         \"shapes\": [\" Cell\", {\"RADIUS\": 2}, {\"line\": {\"Length\": 3}}],\r\n\
         \"prices\": {\"1\": 5, \" 2\": null}}\r\n";
     assert_eq!(read("unit.json", text), Ok(unit));
@@ -44,11 +44,15 @@ fn a_file_as_people_save_it_reads_as_a_clean_one() {
 #[test]
 fn a_mistake_is_reported_with_file_place_and_rule() {
     for (text, message) in [
-        ("{\n \"at\": [1, 2,]}", "line 2, column 14: not JSON: expected value"),
+        (
+            r#"{"at": [1.5, 2]}"#,
+            "line 1, column 9, at at[0]: expected a whole number from -128 to 127, not 1.5",
+        ),
+        ("{\n \"at\": [1, 2,]}", "line 2, column 14: not JSON: trailing comma"),
         ("{\n \"at\": [1, 2, 3]}", "line 2, column 8, at at: expected 2 items, found 3"),
         (
             r#"{"at": [1, 200]}"#,
-            "line 1, column 12, at at[1]: invalid value: integer `200`, expected i8",
+            "line 1, column 12, at at[1]: expected a whole number from -128 to 127, not 200",
         ),
         (r#"{"name": "a", "Name": "b"}"#, "line 1, column 15: the key `name` is given twice"),
         (
