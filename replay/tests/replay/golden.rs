@@ -18,6 +18,8 @@ pub fn path(name: &str) -> PathBuf {
 fn each_holds_the_match_that_was_played() {
     let open = |name| Replay::open(path(name)).unwrap();
     assert_whole(&open("compact.replay"), 3000);
+    // Heavy enough for the model's largest table.
+    assert_whole(&open("long.replay"), 15_000);
     assert_whole(&open("eventful.replay"), 900);
     for name in ["eventful-live.replay", "gap.replay"] {
         let found = open(name).verify::<Walk>().unwrap();
@@ -49,6 +51,7 @@ fn make_the_files() {
     let write = |name, bytes: Vec<u8>| {
         std::io::Write::write_all(&mut std::fs::File::create_new(path(name)).unwrap(), &bytes)
     };
+    write("long.replay", recorded(15_000, PLAIN)).unwrap();
     write("compact.replay", recorded(3000, PLAIN)).unwrap();
     write("finding.desync", comparing::report().to_bytes().unwrap()).unwrap();
 

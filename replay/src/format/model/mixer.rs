@@ -86,7 +86,7 @@ pub struct Mixer<C> {
 impl<C: Coder> Mixer<C> {
     /// A mixer with counters enough for a block of this `weight`.
     pub fn new(coder: C, weight: usize) -> Self {
-        let bits = (weight.max(1).ilog2() + 5).clamp(12, 22);
+        let bits = (weight.max(1).ilog2() + 5).clamp(12, 20);
         let counters = vec![Counter::default(); 1 << bits];
         let weights = vec![[[11000; 8]; CONTEXTS]; SETS];
         Self { coder, counters, shift: 32 - bits, weights, uses: [0; SETS] }
@@ -94,19 +94,24 @@ impl<C: Coder> Mixer<C> {
 
     /// Codes `bit` as the `node`th decision of its kind, and learns from it.
     pub fn code(&mut self, set: usize, contexts: &[u32; CONTEXTS], node: u32, bit: bool) -> bool {
-        let weights = &mut self.weights[set];
+        let (weights, counters) = (&mut self.weights[set], &mut self.counters[..]);
         let mut inputs = [(0, 0, 0); CONTEXTS];
         let mut sum = 0;
-        for (n, input) in inputs.iter_mut().enumerate() {
-            let hash = join(contexts[n], node << 4 | n as u32);
+        let hashes: [u32; CONTEXTS] =
+            std::array::from_fn(|n| join(contexts[n], node << 4 | n as u32));
+        // Most of the time goes on cache misses. Asked for at once, they overlap.
+        std::hint::black_box(
+            hashes.iter().fold(0, |all, hash| all ^ counters[(hash >> self.shift) as usize].check),
+        );
+        for ((input, hash), weights) in inputs.iter_mut().zip(hashes).zip(&*weights) {
             let (slot, check) = ((hash >> self.shift) as usize, (hash >> 2) as u8);
-            let counter = &mut self.counters[slot];
-            if counter.check != check {
-                *counter = Counter { check, ..Counter::default() };
-            }
+            // A branch here would be a coin toss.
+            let (found, fresh) = (counters[slot], Counter { check, ..Counter::default() });
+            let counter = std::hint::select_unpredictable(found.check == check, found, fresh);
+            counters[slot] = counter;
             let odds = i32::from(STRETCH[(i32::from(counter.lean) + 32768) as usize >> 4]);
             let trust = usize::from(TRUST[usize::from(counter.met & 31)] & 7);
-            sum += i64::from(weights[n][trust]) * i64::from(odds);
+            sum += i64::from(weights[trust]) * i64::from(odds);
             *input = (slot, trust, odds);
         }
         let p = squash((sum >> 16).clamp((1 - REACH).into(), (REACH - 1).into()) as i32);
@@ -119,7 +124,7 @@ impl<C: Coder> Mixer<C> {
         let goal = if bit { i16::MAX } else { i16::MIN };
         for (weights, (slot, trust, odds)) in weights.iter_mut().zip(inputs) {
             weights[trust] = weights[trust].saturating_add((odds * error + (1 << 13)) >> 14);
-            let counter = &mut self.counters[slot];
+            let counter = &mut counters[slot];
             let way = i32::from(goal) - i32::from(counter.lean);
             let step = (way * RATE[usize::from(counter.met & 31)]) >> 15;
             counter.lean = (i32::from(counter.lean) + step) as i16;
