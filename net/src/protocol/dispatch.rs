@@ -246,6 +246,7 @@ impl<G: Game> Peer<G> {
             Message::Players(roster) if self.member.is_none() => {
                 self.cx.learn(&self.sound(roster)?);
                 self.follower.fork = Some(self.cx.roster.epoch.fork());
+                self.follower.accepted = true;
             }
             Message::Snapshot(at) => self.take_snapshot(at),
             Message::Frames(frames, chain) => {

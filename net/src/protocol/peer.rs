@@ -160,6 +160,12 @@ impl<G: Game> Peer<G> {
         self.cx.controls.pause = Some(paused);
     }
 
+    /// Changes the input delay during play. More than [`MAX_DELAY`] counts as that.
+    pub fn set_delay(&mut self, delay: Delay) {
+        self.cx.config.delay = delay;
+        self.member.iter_mut().for_each(|member| member.choose_delay(&self.cx));
+    }
+
     /// Leaves, and tells the others, so that they need not wait.
     pub fn leave(&mut self) {
         self.wind_down();
@@ -223,9 +229,10 @@ impl<G: Game> Peer<G> {
             Some(member) if member.cut_off_since.is_some() => Phase::NoQuorum,
             Some(member) if member.tenure.votes() => Phase::Playing,
             Some(_) => Phase::Joining,
+            None if self.timeline.is_none() && self.follower.fork.is_some() => Phase::Connecting,
             None if self.timeline.is_none() && self.terms.is_some() => Phase::Lobby,
             None if self.timeline.is_none() => Phase::Connecting,
-            None if self.follower.donor().is_none() => Phase::Reconnecting,
+            None if !self.follower.accepted => Phase::Reconnecting,
             None if self.cx.controls.count() == 0 => Phase::Spectating,
             None => Phase::Joining,
         }

@@ -55,3 +55,15 @@ fn bad_needs_at_most_11_ticks() -> Outcome {
 fn bursty_needs_at_most_11_ticks() -> Outcome {
     tunes_to_at_most(11.0, Profile::BURSTY)
 }
+
+#[test]
+fn the_delay_can_be_fixed_and_freed_during_play() -> Outcome {
+    use instep_net::Delay;
+    let mut lab = of(2).start()?;
+    for (delay, expected) in [(Delay::Fixed(12), 12), (Delay::Fixed(5), 5), (Delay::Auto, 3)] {
+        lab.steer(HOST, |peer| peer.set_delay(delay));
+        lab.run_for(secs(4))?;
+        assert_eq!(stats(&lab, HOST).delay, expected);
+    }
+    finish_undisturbed(&mut lab).map(drop)
+}

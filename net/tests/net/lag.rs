@@ -1,6 +1,6 @@
 //! Slow links, slow machines, wrong clocks, and peers that hold the others up.
 
-use instep_net::protocol::Trouble;
+use instep_net::protocol::{Delay, Trouble};
 
 use crate::support::*;
 
@@ -113,6 +113,21 @@ fn pause_race_of_two_peers_within_one_delay_window() -> Outcome {
         assert!(nodes(0..3).into_iter().all(|node| !paused(&lab, node)));
         finish_undisturbed(&mut lab)?;
     }
+    Ok(())
+}
+
+#[test]
+fn a_pause_shorter_than_the_delay_keeps_commands_in_order() -> Outcome {
+    let delay = |node| Delay::Fixed(if node == Node(1) { 40 } else { 4 });
+    let config = |node| Config { delay: delay(node), ..Config::default() };
+    let mut lab = Match { ticks: 700, ..of(2) }.start_with(config)?;
+    (0..60).for_each(|number| lab.send(Node(1), 0, vec![number]).unwrap());
+    lab.run_for(ms(800))?;
+    lab.steer(HOST, |peer| peer.pause(true));
+    lab.run_for(ms(50))?;
+    lab.steer(HOST, |peer| peer.pause(false));
+    let frames = finish_undisturbed(&mut lab)?.frames;
+    assert!((1..100).contains(&frames.iter().filter(|frame| frame.paused).count()));
     Ok(())
 }
 

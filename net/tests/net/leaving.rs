@@ -50,9 +50,9 @@ fn a_survivor_that_ran_ahead_goes_back() -> Outcome {
 }
 
 #[test]
-fn a_survivor_whose_vote_alone_is_late_goes_back_and_keeps_its_seat() -> Outcome {
+fn a_survivor_that_ran_ahead_goes_back_when_only_its_vote_is_late() -> Outcome {
     let delay = |node| Delay::Fixed(if node == Node(4) { 4 } else { 30 });
-    // Only the host's patience runs out: the late voter is not removed for its silence.
+
     let config = |node| Config { delay: delay(node), ..Config::default() };
     let mut lab = of(5).start_with(config)?;
     let held = Rc::new(std::cell::RefCell::new(Vec::new()));
@@ -65,9 +65,9 @@ fn a_survivor_whose_vote_alone_is_late_goes_back_and_keeps_its_seat() -> Outcome
         store.borrow_mut().push(sent.clone());
         Fate::Drop
     });
-    // Too large for a datagram, so it is forwarded, if at all, on the stream that is held up.
+
     lab.tap(Node(4), |sent| if sent.to == Node(3) { Fate::Send } else { Fate::Drop });
-    lab.send(Node(4), 0, (0..3000u32).map(|at| (at * at / 7) as u8).collect()).unwrap();
+
     lab.run_for(ms(400))?;
     lab.crash(Node(4));
     lab.run_until(secs(6), |lab| !leaves(lab, HOST).is_empty())?;
@@ -75,7 +75,8 @@ fn a_survivor_whose_vote_alone_is_late_goes_back_and_keeps_its_seat() -> Outcome
     held.take().into_iter().for_each(|sent| _ = lab.inject(Node(3), sent));
     let verdict = lab.finish()?;
     assert!(verdict.void_branches > 0);
-    assert_eq!(verdict.finishers, nodes(0..4));
+    assert!(saw(&lab, Node(3), |event| matches!(event, Event::Rewound(_))));
+    assert_eq!((left_at(&verdict, 3), verdict.finishers), (vec![], nodes(0..4)));
     Ok(())
 }
 

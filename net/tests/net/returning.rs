@@ -103,7 +103,7 @@ fn no_way_back_is_blocked_when_the_donor_dies_during_a_snapshot() -> Outcome {
         if given < 50_000 { Fate::Send } else { Fate::Drop }
     });
     lab.join(Node(3), Node(1), Config::default());
-    lab.run_until(secs(5), |lab| lab.phase(Node(3)) != Phase::Connecting)?;
+    lab.run_until(secs(5), |lab| lab.peer(Node(3), |peer| peer.setup().is_some()) == Some(true))?;
     lab.run_for(ms(500))?;
     assert_eq!(lab.tick(Node(3)), Tick::ZERO, "half of the snapshot has come");
     lab.crash(Node(1));
@@ -153,6 +153,35 @@ fn a_joiner_that_dies_at_any_moment_harms_nobody() -> Outcome {
         lab.run_for(ms(wait))?;
         lab.crash(Node(2));
         assert_eq!(lab.finish()?.finishers, nodes(0..2));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_joiner_that_is_cut_off_as_it_gets_its_seat_still_votes() -> Outcome {
+    for wait in (700..1700).step_by(25) {
+        let mut lab = Match { spare_seats: 1, ticks: 1000, ..of(2) }.start()?;
+        lab.join(Node(2), HOST, Config::default());
+        lab.run_for(ms(wait))?;
+        lab.network().split(&[Node(2)]);
+        lab.run_for(ms(300))?;
+        lab.crash(Node(1));
+        lab.run_for(secs(3))?;
+        assert_eq!(lab.finish()?.finishers, nodes([0, 2]));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_joiner_gets_in_though_an_outage_strikes_at_any_moment() -> Outcome {
+    for (wait, outage) in (400..1400).step_by(100).flat_map(|wait| [(wait, 2500), (wait, 4500)]) {
+        let mut lab = Match { spare_seats: 1, ticks: 1200, ..of(2) }.start()?;
+        lab.join(Node(2), HOST, Config::default());
+        lab.run_for(ms(wait))?;
+        lab.network().cut_one_way(HOST, Node(2));
+        lab.network().cut_one_way(Node(1), Node(2));
+        lab.run_for(ms(outage))?;
+        assert_eq!(lab.finish()?.finishers, nodes(0..3));
     }
     Ok(())
 }

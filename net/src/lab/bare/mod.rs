@@ -183,9 +183,7 @@ impl<G: Game> Process<G> {
         while let Some(event) = self.peer.poll_event() {
             self.events.push((now, event));
         }
-        if !tick_cost.is_zero() {
-            self.busy_until = now + busy_for(&self.peer, &mut self.played, tick_cost);
-        }
+        self.busy_until = now + busy_for(&self.peer, &mut self.played, tick_cost);
     }
 
     fn flush(&mut self, links: &mut Links, net: &mut Network, node: Node) -> Result<Fate, String> {

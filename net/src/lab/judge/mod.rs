@@ -20,7 +20,7 @@ use crate::Peer;
 use crate::protocol::{Ending, Failure, Phase};
 
 /// Once nothing is broken, everyone must be back in the match within this time.
-const RECOVERY: Duration = Duration::from_secs(30);
+const RECOVERY: Duration = Duration::from_secs(15);
 /// A match has recovered when everyone has been in it, and has played on, for so long.
 const STEADY: Duration = Duration::from_secs(3);
 /// A process that has missed the end gives up after its patience, which is a minute by default.
@@ -85,7 +85,7 @@ pub struct Verdict<G: Game> {
 }
 
 impl<G: Game> Lab<G> {
-    /// Mends every cut and waits until everyone is back in the match. Fails if that takes 30 s,
+    /// Mends every cut and waits until everyone is back in the match. Fails if that takes 15 s,
     /// unless the players that still live are no quorum.
     pub fn settle(&mut self) -> Result<Settled, Violation> {
         self.network.mend_all();

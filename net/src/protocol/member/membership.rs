@@ -205,6 +205,8 @@ impl<G: Game> Member<G> {
                 self.drop_out(LeaveReason::Diverged, None);
             }
         }
+        // What a newcomer has had from its donor is final, and shows the leave already.
+        let valid = valid.max(self.tenure.hears_from - 1);
         self.remotes.iter_mut().for_each(|remote| remote.matched = remote.matched.min(valid));
         if valid < timeline.tick() {
             self.discard_prediction(cx);

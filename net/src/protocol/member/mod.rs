@@ -71,6 +71,8 @@ pub struct Member<G: Game> {
     clock: Clock,
     /// A newcomer's clock is set by the first packet that it gets.
     clock_is_set: bool,
+    /// When it last asked for its seat, as a newcomer.
+    ready_at: Option<Time>,
     prediction: Option<Prediction<G>>,
 
     ballots: Ballots,
@@ -141,6 +143,7 @@ impl<G: Game> Member<G> {
             streams,
             clock,
             clock_is_set: founder,
+            ready_at: None,
             prediction: (cx.config.rollback > 0 && rate.is_some()).then(Prediction::new),
             ballots: Ballots::default(),
             decisions: VecDeque::new(),
@@ -242,6 +245,11 @@ impl<G: Game> Member<G> {
         if let Some(prediction) = &mut self.prediction {
             prediction.discard(&mut cx.events);
         }
+    }
+
+    /// Takes up the delay that the configuration now has.
+    pub fn choose_delay(&mut self, cx: &Context<G>) {
+        self.clock.choose_delay(cx.config.delay, cx.config.rollback);
     }
 
     /// Where play should be at `now`, in ticks.

@@ -106,8 +106,13 @@ impl<G: Game> Member<G> {
         let has_quorum = self.roster.is_quorum(self.voters_in_reach(cx));
         match self.cut_off_since {
             None if has_quorum => {}
-            // A newcomer has no seat to keep, and starts again.
-            None if !self.tenure.votes() => self.drop_out(LeaveReason::Silent, None),
+            // A newcomer has no seat to keep, and starts again. But one that has asked for its seat
+            // may have got it, and the others may need its vote.
+            None if !self.tenure.votes() => {
+                if self.ready_at.is_none_or(|at| cx.now > at + cx.config.patience) {
+                    self.drop_out(LeaveReason::Silent, None);
+                }
+            }
             None => {
                 self.cut_off_since = Some(cx.now);
                 self.feeds.dismiss(cx);
@@ -191,6 +196,7 @@ impl<G: Game> Member<G> {
                 self.news_since(remote.epoch).for_each(|news| remote.send(&news, &mut cx.board));
             } else if ready && remote.tenure.votes() {
                 remote.send::<G>(&Message::Ready, &mut cx.board);
+                self.ready_at = Some(cx.now);
             } else {
                 continue;
             }

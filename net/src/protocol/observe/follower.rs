@@ -19,6 +19,8 @@ const CUSHION: Duration = Duration::from_millis(250);
 
 pub struct Follower<G: Game> {
     donor: Option<LinkId>,
+    /// The donor has agreed to serve it.
+    pub accepted: bool,
     last_asked: Option<LinkId>,
     ask_at: Time,
     /// When a donor was last heard.
@@ -38,6 +40,7 @@ impl<G: Game> Follower<G> {
     pub fn new(now: Time) -> Self {
         Self {
             donor: None,
+            accepted: false,
             last_asked: None,
             ask_at: now,
             served_at: now,
@@ -60,7 +63,7 @@ impl<G: Game> Follower<G> {
 
     /// Forgets the donor. The next player is asked in a moment.
     pub fn give_up_donor(&mut self, now: Time) {
-        (self.donor, self.ask_at) = (None, now + ASK_AGAIN);
+        (self.donor, self.accepted, self.ask_at) = (None, false, now + ASK_AGAIN);
         self.frames.clear();
     }
 
