@@ -4,7 +4,7 @@ use instep_tactics::{CellState, Kind, Setup};
 use instep_tools::window::egui::Color32;
 use instep_tools::window::theme;
 
-use super::pen::Pen;
+use super::projection::Pen;
 
 const fn rgb(hex: u32) -> Color32 {
     let [_, red, green, blue] = hex.to_be_bytes();

@@ -10,7 +10,7 @@ use instep_tools::window::theme;
 use super::art;
 use super::effects::Effects;
 use super::intent::Hand;
-use super::pen::{Pen, Projection};
+use super::projection::{Pen, Projection};
 
 pub struct Board<'a> {
     pub painter: &'a Painter,

@@ -8,7 +8,7 @@ use instep_tools::window::egui::{Color32, Painter, Pos2, Vec2};
 use instep_tools::window::theme;
 
 use super::art;
-use super::pen::Projection;
+use super::projection::Projection;
 use crate::draw::{pulse, sparks};
 
 /// The seconds from using an ability to its hitting.

@@ -6,7 +6,7 @@ mod effects;
 mod intent;
 mod journal;
 mod panels;
-mod pen;
+mod projection;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -22,7 +22,7 @@ use board::Board;
 use effects::Effects;
 use intent::Hand;
 use journal::Journal;
-use pen::{Pen, Projection};
+use projection::{Pen, Projection};
 
 const ABILITY_KEYS: [Key; 4] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4];
 

@@ -6,7 +6,7 @@ use instep_tools::window::egui::{Align2, FontId, Painter, Rect, RichText, Sense,
 use instep_tools::window::{Scene, theme};
 
 use super::intent::Hand;
-use super::pen::Pen;
+use super::projection::Pen;
 use super::{art, words};
 use crate::draw::{plate, write};
 
