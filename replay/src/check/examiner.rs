@@ -66,7 +66,7 @@ impl Examiner {
     fn compare<G: Game>(&self, trial: &Trial<G>, comparison: Comparison) -> Verdict {
         Ok(match comparison {
             Comparison::Twice => Ok(()),
-            Comparison::Wire => trial.from_the_wire(),
+            Comparison::Wire => trial.received(),
             Comparison::Restored => trial.restored(),
             Comparison::RolledBack => trial.rolled_back(),
             Comparison::SecondProcess => self.second_process(trial, &another_environment())?,

@@ -39,7 +39,7 @@ impl<'a, G: Game> Trial<'a, G> {
     }
 
     /// As a guest plays: the setup and the inputs have been through their bytes.
-    pub fn from_the_wire(&self) -> Result<(), Finding> {
+    pub fn received(&self) -> Result<(), Finding> {
         let script = self.script;
         let setup = attempt(script.first_tick(), || decode(&encode(&script.setup)?));
         let setup: Arc<G::Setup> = setup.map_err(|finding| in_part("the setup", finding))?;
