@@ -1,4 +1,46 @@
 //! Deterministic simulation: the [`Game`] trait and what a game is written with.
+//!
+//! ```
+//! use instep_sim::{Frame, Fx, Game, Rng, Runner, Start, Tick, fx};
+//!
+//! struct Darts;
+//!
+//! impl Game for Darts {
+//!     const NAME: &'static str = "darts";
+//!     const RULES_VERSION: u32 = 1;
+//!     type Setup = ();
+//!     type State = (Fx, Rng);
+//!     type Input = bool;
+//!     type Event = ();
+//!
+//!     fn start(_: &(), start: &Start) -> (Fx, Rng) {
+//!         (Fx::ZERO, Rng::new(start.seed))
+//!     }
+//!
+//!     fn step(_: &(), (score, rng): &mut (Fx, Rng), frame: &Frame<bool>, _: &mut Vec<()>) {
+//!         for _ in frame.inputs.iter().filter(|&&throws| throws) {
+//!             *score += rng.fraction() * fx!(60);
+//!         }
+//!     }
+//! }
+//!
+//! // The same start and frames give the same hashes, on any machine.
+//! let play = |throws| {
+//!     let mut runner = Runner::<Darts>::new(().into(), &Start { seed: 7, seats: 1 })?;
+//!     runner.step(&Frame::new(Tick(1), vec![throws]), &mut Vec::new())?;
+//!     Ok::<_, instep_sim::encoding::Error>(runner.checkpoint().chain)
+//! };
+//! assert_eq!(play(true)?, play(true)?);
+//! assert_ne!(play(true)?, play(false)?);
+//! # Ok::<(), instep_sim::encoding::Error>(())
+//! ```
+//!
+//! | For | Use |
+//! |---|---|
+//! | Numbers, chance and geometry | [`Fx`], [`Vec2`], [`Rng`], [`grid`] |
+//! | A large state that changes little | [`Paged`] |
+//! | Players that are programs | [`Bot`], [`RandomBot`] |
+//! | Bytes, hashes and diffs of a state | [`encoding`], [`inspect`] |
 
 #![deny(
     clippy::arithmetic_side_effects,

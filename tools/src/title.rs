@@ -18,6 +18,7 @@ pub struct Title<G: Game> {
     build: Box<Build<G>>,
     pub(crate) bot: Option<Arc<dyn Bot<G>>>,
     pub(crate) feed: Feed<G>,
+    pub(crate) rollback: u32,
     #[cfg(feature = "window")]
     pub(crate) view: Option<crate::window::ViewKind<G>>,
 }
@@ -81,6 +82,7 @@ impl<G: Game> Title<G> {
             build: Box::new(setup),
             bot: None,
             feed: Feed::whole_state(),
+            rollback: 0,
             #[cfg(feature = "window")]
             view: None,
         }
@@ -120,6 +122,13 @@ impl<G: Game> Title<G> {
     /// The bot for `demo`, `--bot`, `check` and `soak`. Without one, bots play at random.
     pub fn bot(mut self, bot: impl Bot<G>) -> Self {
         self.bot = Some(Arc::new(bot));
+        self
+    }
+
+    /// Has players predict up to so many ticks, as an action game wants, unless `--rollback` says
+    /// otherwise. Without this call they play in plain lockstep.
+    pub fn rollback(mut self, ticks: u32) -> Self {
+        self.rollback = ticks;
         self
     }
 

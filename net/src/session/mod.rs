@@ -18,7 +18,7 @@ pub use self::network::{Network, OpenTransport, Relay};
 pub use self::options::Options;
 pub use self::storage::Storage;
 use self::worker::{Role, Worker};
-use crate::protocol::{Ending, Event, Hosting, InputError, Phase, Player, Stats};
+use crate::protocol::{Delay, Ending, Event, Hosting, InputError, Phase, Player, Stats};
 use crate::{Peer, Ticket};
 
 /// One peer's part in a match, from the lobby to the saved replay.
@@ -173,6 +173,11 @@ impl<G: Game> Session<G> {
     /// Asks to pause the match, or to go on.
     pub fn pause(&mut self, paused: bool) {
         self.steer(|peer| peer.pause(paused));
+    }
+
+    /// Changes the input delay during play.
+    pub fn set_delay(&mut self, delay: Delay) {
+        self.steer(|peer| peer.set_delay(delay));
     }
 
     /// For the host: starts without waiting for the empty seats.

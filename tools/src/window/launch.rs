@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use instep_net::{Config, Hosting, Network, Options, Relay, Session, Storage, Ticket};
 use instep_replay::{Label, Report};
-use instep_sim::{Game, limits};
+use instep_sim::{Game, Tick, limits};
 
 use super::Viewer;
 use super::desync::Desync;
 use super::frame::Screen;
-use super::live::Live;
+use super::live::Opening;
+use super::start::Preview;
 use crate::args::GameArgs;
 use crate::commands::live::args::random_seed;
 use crate::error::InFile;
@@ -43,21 +44,23 @@ pub(crate) enum Plan<'a> {
 
 /// What the window does with a [`Title`] of any game.
 pub(crate) trait Launch {
-    /// The most seats of the setup that `game` describes.
-    fn most_seats(&self, game: &GameArgs) -> Result<u8>;
+    /// The most seats of the setup that `game` describes, and a look at it.
+    fn offer(&self, game: &GameArgs) -> Result<(u8, Option<Preview>)>;
     fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>>;
-    fn open_file(&self, path: &Path, is_report: bool) -> Result<Box<dyn Screen>>;
+    fn open_replay(&self, path: &Path, at: Option<Tick>) -> Result<Box<dyn Screen>>;
+    fn open_report(&self, path: &Path) -> Result<Box<dyn Screen>>;
 }
 
 impl<G: Game> Launch for Title<G> {
-    fn most_seats(&self, game: &GameArgs) -> Result<u8> {
-        Ok(G::max_players(&*game.setup(self)?).clamp(1, limits::PLAYERS))
+    fn offer(&self, game: &GameArgs) -> Result<(u8, Option<Preview>)> {
+        let setup = game.setup(self)?;
+        Ok((G::max_players(&setup).clamp(1, limits::PLAYERS), Preview::new(self, setup)))
     }
 
     fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>> {
         let Profile { name, storage, listen } = profile;
         let mut options = Options {
-            config: Config { name, ..Config::default() },
+            config: Config { name, rollback: self.rollback, ..Config::default() },
             network: Network { listen, ..Network::default() },
             storage,
             report_dir: None,
@@ -65,32 +68,39 @@ impl<G: Game> Launch for Title<G> {
         let hosting = |game: &GameArgs, seats| {
             game.setup(&self).map(|setup| Hosting::new(setup, seats, random_seed()))
         };
-        let session = match plan {
+        Ok(Box::new(match plan {
             Plan::Alone { game, seats } => {
                 options.config.local.extend((1..seats).map(|_| Some(self.any_bot())));
-                Session::solo(hosting(game, seats)?, options)
+                let hosting = hosting(game, seats)?;
+                Opening::new(self, || Session::solo(hosting, options))
             }
             Plan::Host { game, seats, relay } => {
                 options.network.relay = relay;
-                Session::host(hosting(game, seats)?, options)
+                let hosting = hosting(game, seats)?;
+                Opening::new(self, || Session::host(hosting, options))
             }
-            Plan::Join(ticket) => Session::join(&ticket, options),
-            Plan::Spectate(ticket) => Session::spectate(&ticket, options),
-        }?;
-        Ok(Box::new(Live::new(self, session, Box::new(|_| {}))))
+            Plan::Join(ticket) => Opening::new(self, move || Session::join(&ticket, options)),
+            Plan::Spectate(ticket) => {
+                Opening::new(self, move || Session::spectate(&ticket, options))
+            }
+        }))
     }
 
-    fn open_file(&self, path: &Path, is_report: bool) -> Result<Box<dyn Screen>> {
-        if !is_report {
-            return Ok(Box::new(Viewer::open(self, path)?));
-        }
+    fn open_replay(&self, path: &Path, at: Option<Tick>) -> Result<Box<dyn Screen>> {
+        let mut viewer = Viewer::open(self, path)?;
+        at.into_iter().for_each(|tick| viewer.pause_at(tick));
+        Ok(Box::new(viewer))
+    }
+
+    fn open_report(&self, path: &Path) -> Result<Box<dyn Screen>> {
         let report = Report::open(path).in_file(path)?;
         Ok(Box::new(Desync::new(self, report)))
     }
 }
 
 /// The screen for a replay or a desync report of any of `program`'s games.
-pub fn file_screen(program: &Program, path: &Path) -> Result<Box<dyn Screen>> {
-    let label = Label::of(path).in_file(path)?;
-    program.title_for_file(path)?.open_file(path, label.is_report)
+pub fn file_screen(program: &Program, path: &Path, at: Option<Tick>) -> Result<Box<dyn Screen>> {
+    let title = program.title_for_file(path)?;
+    let is_report = Label::of(path).in_file(path)?.is_report;
+    if is_report { title.open_report(path) } else { title.open_replay(path, at) }
 }

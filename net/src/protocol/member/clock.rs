@@ -76,13 +76,7 @@ impl Clock {
             0 => (rate.unwrap_or(0.0) * BACKLOG_SECONDS).clamp(2.0, 64.0),
             window => window.into(),
         };
-        let (delay, hidden) = match (delay, rate) {
-            (Delay::Fixed(delay), Some(_)) => (delay, None),
-            (Delay::Fixed(delay), None) => (delay.max(1), None),
-            (Delay::Auto, Some(_)) => (0, Some(f64::from(rollback.saturating_sub(1)))),
-            (Delay::Auto, None) => (UNCLOCKED_DELAY, None),
-        };
-        Self {
+        let mut clock = Self {
             rate,
             heartbeat: Duration::from_secs_f64(
                 rate.map_or(0.0, |rate| 1.5 / rate).clamp(0.01, 0.05),
@@ -95,10 +89,21 @@ impl Clock {
             lag: 0.0,
             wanted_lag: 0.0,
             nearest: 0.0,
-            delay,
-            hidden,
+            delay: 0,
+            hidden: None,
             fall_at: now,
-        }
+        };
+        clock.choose_delay(delay, rollback);
+        clock
+    }
+
+    pub fn choose_delay(&mut self, delay: Delay, rollback: u32) {
+        (self.delay, self.hidden) = match (delay, self.rate) {
+            (Delay::Fixed(delay), Some(_)) => (delay.min(MAX_DELAY), None),
+            (Delay::Fixed(delay), None) => (delay.clamp(1, MAX_DELAY), None),
+            (Delay::Auto, Some(_)) => (self.delay, Some(f64::from(rollback.saturating_sub(1)))),
+            (Delay::Auto, None) => (UNCLOCKED_DELAY, None),
+        };
     }
 
     pub fn is_running(&self) -> bool {

@@ -141,10 +141,10 @@ pub(crate) struct LinkArgs {
     /// A fixed input delay [default: it tunes itself]
     #[arg(long, value_name = "TICKS", value_parser = value_parser!(u32).range(..=i64::from(MAX_DELAY)))]
     delay: Option<u32>,
-    /// Predict up to so many ticks, and roll back after a wrong guess
-    #[arg(long, value_name = "TICKS", default_value_t = 0)]
+    /// Predict up to so many ticks, and roll back after a wrong guess [default: the game's]
+    #[arg(long, value_name = "TICKS")]
     #[arg(value_parser = value_parser!(u32).range(..=i64::from(MAX_PREDICTION)))]
-    rollback: u32,
+    rollback: Option<u32>,
     /// How long another player may be silent before it loses its seat [default: 2]
     #[arg(long, value_name = "SECONDS", value_parser = time::seconds)]
     timeout: Option<Duration>,
@@ -171,7 +171,7 @@ impl PeerArgs {
             name: self.name.as_deref().unwrap_or(unnamed).to_owned(),
             local: (0..self.local).map(|n| (self.bot || n > 0).then(|| title.any_bot())).collect(),
             delay: link.delay.map_or(Delay::Auto, Delay::Fixed),
-            rollback: link.rollback,
+            rollback: link.rollback.unwrap_or(title.rollback),
             silence: link.timeout.unwrap_or(usual.silence),
             // A peer that is to go on alone must not give up first.
             patience: patience + link.alone_after.unwrap_or_default(),
