@@ -3,6 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::hint::black_box;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 thread_local! {
@@ -58,6 +59,10 @@ pub fn live_bytes() -> i64 {
     LIVE_BYTES.get()
 }
 
+/// The least that timing nothing gives. It would weigh on whoever is called most often.
+static CLOCK_COST: LazyLock<Duration> =
+    LazyLock::new(|| (0..1000).map(|_| Instant::now().elapsed()).min().unwrap_or_default());
+
 /// What some work took.
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
@@ -76,7 +81,7 @@ impl Cost {
         PEAK_BYTES.set(live);
         let began = Instant::now();
         let result = black_box(work());
-        self.time += began.elapsed();
+        self.time += began.elapsed().saturating_sub(*CLOCK_COST);
         self.allocations += ALLOCATIONS.get() - allocations;
         self.peak_bytes = self.peak_bytes.max(PEAK_BYTES.get() - live);
         result

@@ -38,7 +38,8 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     {
         let case = format!("plain, {size}");
         if bench.table.wants(&case) {
-            bench.table.add(plain(case, &entities(bytes / size_of::<Entity>(), bench.seed)))?;
+            let rows = plain(&case, &entities(bytes / size_of::<Entity>(), bench.seed));
+            rows.into_iter().try_for_each(|row| bench.table.add(row))?;
         }
     }
     for (case, runs, length) in [
@@ -56,23 +57,35 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
-/// The yardstick's buffer is its checkpoint; ours is a clone.
-fn plain(case: String, state: &Vec<Entity>) -> Row {
+/// The yardstick's buffer is its checkpoint; ours is a clone. It is measured twice: into a `Vec`,
+/// and into a slice known to fit, where the compiler makes little more than a copy of it.
+fn plain(case: &str, state: &Vec<Entity>) -> [Row; 2] {
     let (mut hasher, mut other_hasher) = (Hasher::default(), Hasher::default());
-    let (mut checkpoint, mut buffer) = (state.clone(), vec![0; 8 + size_of_val(&state[..])]);
-    let [both, hash, yardstick] = race([
+    let (mut checkpoint, config) = (state.clone(), bincode::config::legacy());
+    let (mut vec, mut slice) = (Vec::new(), vec![0; 8 + size_of_val(&state[..])]);
+    let [both, hash, into_vec, into_slice] = race([
         &mut || {
             black_box(hasher.hash(black_box(state))).expect("it has no float");
             checkpoint = black_box(state.clone());
         },
         &mut || _ = black_box(other_hasher.hash(black_box(state))),
         &mut || {
-            let config = bincode::config::legacy();
-            let written = bincode::serde::encode_into_slice(black_box(state), &mut buffer, config);
-            black_box(blake3::hash(&buffer[..written.expect("the buffer fits")]));
+            vec.clear();
+            let written = bincode::serde::encode_into_std_write(black_box(state), &mut vec, config);
+            black_box(blake3::hash(&vec[..written.expect("a Vec grows")]));
+        },
+        &mut || {
+            let written = bincode::serde::encode_into_slice(black_box(state), &mut slice, config);
+            black_box(blake3::hash(&slice[..written.expect("the slice fits")]));
         },
     ]);
-    Row::new(case, both, "us").against([("bincode, blake3", yardstick)]).with("hash_alone", hash)
+    [
+        Row::new(case, both, "us")
+            .against([("bincode into a Vec", into_vec)])
+            .with("hash_alone", hash),
+        Row::new(format!("{case}, known size"), both, "us")
+            .against([("bincode into a slice", into_slice)]),
+    ]
 }
 
 const ENTITIES: usize = 100_000;
