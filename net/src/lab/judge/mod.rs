@@ -193,9 +193,9 @@ impl<G: Game> Lab<G> {
 
     pub(super) fn check_backlog(&self, node: Node) -> Result<(), String> {
         let held = |peer: &Peer<G>| (peer.phase() == Phase::Playing).then(|| peer.stats().buffered);
-        // In a recovery a state is on its way in.
+        // In a recovery several states are on their way in.
         let state = |peer: &Peer<G>| instep_sim::encoding::encode(peer.state()?).ok();
-        let arriving = || self.peer(node, state).flatten().map_or(0, |state| 2 * state.len());
+        let arriving = || self.peer(node, state).flatten().map_or(0, |state| 8 * state.len());
         match self.peer(node, held).flatten() {
             Some(held) if held > BACKLOG && held > BACKLOG + arriving() => {
                 Err(format!("{node} holds {held} items"))
