@@ -6,7 +6,7 @@ use super::controls::Controls;
 use super::event::Events;
 use super::roster::Roster;
 use super::switchboard::Switchboard;
-use super::{Config, Event, Failure, Time};
+use super::{Config, Event, Failure, LeaveReason, Time};
 
 pub struct Context<G: Game> {
     pub now: Time,
@@ -36,7 +36,17 @@ impl<G: Game> Context<G> {
 
     pub fn learn(&mut self, roster: &Roster) {
         self.roster.clone_from(roster);
-        if self.board.set_players(roster.members.iter().map(|member| &member.address)) {
+        let before = self.board.addresses();
+        // One that has fallen silent may be unable to dial this peer, as after a change of port.
+        for absentee in roster
+            .absent
+            .iter()
+            .filter(|gone| gone.reason == LeaveReason::Silent && roster.by_key(gone.key).is_none())
+        {
+            self.board.keep_dialling(absentee.key, self.now + self.config.patience);
+        }
+        self.board.set_players(roster.members.iter().map(|member| &member.address));
+        if self.board.addresses() != before {
             self.events.push(Event::Addresses);
         }
     }

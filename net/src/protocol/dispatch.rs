@@ -162,9 +162,10 @@ impl<G: Game> Peer<G> {
         let Some(key) = self.cx.board.link(link).map(|link| link.key) else { return Ok(()) };
         let from_player = self.cx.board.is_player(key) && self.lobby.is_none();
         match message {
-            Message::Ask(_) | Message::Following(_) | Message::WantHistory { .. } => {
-                self.request(link, message)
-            }
+            Message::Ask(_)
+            | Message::Following(_)
+            | Message::WantHistory { .. }
+            | Message::Enough => self.request(link, message),
             Message::Refused(Refusal::Replaced) if from_player => self.cx.fail(Refusal::Replaced),
             Message::History(excerpt) if from_player => {
                 if let Some(timeline) = &mut self.timeline {
@@ -181,7 +182,7 @@ impl<G: Game> Peer<G> {
                 }
             }
             Message::Refused(_)
-            | Message::Busy
+            | Message::Busy(_)
             | Message::Welcome(_)
             | Message::Lobby(..)
             | Message::Players(_)
@@ -209,7 +210,8 @@ impl<G: Game> Peer<G> {
             {
                 member.feeds.ask(link, ask, &member.roster, timeline, cx);
             }
-            (Message::Ask(_), ..) => cx.board.send::<G>(link, &Message::Busy),
+            (Message::Ask(_), ..) => cx.board.send::<G>(link, &Message::Busy(cx.board.addresses())),
+            (Message::Enough, _, Some((member, _))) => member.feeds.end(link),
             (Message::Following(_), Some(lobby), _) => lobby.has_terms(link),
             (Message::Following(tick), _, Some((member, timeline))) => {
                 member.feeds.following(link, tick);
@@ -229,7 +231,12 @@ impl<G: Game> Peer<G> {
     fn donor_message(&mut self, link: LinkId, message: Message<G>) -> Result<(), Malformed> {
         match message {
             Message::Refused(refusal) => self.cx.fail(refusal),
-            Message::Busy => self.follower.give_up_donor(self.cx.now),
+            Message::Busy(others) => {
+                if self.cx.roster.members.is_empty() {
+                    self.cx.board.add_players(others);
+                }
+                self.follower.give_up_donor(self.cx.now);
+            }
             Message::Welcome(terms) if self.terms.is_none() => match terms.check() {
                 Ok(()) => {
                     self.cx.board.send::<G>(link, &Message::Following(terms.origin_tick()));

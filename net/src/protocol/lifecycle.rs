@@ -71,6 +71,8 @@ impl<G: Game> Peer<G> {
             follows || self.member.as_ref().is_some_and(|member| member.expects_evidence());
         if follows && self.ending.is_none() {
             self.follower.upkeep(self.terms.is_some(), self.timeline.as_ref(), cx);
+        } else if !follows {
+            self.follower.release(cx);
         }
         if let Some(timeline) = &mut self.timeline {
             if let Some(member) = self.member.as_mut().filter(|member| member.exit.is_none()) {

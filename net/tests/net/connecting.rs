@@ -43,6 +43,17 @@ fn connecting_hangs_not_when_the_match_is_full() -> Outcome {
 }
 
 #[test]
+fn a_ticket_from_a_player_that_is_cut_off_leads_to_the_others() -> Outcome {
+    let mut lab = Match { spare_seats: 1, ..of(2) }.start()?;
+    lab.network().cut(HOST, Node(1));
+    wait_for(&mut lab, Node(1), Phase::NoQuorum)?;
+    lab.join(Node(2), Node(1), Config::default());
+    assert!(wait_for(&mut lab, Node(2), Phase::Playing)? < secs(4));
+    assert_eq!(lab.finish()?.finishers, nodes(0..3));
+    Ok(())
+}
+
+#[test]
 fn two_who_want_the_last_seat_do_not_both_get_it() -> Outcome {
     let mut lab = Match { spare_seats: 1, ..of(2) }.start()?;
     lab.join(Node(2), HOST, Config::default());

@@ -166,6 +166,16 @@ fn a_player_returns_during_a_pause_and_commands_wait_for_its_end() -> Outcome {
 }
 
 #[test]
+fn a_host_whose_address_changes_finds_its_guest_again() -> Outcome {
+    for wire in WIRES {
+        let mut lab = Match { wire, ..of(2) }.start()?;
+        lab.network().change_port(HOST);
+        assert_eq!(lab.finish()?.finishers, nodes(0..2));
+    }
+    Ok(())
+}
+
+#[test]
 fn the_address_changes_and_play_goes_on() -> Outcome {
     for (wire, players, mover) in
         [(Wire::Bare, 3, 1), (Wire::Quic, 3, 1), (Wire::Quic, 3, 2), (Wire::Quic, 2, 1)]

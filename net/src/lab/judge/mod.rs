@@ -27,6 +27,8 @@ const STEADY: Duration = Duration::from_secs(3);
 const CLOSING: Duration = Duration::from_secs(90);
 /// The most that a peer in play may hold, by [`Stats::buffered`](crate::protocol::Stats).
 const BACKLOG: usize = 1 << 20;
+/// In calm play it must be down to this at some time, however old the match is.
+const CALM_BACKLOG: usize = 1500;
 const LOOK_PERIOD: Duration = Duration::from_millis(250);
 
 /// The protocol has broken a promise.
@@ -116,8 +118,24 @@ impl<G: Game> Lab<G> {
     /// The match must have an end: the game's own, or [`Hosting::max_ticks`](crate::protocol::Hosting).
     pub fn finish(&mut self) -> Result<Verdict<G>, Violation> {
         let settled = self.settle()?;
+        if let Settled::Playing(_) = settled {
+            self.wait_for_short_queues()?;
+        }
         self.run_out()?;
         self.pronounce(settled).map_err(|what| self.violation(what))
+    }
+
+    fn wait_for_short_queues(&mut self) -> Result<(), Violation> {
+        let (began, mut long): (_, Vec<_>) = (self.now(), self.with_duty(Duty::Finish).collect());
+        loop {
+            let held = |node| self.peer(node, |peer| peer.stats().buffered).unwrap_or(0);
+            long.retain(|&node| held(node) > CALM_BACKLOG);
+            let Some(&node) = long.first() else { return Ok(()) };
+            if self.now() > began + RECOVERY {
+                return Err(self.violation(format!("{node} still holds {} items", held(node))));
+            }
+            self.run_for(LOOK_PERIOD)?;
+        }
     }
 
     /// Runs until every process has closed, or until only those without a quorum are left.

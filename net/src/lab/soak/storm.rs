@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use instep_sim::{Game, Rng, Tick};
+use instep_sim::{Game, Rng, Seats, Tick};
 
 use super::cast::{Cast, draw_profile};
 use super::{Count, Counts};
@@ -12,7 +12,7 @@ use crate::lab::agenda::Agenda;
 use crate::lab::network::between;
 use crate::lab::script::Duty;
 use crate::lab::{Lab, Node, Violation};
-use crate::protocol::{Failure, Refusal};
+use crate::protocol::{Address, Event, Failure, LeaveReason, Phase, Refusal};
 
 /// Each fault, with how often it is chosen.
 const FAULTS: [(Count, u32); 11] = [
@@ -51,6 +51,7 @@ pub(super) struct Storm<'a, G: Game> {
     faults: Vec<(Count, u32)>,
     /// Whether a crash may destroy the quorum.
     reckless: bool,
+    moved_at: Option<Duration>,
     slowed: Vec<Node>,
     tick: Duration,
 }
@@ -74,6 +75,7 @@ impl<'a, G: Game> Storm<'a, G> {
             faults,
             reckless,
             slowed: Vec::new(),
+            moved_at: None,
             tick,
         }
     }
@@ -108,6 +110,11 @@ impl<'a, G: Game> Storm<'a, G> {
         }
         let thawed = self.lab.thawed_at().saturating_sub(self.lab.now());
         self.lab.run_for(thawed + AFTERMATH)?;
+        for node in self.lab.with_duty(Duty::Finish).collect::<Vec<_>>() {
+            if self.is_stranded(node) {
+                self.start(node, Count::Retry);
+            }
+        }
         self.retry();
         Ok(())
     }
@@ -207,6 +214,7 @@ impl<'a, G: Game> Storm<'a, G> {
                 self.faults.retain(|(other, _)| *other != fault);
                 self.lab.note(format_args!("the port of {node} changes"));
                 self.lab.network.change_port(node);
+                self.moved_at = Some(self.lab.now());
             }
             _ => {
                 self.pause(true)?;
@@ -266,6 +274,29 @@ impl<'a, G: Game> Storm<'a, G> {
             self.lab.join(node, via, config);
             self.counts.add(count, 1);
         }
+    }
+
+    /// Whether the match goes on at no address that `node` knows, so that it needs a new ticket.
+    /// That excuses no player whom a peer that has moved has seen fall silent, and so must dial.
+    fn is_stranded(&self, node: Node) -> bool {
+        let lab = &self.lab;
+        let known = lab.peer(node, Peer::addresses).unwrap_or_default();
+        let finds = |other: Node| {
+            let Address { key, routes } = lab.address(other);
+            let Some(entry) = known.iter().find(|entry| entry.key == key) else { return false };
+            let own = lab.events(node).iter().fold(Seats::NONE, |own, (_, event)| match event {
+                Event::Started { seats, .. } => *seats,
+                _ => own,
+            });
+            let dropped_it = lab.events(other).iter().any(|(_, event)| {
+                matches!(event, Event::Left { seat, reason: LeaveReason::Silent, .. } if own.contains(*seat))
+            });
+            entry.routes.contains(&routes[0])
+                || dropped_it && lab.events(other).first().map(|it| it.0) < self.moved_at
+        };
+        let mut playing =
+            lab.seated().filter(|&other| lab.phase(other) == Phase::Playing).peekable();
+        playing.peek().is_some() && !playing.any(|other| other == node || finds(other))
     }
 
     /// Does what a player would whom the faults have kept out: tries again.

@@ -41,14 +41,7 @@ impl<G: Game> Member<G> {
         }
         if self.feeds.len() > 0 {
             let slack = self.slack();
-            let entered = self.remotes.iter().filter(|it| it.entry.is_none() && !it.tenure.votes());
-            self.feeds.upkeep(
-                slack,
-                entered.map(|remote| remote.id).collect(),
-                &self.roster,
-                timeline,
-                cx,
-            );
+            self.feeds.upkeep(slack, &self.roster, timeline, cx);
             self.feeds.send_frames(true, timeline, cx);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use instep_sim::{Game, Seats, Tick, limits};
+use instep_sim::{Game, Tick, limits};
 
 use super::WINDOW;
 use crate::protocol::context::Context;
@@ -53,7 +53,7 @@ impl Feeds {
         timeline: &Timeline<G>,
         cx: &mut Context<G>,
     ) {
-        self.0.retain(|feed| feed.link != link);
+        self.end(link);
         if let Some(refusal) = self.refusal(link, ask.seats, roster, timeline, cx) {
             return cx.board.send::<G>(link, &Message::Refused(refusal));
         }
@@ -87,6 +87,10 @@ impl Feeds {
             .or(crowded.then_some(Refusal::Crowded))
     }
 
+    pub fn end(&mut self, link: LinkId) {
+        self.0.retain(|feed| feed.link != link);
+    }
+
     pub fn following(&mut self, link: LinkId, tick: Tick) {
         for feed in self.0.iter_mut().filter(|feed| feed.link == link && tick <= feed.sent) {
             feed.played = Some(tick);
@@ -100,7 +104,7 @@ impl Feeds {
 
     /// Sends every observer to another donor.
     pub fn dismiss<G: Game>(&mut self, cx: &mut Context<G>) {
-        self.0.drain(..).for_each(|feed| cx.board.send::<G>(feed.link, &Message::Busy));
+        self.0.drain(..).for_each(|feed| cx.board.send::<G>(feed.link, &Message::Busy(Vec::new())));
     }
 
     /// The oldest tick after which frames are still to be sent.
@@ -143,27 +147,17 @@ impl Feeds {
         }
     }
 
-    /// Ends the feeds that are no longer needed, and those that lead nowhere.
-    /// A joiner more than `slack` ticks behind is on probation. One that has `entered` as a
-    /// newcomer will ask again if it is dropped; any other still relies on its feed.
+    /// Ends the feeds that lead nowhere.
+    /// A joiner more than `slack` ticks behind is on probation.
     pub fn upkeep<G: Game>(
         &mut self,
         slack: u32,
-        entered: Seats,
         roster: &Roster,
         timeline: &Timeline<G>,
         cx: &mut Context<G>,
     ) {
         for mut feed in std::mem::take(&mut self.0) {
-            let Some(link) = cx.board.link(feed.link) else { continue };
-            let member = roster
-                .by_key(link.key)
-                .filter(|member| Some(member.incarnation) == link.incarnation());
-            if member.is_some_and(|member| {
-                feed.played.is_some()
-                    && feed.sent.next() >= member.hears_from
-                    && entered.contains(member.id())
-            }) {
+            if cx.board.link(feed.link).is_none() {
                 continue;
             }
             let too_slow = feed.seats > 0 && feed.fails_probation(cx.now, slack, timeline.agreed());

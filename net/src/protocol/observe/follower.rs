@@ -67,6 +67,14 @@ impl<G: Game> Follower<G> {
         self.frames.clear();
     }
 
+    /// Lets the donor go, now that the frames come from the members' inputs.
+    pub fn release(&mut self, cx: &mut Context<G>) {
+        if let Some(donor) = self.last_asked.take() {
+            cx.board.send::<G>(donor, &Message::Enough);
+            self.give_up_donor(cx.now);
+        }
+    }
+
     /// Looks for a donor in `fork` after having been a member.
     pub fn start_again(&mut self, fork: u64, now: Time) {
         *self = Self {
@@ -88,6 +96,9 @@ impl<G: Game> Follower<G> {
         } else if cx.now >= self.ask_at
             && let Some(donor) = cx.board.next_player(self.last_asked)
         {
+            if let Some(before) = self.last_asked.filter(|&before| before != donor) {
+                cx.board.send::<G>(before, &Message::Enough);
+            }
             (self.donor, self.last_asked, self.ask_at) = (Some(donor), Some(donor), cx.now);
             let at = timeline
                 .filter(|_| !self.needs_snapshot)

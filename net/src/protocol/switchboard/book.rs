@@ -16,19 +16,24 @@ struct Entry {
 }
 
 #[derive(Default)]
-pub struct Book(Vec<Entry>);
+pub struct Book {
+    players: Vec<Entry>,
+    /// Former players, and until when they are dialled.
+    lost: Vec<(Entry, Time)>,
+}
 
 impl Book {
     /// From now on, the players are these. New ones may be dialled from `dial_at` on.
-    /// Returns whether anything changed.
     pub fn replace<'a>(
         &mut self,
         players: impl Iterator<Item = &'a Address>,
         dial_at: impl Fn(Key) -> Time,
-    ) -> bool {
-        let before = self.addresses();
-        let mut old = std::mem::take(&mut self.0);
+    ) {
+        let mut old = std::mem::take(&mut self.players);
         for Address { key, routes } in players {
+            old.extend(
+                self.lost.extract_if(.., |(entry, _)| entry.address.key == *key).map(|it| it.0),
+            );
             let known = old.iter().position(|entry| entry.address.key == *key);
             let mut entry = known.map(|index| old.swap_remove(index)).unwrap_or_else(|| Entry {
                 address: Address { key: *key, routes: Vec::new() },
@@ -39,17 +44,25 @@ impl Book {
             let first = entry.address.routes.first().cloned();
             entry.address.routes =
                 distinct(first.iter().chain(routes).chain(&entry.address.routes));
-            self.0.push(entry);
+            self.players.push(entry);
         }
-        self.addresses() != before
+    }
+
+    pub fn keep_dialling(&mut self, key: Key, until: Time) {
+        let lost = self.players.extract_if(.., |entry| entry.address.key == key);
+        self.lost.extend(lost.map(|entry| (entry, until)));
+    }
+
+    fn entries(&mut self) -> impl Iterator<Item = &mut Entry> {
+        self.players.iter_mut().chain(self.lost.iter_mut().map(|(entry, _)| entry))
     }
 
     pub fn addresses(&self) -> Vec<Address> {
-        self.0.iter().map(|entry| entry.address.clone()).collect()
+        self.players.iter().map(|entry| entry.address.clone()).collect()
     }
 
     pub fn contains(&self, key: Key) -> bool {
-        self.0.iter().any(|entry| entry.address.key == key)
+        self.players.iter().any(|entry| entry.address.key == key)
     }
 
     /// Calls `dial` for each player that is due and not `linked`.
@@ -59,7 +72,8 @@ impl Book {
         linked: impl Fn(Key) -> bool,
         mut dial: impl FnMut(Address),
     ) {
-        for entry in &mut self.0 {
+        self.lost.retain(|(_, until)| now < *until);
+        for entry in self.entries() {
             if entry.dial_at.is_some_and(|at| at <= now) && !linked(entry.address.key) {
                 entry.dial_at = None;
                 dial(entry.address.clone());
@@ -69,7 +83,7 @@ impl Book {
 
     /// A dial of `key` has ended, or its link has.
     pub fn settle(&mut self, now: Time, key: Key, failure: Option<Failure>) {
-        if let Some(entry) = self.0.iter_mut().find(|entry| entry.address.key == key) {
+        if let Some(entry) = self.entries().find(|entry| entry.address.key == key) {
             entry.dial_at = Some(now + REDIAL);
             entry.failure = failure;
         }
@@ -77,7 +91,8 @@ impl Book {
 
     /// Why nobody can be reached, once every dial has failed. A refusal says more than silence.
     pub fn failure(&self) -> Option<Failure> {
-        let failures: Option<Vec<_>> = self.0.iter().map(|entry| entry.failure.as_ref()).collect();
+        let failures: Option<Vec<_>> =
+            self.players.iter().map(|entry| entry.failure.as_ref()).collect();
         failures?
             .into_iter()
             .min_by_key(|failure| matches!(failure, Failure::Unreachable(_)))

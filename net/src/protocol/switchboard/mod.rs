@@ -139,11 +139,29 @@ impl Switchboard {
             ticks_per_second.map_or(u32::MAX, |rate| (ALLOWANCE * (rate / 60.0).max(1.0)) as u32);
     }
 
-    /// From now on, the other players are these. Returns whether that is news.
-    pub fn set_players<'a>(&mut self, players: impl Iterator<Item = &'a Address>) -> bool {
+    /// From now on, the other players are these.
+    pub fn set_players<'a>(&mut self, players: impl Iterator<Item = &'a Address>) {
         let (me, now, in_mesh) = (self.key, self.now, self.has_connected);
         let dial_at = |key| if in_mesh && key < me { now + DIAL_COURTESY } else { now };
-        self.book.replace(players.filter(|address| address.key != me), dial_at)
+        self.book.replace(players.filter(|address| address.key != me), dial_at);
+    }
+
+    /// Takes `more` for players too, as far as a match could have them.
+    pub fn add_players(&mut self, more: Vec<Address>) {
+        let mut players = self.addresses();
+        for address in more {
+            if players.len() < 2 * usize::from(limits::PLAYERS)
+                && players.iter().all(|known| known.key != address.key)
+            {
+                players.push(address);
+            }
+        }
+        self.set_players(players.iter());
+    }
+
+    /// The player with `key` is one no more, but is still dialled until then.
+    pub fn keep_dialling(&mut self, key: Key, until: Time) {
+        self.book.keep_dialling(key, until);
     }
 
     pub fn addresses(&self) -> Vec<Address> {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Batch;
 use crate::protocol::member::Vote;
 use crate::protocol::roster::{Change, Epoch, Roster};
-use crate::protocol::{Lane, Refusal, Speed};
+use crate::protocol::{Address, Lane, Refusal, Speed};
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
@@ -25,11 +25,13 @@ pub enum Message<G: Game> {
         fork: u64,
         frames: Range<Tick>,
     },
+    /// "Send me no more frames." Only the observer can know that.
+    Enough,
 
     // From a donor.
     Refused(Refusal),
-    /// "Ask somebody else."
-    Busy,
+    /// "Ask somebody else", with the players that the asker may not know of.
+    Busy(Vec<Address>),
     Welcome(Arc<Terms<G>>),
     /// The lobby as it stands, with the host's round trip to each member.
     Lobby(Roster, Vec<Option<Duration>>),
