@@ -3,6 +3,8 @@
 mod defense;
 #[cfg(feature = "window")]
 mod draw;
+#[cfg(all(test, feature = "window"))]
+mod scrubbing;
 mod tactics;
 
 use std::process::ExitCode;

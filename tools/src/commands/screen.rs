@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use instep_net::Session;
-use instep_sim::Game;
+use instep_sim::{Game, Tick};
 
 use crate::args::GameArgs;
 use crate::console::Output;
@@ -38,6 +38,6 @@ pub(super) fn play<G: Game>(
     no_window()
 }
 
-pub(super) fn view(_: &Program, _: &Path) -> Result<Status> {
+pub(super) fn view(_: &Program, _: &Path, _: Option<Tick>) -> Result<Status> {
     no_window()
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use eframe::egui::{
-    Align, CentralPanel, Color32, Frame, Label, Layout, Margin, Panel, RichText, Stroke, Ui,
-    UiBuilder, Vec2,
+    Align, CentralPanel, Color32, Frame, Label, Layout, Margin, Panel, Rect, RichText, ScrollArea,
+    Stroke, Ui, UiBuilder, Vec2,
 };
 
 use super::theme;
@@ -38,7 +38,7 @@ pub fn page<T>(ui: &mut Ui, margin: i8, content: impl FnOnce(&mut Ui) -> T) -> T
 /// A page with its content in a box of `size`, in the middle.
 pub fn centered_page<T>(ui: &mut Ui, size: Vec2, content: impl FnOnce(&mut Ui) -> T) -> T {
     page(ui, 0, |ui| {
-        let middle = eframe::egui::Rect::from_center_size(ui.max_rect().center(), size);
+        let middle = Rect::from_center_size(ui.max_rect().center(), size);
         ui.scope_builder(UiBuilder::new().max_rect(middle), content).inner
     })
 }
@@ -51,7 +51,42 @@ pub fn section<T>(ui: &mut Ui, heading: &str, content: impl FnOnce(&mut Ui) -> T
         ui.add_space(2.0);
         content(ui)
     };
-    theme::card().show(ui, filled).inner
+    // Columns justify their text, and a card should not.
+    ui.vertical(|ui| theme::card().show(ui, filled).inner).inner
+}
+
+/// A section on how to play, which takes the rest of the column, unless there is no `text`.
+pub fn help(ui: &mut Ui, text: &str) {
+    if !text.is_empty() {
+        let scroll = ScrollArea::vertical().id_salt("help").auto_shrink(false);
+        section(ui, "How to play", |ui| scroll.show(ui, |ui| paragraphs(ui, text)));
+    }
+}
+
+/// Each line of `text` as a paragraph.
+pub fn paragraphs(ui: &mut Ui, text: &str) {
+    ui.spacing_mut().item_spacing.y = 7.0;
+    text.lines().for_each(|line| drop(ui.add(Label::new(line).wrap())));
+}
+
+/// A page for a wait. Returns whether the user has given up.
+pub fn busy(ui: &mut Ui, heading: &str) -> bool {
+    dialog(ui, heading, |ui| {
+        ui.spinner();
+        ui.button("Cancel").clicked()
+    })
+}
+
+/// A page for an `error`. Returns whether the user has read it.
+pub fn failure(ui: &mut Ui, heading: &str, error: impl ToString) -> bool {
+    dialog(ui, heading, |ui| {
+        ui.label(format!("{}.", capitalized(error)));
+        ui.add(theme::primary("Back")).clicked()
+    })
+}
+
+fn dialog<T>(ui: &mut Ui, heading: &str, content: impl FnOnce(&mut Ui) -> T) -> T {
+    centered_page(ui, Vec2::new(560.0, 160.0), |ui| section(ui, heading, content))
 }
 
 /// A message in a frame of `color`, followed by `actions`.

@@ -1,12 +1,13 @@
 //! A desync report: both states side by side, drawn and field by field.
 
-use eframe::egui::{Sense, Stroke, StrokeKind, Ui, vec2};
+use eframe::egui::{Stroke, StrokeKind, Ui, vec2};
 use instep_replay::Report;
 use instep_sim::Game;
 use instep_sim::inspect::{Value, to_value};
 
 use super::frame::{Flow, Screen};
 use super::tree::Tree;
+use super::view::seat_name;
 use super::{Scene, View, chrome, stage, theme};
 use crate::Title;
 
@@ -23,7 +24,8 @@ pub struct Desync<G: Game> {
 
 impl<G: Game> Desync<G> {
     pub fn new(title: &Title<G>, report: Report<G>) -> Self {
-        let odd: Vec<_> = report.seats.iter().map(|seat| format!("seat {seat}")).collect();
+        let odd: Vec<_> =
+            report.seats.iter().map(|seat| format!("{} (seat {seat})", seat_name(seat))).collect();
         let odd = if odd.is_empty() { "a spectator".into() } else { odd.join(", ") };
         let kept = if report.majority { "the majority" } else { "the lowest seat" };
         let headings = [format!("× Odd one out: {odd}"), format!("● Kept: {kept}")];
@@ -45,12 +47,10 @@ impl<G: Game> Desync<G> {
             for (side, ui) in columns.iter_mut().enumerate() {
                 let ((at, color), heading) = (sides[side], &self.headings[side]);
                 ui.colored_label(color, heading);
-                let size = theme::STAGE * (ui.available_width() / theme::STAGE.x);
-                let (rect, _) = ui.allocate_exact_size(size, Sense::hover());
-                ui.painter().rect_stroke(rect, 2, Stroke::new(1.5, color), StrokeKind::Outside);
                 let still = Scene::still(&*self.report.setup, &at.state, at.tick);
                 let mut scene = Scene { seated: at.seated, ..still };
-                stage::fit(ui, rect, heading, |ui| views[side].show(ui, &mut scene));
+                let rect = stage::miniature(ui, heading, |ui| views[side].show(ui, &mut scene));
+                ui.painter().rect_stroke(rect, 2, Stroke::new(1.5, color), StrokeKind::Outside);
             }
         });
         ui.allocate_space(vec2(0.0, 2.0));

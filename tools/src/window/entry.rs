@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use instep_net::{Event, Session, Storage};
-use instep_sim::Game;
+use instep_sim::{Game, Tick};
 
 use super::frame;
 pub(crate) use super::launch::Launch;
@@ -49,8 +49,8 @@ pub(crate) fn play<G: Game>(
     shown.and(status)
 }
 
-pub(crate) fn view(program: &Program, path: &Path) -> Result<Status> {
-    let mut screen = file_screen(program, path)?;
+pub(crate) fn view(program: &Program, path: &Path, at: Option<Tick>) -> Result<Status> {
+    let mut screen = file_screen(program, path, at)?;
     require()?;
     frame::open(program.name, &mut *screen).map(|()| Status::Success)
 }

@@ -1,7 +1,8 @@
 //! Where a game is drawn: by its view or, if it has none, as a tree.
 
 use eframe::egui::emath::TSTransform;
-use eframe::egui::{Frame, LayerId, Panel, Pos2, Rect, Ui, UiBuilder};
+use eframe::egui::layers::ShapeIdx;
+use eframe::egui::{Frame, LayerId, Layout, Panel, Pos2, Rect, Shape, Ui, UiBuilder};
 use instep_sim::inspect::{Value, to_value};
 use instep_sim::{Game, Tick};
 
@@ -48,10 +49,17 @@ impl<G: Game> Stage<G> {
     }
 }
 
+/// Gives `draw` a small stage as wide as `ui`, and returns where that is.
+pub fn miniature(ui: &mut Ui, name: &str, draw: impl FnOnce(&mut Ui)) -> Rect {
+    let (_, rect) = ui.allocate_space(theme::STAGE * (ui.available_width() / theme::STAGE.x));
+    fit(ui, rect, name, draw);
+    rect
+}
+
 /// Gives `draw` all of `rect`, shrunk to fit if that is smaller than a view may expect.
-pub fn fit(ui: &mut Ui, rect: Rect, name: &str, draw: impl FnOnce(&mut Ui)) {
+fn fit(ui: &mut Ui, rect: Rect, name: &str, draw: impl FnOnce(&mut Ui)) {
     let scale = (rect.size() / theme::STAGE).min_elem().max(0.05);
-    let mut builder = UiBuilder::new().id_salt(name).max_rect(rect);
+    let mut builder = UiBuilder::new().id_salt(name).max_rect(rect).layout(Layout::default());
     let mut room = rect;
     if scale < 0.995 {
         let layer = LayerId::new(ui.layer_id().order, ui.scope_id().with(name));
@@ -63,6 +71,38 @@ pub fn fit(ui: &mut Ui, rect: Rect, name: &str, draw: impl FnOnce(&mut Ui)) {
     let mut inside = ui.new_child(builder);
     inside.set_clip_rect(room);
     draw(&mut inside);
+    if inside.layer_id() != ui.layer_id() {
+        sharpen_text(&inside, scale);
+    }
+}
+
+/// Shrunk glyphs lose strokes. So this sets each text of `ui`'s layer again at the size that it
+/// will have on the screen, and enlarges it by what the layer then shrinks it.
+fn sharpen_text(ui: &Ui, scale: f32) {
+    let (context, layer) = (ui.ctx(), ui.layer_id());
+    let mut texts = Vec::new();
+    context.graphics_mut(|graphics| {
+        for (index, clipped) in graphics.entry(layer).all_entries().enumerate() {
+            if let Shape::Text(text) = &clipped.shape {
+                texts.push((ShapeIdx(index), text.clone()));
+            }
+        }
+    });
+    for (index, mut text) in texts {
+        let mut job = (*text.galley.job).clone();
+        job.wrap.max_width *= scale;
+        job.first_row_min_height *= scale;
+        for section in &mut job.sections {
+            section.leading_space *= scale;
+            section.format.font_id.size *= scale;
+        }
+        text.galley = ui.painter().layout_job(job);
+        text.pos *= scale;
+        text.transform(TSTransform::from_scaling(scale.recip()));
+        context.graphics_mut(|graphics| {
+            graphics.entry(layer).mutate_shape(index, |clipped| clipped.shape = text.into());
+        });
+    }
 }
 
 /// The tree of a scene's state, against the state before.

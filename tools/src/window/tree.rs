@@ -138,8 +138,8 @@ impl Tree {
     fn columns(&self, row: Rect) -> [Rect; 3] {
         let ends = match (&self.headings, self.query.trim().is_empty()) {
             (Some(_), _) => [0.34, 0.67],
-            (None, true) => [0.5, 1.0],
-            (None, false) => [0.72, 1.0],
+            (None, true) => [(300.0 / row.width()).min(0.5), 1.0],
+            (None, false) => [(500.0 / row.width()).min(0.72), 1.0],
         };
         let (name, values) = row.split_left_right_at_fraction(ends[0]);
         let (first, second) = values.split_left_right_at_x(row.left() + row.width() * ends[1]);

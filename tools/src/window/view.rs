@@ -28,6 +28,16 @@ pub trait View<G: Game>: 'static {
     }
 }
 
+impl<G: Game> View<G> for Box<dyn View<G>> {
+    fn show(&mut self, ui: &mut Ui, scene: &mut Scene<'_, G>) {
+        (**self).show(ui, scene);
+    }
+
+    fn help(&self) -> &str {
+        (**self).help()
+    }
+}
+
 /// A match as one screen sees it in one frame.
 pub struct Scene<'a, G: Game> {
     /// The match's setup.

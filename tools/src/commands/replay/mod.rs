@@ -44,6 +44,9 @@ pub(crate) enum ReplayCommand {
     View {
         #[arg(value_name = "F")]
         file: PathBuf,
+        /// Open it paused at this tick
+        #[arg(long, value_name = "T", value_parser = time::tick)]
+        tick: Option<Tick>,
     },
 }
 
@@ -110,7 +113,7 @@ pub(super) fn run(program: &Program, command: &ReplayCommand, out: &Output) -> R
         ReplayCommand::Verify { paths, shard, junit } => {
             verify::run(program, paths, *shard, junit.as_deref(), out)
         }
-        ReplayCommand::View { file } => screen::view(program, file),
+        ReplayCommand::View { file, tick } => screen::view(program, file, *tick),
         ReplayCommand::Play(
             command @ (Dump { file, .. }
             | Diff { file, .. }

@@ -116,7 +116,9 @@ impl<G: Game> Live<'_, G> {
             });
         };
         match self.popup.filter(|_| self.session.is_some()) {
-            Some(Popup::Help) => corner("How to play", &|ui| drop(ui.label(self.stage.help()))),
+            Some(Popup::Help) => {
+                corner("How to play", &|ui| chrome::paragraphs(ui, self.stage.help()))
+            }
             Some(Popup::Network) => corner("Links", &|ui| self.history.show(ui, &self.mirror)),
             Some(Popup::Leave) => self.ask_to_leave(ui),
             None => {}

@@ -1,7 +1,9 @@
 //! Before the match: who is here, and the ticket that brings the rest.
 
-use eframe::egui::{Button, Label, RichText, ScrollArea, Ui, vec2};
-use instep_net::Session;
+use eframe::egui::text::LayoutJob;
+use eframe::egui::{Button, FontId, Label, ScrollArea, Ui, vec2};
+use instep_net::protocol::Route;
+use instep_net::{Session, Ticket};
 use instep_sim::{Game, Seat};
 
 use super::mirror::Mirror;
@@ -19,22 +21,27 @@ pub fn show<G: Game>(
         ui.spacing_mut().item_spacing = vec2(14.0, 10.0);
         ui.columns_const(|[left, right]| {
             chrome::section(left, "Players", |ui| players(ui, title, session, mirror));
-            if let Some(ticket) = session.ticket().map(ToString::to_string) {
-                chrome::section(right, "Invite friends", |ui| {
-                    ui.weak("Send them this ticket. Anyone who has it can join or watch.");
-                    ui.add(Label::new(RichText::new(&ticket).monospace()).wrap().selectable(true));
-                    ui.horizontal(|ui| copy_button(ui, theme::primary("Copy ticket"), &ticket));
-                });
+            if let Some(ticket) = session.ticket() {
+                chrome::section(right, "Invite friends", |ui| invitation(ui, ticket));
             }
-            if !help.is_empty() {
-                chrome::section(right, "How to play", |ui| {
-                    ScrollArea::vertical()
-                        .id_salt("help")
-                        .show(ui, |ui| ui.add(Label::new(help).wrap()));
-                });
-            }
+            chrome::help(right, help);
         });
     });
+}
+
+fn invitation(ui: &mut Ui, ticket: &Ticket) {
+    ui.weak("Send them this ticket. Anyone who has it can join or watch.");
+    let text = ticket.to_string();
+    let mut job =
+        LayoutJob::simple(text.clone(), FontId::monospace(13.0), theme::TEXT, ui.available_width());
+    job.wrap.break_anywhere = true;
+    ui.add(Label::new(ui.painter().layout_job(job)).selectable(true));
+    ui.horizontal(|ui| copy_button(ui, theme::primary("Copy ticket"), &text));
+    if ticket.address.routes.iter().all(|route| matches!(route, Route::Udp(_))) {
+        ui.label(theme::caption(
+            "Friends outside your network need a forwarded port, a VPN or a relay.",
+        ));
+    }
 }
 
 /// A `button` that copies `ticket`, and says so for a moment.

@@ -108,6 +108,11 @@ impl<G: Game> Mirror<G> {
         self.events.push(event);
     }
 
+    /// Of `seats`, the first of each player: its bots share its link and its machine.
+    pub fn without_bots(&self, seats: Seats) -> Seats {
+        self.players.iter().filter_map(|player| (player.seats & seats).lowest()).collect()
+    }
+
     /// The names of `seats`, as one phrase.
     pub fn named(&self, seats: Seats) -> String {
         let name = |seat: Seat| self.names.get(seat.index()).cloned().unwrap_or(seat_name(seat));
@@ -134,10 +139,15 @@ impl<G: Game> Mirror<G> {
 }
 
 fn names(players: &[Player], seats: u8) -> Vec<String> {
-    let name = |seat: Seat| match players.iter().rfind(|player| player.seats.contains(seat)) {
-        Some(player) if player.seats.lowest() == Some(seat) => format!("{:.20}", player.name),
-        Some(_) => format!("Bot {}", seat.index() + 1),
-        None => seat_name(seat),
+    let name = |seat: Seat| {
+        let player = players.iter().rfind(|player| player.seats.contains(seat))?;
+        let namesakes = players.iter().filter(|other| other.name == player.name).count();
+        let number = seat.index() + 1;
+        Some(match (player.seats.lowest() == Some(seat), namesakes) {
+            (false, _) => format!("Bot {number}"),
+            (true, 1) => format!("{:.20}", player.name),
+            (true, _) => format!("{:.17} {number}", player.name),
+        })
     };
-    (0..seats).map(Seat).map(name).collect()
+    (0..seats).map(Seat).map(|seat| name(seat).unwrap_or_else(|| seat_name(seat))).collect()
 }

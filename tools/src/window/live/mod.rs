@@ -5,17 +5,19 @@ mod lobby;
 mod mirror;
 mod network;
 mod news;
+mod opening;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use eframe::egui::{Align2, Area, Order as Depth, Ui, vec2};
+use eframe::egui::{Align2, Area, Order as Depth, Ui};
 use instep_net::{Event, Phase, Session, Summary};
 use instep_replay::{Report, Saved};
 use instep_sim::Game;
 
 use self::mirror::Mirror;
 use self::news::News;
+pub use self::opening::Opening;
 use super::desync::Desync;
 use super::frame::{Cover, Flow, Screen};
 use super::stage::Stage;
@@ -77,8 +79,11 @@ impl<'a, G: Game> Live<'a, G> {
             Event::Game { event, certainty, .. } if certainty.is_new() => self.mirror.keep(event),
             Event::Rewound(_) | Event::Recovered(_) => self.mirror.jumped = true,
             Event::Desync { tick, seats, report, .. } => {
-                let whose =
-                    if seats.is_empty() { "a spectator".into() } else { self.mirror.named(seats) };
+                let whose = if seats.is_empty() {
+                    "a spectator".into()
+                } else {
+                    self.mirror.named(self.mirror.without_bots(seats))
+                };
                 let text =
                     format!("Desync: at tick {tick}, the game of {whose} differed from the rest.");
                 self.desync = Some((text, report.map(|report| *report)));
@@ -153,19 +158,13 @@ impl<'a, G: Game> Live<'a, G> {
             return lobby::show(ui, &self.title, session, &self.mirror, self.stage.help());
         }
         let failure = self.summary.as_ref().and_then(|summary| summary.ending.as_ref().err());
-        let back = chrome::centered_page(ui, vec2(560.0, 160.0), |ui| match failure {
-            Some(error) => chrome::section(ui, "Could not join the match", |ui| {
-                ui.label(format!("{}.", chrome::capitalized(error)));
-                ui.add(theme::primary("Back")).clicked()
-            }),
-            None => {
-                chrome::section(ui, if self.leaving { "Leaving…" } else { "Joining…" }, |ui| {
-                    ui.spinner();
-                    false
-                })
-            }
-        });
-        self.leaving |= back;
+        let left = match failure {
+            Some(error) => chrome::failure(ui, "You are not in the match", error),
+            None => chrome::busy(ui, if self.leaving { "Leaving…" } else { "Joining…" }),
+        };
+        if left {
+            self.leave();
+        }
     }
 
     fn replay_file(&self) -> Option<&Path> {
@@ -191,6 +190,8 @@ impl<G: Game> Screen for Live<'_, G> {
         self.mirror.update(session);
         self.history.sample(&self.mirror.stats);
         self.summary = self.session.take_if(|session| !session.is_open()).map(Session::close);
+        // A player on the way out must still learn that the replay is lost.
+        self.leaving &= self.summary.as_ref().is_none_or(|summary| summary.replay.is_ok());
         events.into_iter().for_each(|event| self.hear(event));
     }
 

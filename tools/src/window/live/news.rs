@@ -30,7 +30,7 @@ impl News {
     pub fn hear<G: Game>(&mut self, event: &Event<G>, mirror: &Mirror<G>) {
         let (color, text) = match event {
             // The seats that were empty at the start "leave" in the first frame.
-            Event::Left { tick, .. } if tick.0 <= 1 => return,
+            Event::Left { seat, .. } if mirror.without_bots((*seat).into()).is_empty() => return,
             Event::Left { seat, reason, .. } => (
                 theme::BAD,
                 format!("{} {reason}. The match goes on.", mirror.named((*seat).into())),
@@ -42,7 +42,7 @@ impl News {
                 (theme::INFO, "The match went back a moment, to agree with the others.".into())
             }
             Event::Recovered(_) => (theme::GOOD, "Everyone is in step again.".into()),
-            Event::QuorumRegained => (theme::GOOD, "Connected again.".into()),
+            Event::QuorumRegained => (theme::GOOD, "Play goes on.".into()),
             Event::Dropped(reason) => {
                 (theme::BAD, format!("You lost your seat: this player {reason}."))
             }
@@ -71,6 +71,7 @@ impl News {
             (Phase::Reconnecting, _) => "Reconnecting, to get your seat back…".into(),
             (Phase::Joining, _) => "Catching up with the match…".into(),
             (_, Some((seats, trouble))) if noticeable => {
+                let seats = mirror.without_bots(seats);
                 let names = mirror.named(seats);
                 let (one, many) = (format!("{names}, who {trouble}"), names);
                 format!("Waiting for {}…", if seats.len() == 1 { one } else { many })

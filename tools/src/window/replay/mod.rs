@@ -36,6 +36,12 @@ impl<G: Game> Viewer<G> {
         Ok(Self { info, playback, survey: Survey::start(replay, chapter), stage })
     }
 
+    /// Pauses, and goes to `tick` over the next frames.
+    pub fn pause_at(&mut self, tick: Tick) {
+        self.playback.playing = false;
+        self.playback.seek(tick);
+    }
+
     /// The tick on the screen.
     pub fn tick(&self) -> Tick {
         self.playback.tick()
@@ -73,7 +79,10 @@ impl<G: Game> Viewer<G> {
             let (text, color) = match (&self.playback.error, &self.survey.verdict) {
                 (Some(error), _) | (None, Some(Err(error))) => (format!("× {error}"), theme::BAD),
                 (None, Some(Ok(()))) => ("● Verified".into(), theme::GOOD),
-                (None, None) => ("Verifying…".into(), theme::MUTED),
+                (None, None) => {
+                    let read = chrome::clock(self.info.tick_rate.duration(self.survey.reached.0));
+                    (format!("Checking… {read}"), theme::MUTED)
+                }
             };
             ui.add(Label::new(RichText::new(text).color(color)).truncate());
         });

@@ -26,6 +26,8 @@ pub enum MarkKind {
 
 pub struct Survey<G: Game> {
     pub marks: Vec<Mark>,
+    /// How far the pass has come.
+    pub reached: Tick,
     /// A player that has passed every tick.
     pub player: Option<Player<G>>,
     pub verdict: Option<Result<(), String>>,
@@ -34,6 +36,7 @@ pub struct Survey<G: Game> {
 
 enum Finding<G: Game> {
     Mark(Mark),
+    Reached(Tick),
     Player(Box<Player<G>>),
     Verdict(Result<(), String>),
 }
@@ -46,7 +49,7 @@ impl<G: Game> Survey<G> {
                 let _ = found.send(Finding::Verdict(Err(error.to_string())));
             }
         });
-        Self { marks: Vec::new(), player: None, verdict: None, findings }
+        Self { marks: Vec::new(), reached: Tick::ZERO, player: None, verdict: None, findings }
     }
 
     pub fn poll(&mut self) {
@@ -64,6 +67,7 @@ impl<G: Game> Survey<G> {
     fn note(&mut self, finding: Finding<G>) {
         match finding {
             Finding::Mark(mark) => self.marks.push(mark),
+            Finding::Reached(tick) => self.reached = tick,
             Finding::Player(player) => self.player = Some(*player),
             Finding::Verdict(verdict) => self.verdict = Some(verdict),
         }
@@ -94,6 +98,10 @@ fn survey<G: Game>(
             .iter()
             .for_each(|seat| mark(frame.tick, MarkKind::Joined, said(seat, "joined")));
         events.clear();
+        // This is also how the thread learns that its replay has been closed.
+        if frame.tick.0.is_multiple_of(1024) && found.send(Finding::Reached(frame.tick)).is_err() {
+            return Ok(());
+        }
     }
     if found.send(Finding::Player(Box::new(player))).is_ok() {
         let verification = replay.verify::<G>()?;

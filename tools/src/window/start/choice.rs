@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{Button, ComboBox, Grid, Label, RichText, Ui, vec2};
+use eframe::egui::{Button, ComboBox, DragValue, Grid, Label, RichText, Ui, vec2};
 
+use super::Preview;
 use crate::args::GameArgs;
 use crate::commands::AnyTitle;
 use crate::window::{chrome, theme};
@@ -16,8 +17,8 @@ pub struct Choice {
     pub title: Arc<dyn AnyTitle>,
     pub game: GameArgs,
     pub seats: u8,
-    /// Or why the game's data cannot be played.
-    most_seats: Result<u8>,
+    /// The most seats and the preview, or why the game's data cannot be played.
+    pub offer: Result<(u8, Option<Preview>)>,
     /// What may be chosen for each of the game's options.
     values: Vec<Vec<String>>,
 }
@@ -26,10 +27,10 @@ impl Choice {
     pub fn new(title: Arc<dyn AnyTitle>, game: GameArgs) -> Self {
         let listing = title.listing();
         let files = listing.files(game.data.as_deref());
-        // Bad data is reported once, by `most_seats`.
+        // Bad data is reported once, by `offer`.
         let values = listing.options.iter().map(|it| (it.values)(&files).unwrap_or_default());
         let (seats, values) = (listing.players, values.collect());
-        Self { most_seats: title.most_seats(&game), title, game, seats, values }
+        Self { offer: title.offer(&game), title, game, seats, values }
     }
 
     pub fn show(&mut self, ui: &mut Ui, program: &Program) {
@@ -47,13 +48,13 @@ impl Choice {
         ui.add(Label::new(RichText::new(self.title.listing().about).weak()).wrap());
         Grid::new("options").spacing([18.0, 8.0]).show(ui, |ui| {
             self.options(ui);
-            let Ok(most) = self.most_seats else { return };
+            let Ok((most, _)) = self.offer else { return };
             self.seats = self.seats.clamp(1, most);
-            ui.label("Players");
+            let label = ui.label("Players");
             ui.horizontal(|ui| {
                 ui.spacing_mut().item_spacing.x = 4.0;
                 if most > 8 {
-                    ui.add(eframe::egui::Slider::new(&mut self.seats, 1..=most));
+                    ui.add(DragValue::new(&mut self.seats).range(1..=most)).labelled_by(label.id);
                     return;
                 }
                 for seats in 1..=most {
@@ -66,9 +67,13 @@ impl Choice {
                 }
             });
         });
-        if let Err(error) = &self.most_seats {
+        if let Err(error) = &self.offer {
             ui.colored_label(theme::BAD, error.to_string());
         }
+    }
+
+    pub fn preview(&mut self) -> Option<&mut Preview> {
+        self.offer.as_mut().ok()?.1.as_mut()
     }
 
     fn options(&mut self, ui: &mut Ui) {
@@ -102,7 +107,7 @@ impl Choice {
             }
         }
         if self.game.options.0 != before {
-            self.most_seats = self.title.most_seats(&self.game);
+            self.offer = self.title.offer(&self.game);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The start screen: play, host, join, or open a replay.
 
 mod choice;
+mod preview;
 mod recent;
 
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use eframe::egui::{Button, Key, RichText, TextEdit, Ui, vec2};
 use instep_net::{Relay, Ticket};
 
 use self::choice::Choice;
+pub(crate) use self::preview::Preview;
 use self::recent::Recent;
 use super::frame::{Cover, Flow, Screen};
 use super::launch::{Plan, Profile, file_screen};
@@ -32,11 +34,11 @@ type Opened = Option<Result<Box<dyn Screen>>>;
 
 impl<'a> Start<'a> {
     pub fn new(program: &'a Program, game: &GameArgs, profile: Profile) -> Result<Self> {
-        let title = program.title(game.game.as_deref())?;
-        title.most_seats(game)?;
+        let choice = Choice::new(program.title(game.game.as_deref())?, game.clone());
+        choice.offer.as_ref().map_err(Error::clone)?;
         Ok(Self {
             program,
-            choice: Choice::new(title, game.clone()),
+            choice,
             relayed: false,
             ticket: String::new(),
             recent: recent::list(program, &profile.storage),
@@ -113,23 +115,29 @@ impl<'a> Start<'a> {
         let height = ui.available_height();
         let both = ui.horizontal_top(|ui| {
             let left = ui.vertical(|ui| {
-                ui.set_width(620.0);
+                ui.set_width(580.0);
+                ui.set_height(height);
                 let new = chrome::section(ui, "New match", |ui| self.new_match(ui));
                 let joined = chrome::section(ui, "Join a friend", |ui| self.join(ui));
                 if let Some(error) = &self.error {
                     chrome::notice(ui, theme::BAD, &chrome::capitalized(error), |_| {});
+                } else if let Some(preview) = self.choice.preview() {
+                    chrome::help(ui, &preview.help);
                 }
                 new.or(joined)
             });
             let right = ui.vertical(|ui| {
                 ui.set_height(height);
+                if let Some(preview) = self.choice.preview() {
+                    preview.show(ui);
+                }
                 chrome::section(ui, "Replays", |ui| recent::show(ui, &self.recent))
             });
-            left.inner.or(right.inner.map(|path| file_screen(self.program, path)))
+            left.inner.or(right.inner.map(|path| file_screen(self.program, path, None)))
         });
         let dropped =
             ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
-        both.inner.or(dropped.map(|path| file_screen(self.program, &path)))
+        both.inner.or(dropped.map(|path| file_screen(self.program, &path, None)))
     }
 }
 
@@ -142,7 +150,7 @@ impl Screen for Start<'_> {
         match self.cover.show(ui) {
             Some(Flow::Stay) => {}
             Some(Flow::Leave) => self.recent = recent::list(self.program, &self.profile.storage),
-            None => match chrome::centered_page(ui, vec2(1100.0, 630.0), |ui| self.menu(ui)) {
+            None => match chrome::centered_page(ui, vec2(1200.0, 684.0), |ui| self.menu(ui)) {
                 Some(Ok(screen)) => (self.cover.0, self.error) = (Some(screen), None),
                 Some(Err(error)) => self.error = Some(error),
                 None => {}

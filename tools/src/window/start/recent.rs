@@ -46,7 +46,7 @@ pub fn list(program: &Program, storage: &Storage) -> Vec<Recent> {
 
 /// Shows `files`, and returns the one that was clicked.
 pub fn show<'a>(ui: &mut Ui, files: &'a [Recent]) -> Option<&'a Path> {
-    ui.weak("Every match is recorded. You can also drop a replay on this window.");
+    ui.weak("Every match is recorded here. To watch another file, drop it on this window.");
     let mut chosen = None;
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 6.0;

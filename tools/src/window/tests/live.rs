@@ -85,9 +85,9 @@ fn live(session: Session<Tally>) -> Window<'static, Live<'static, Tally>> {
 #[test]
 fn the_lobby_kicks_and_adds_bots() {
     let session = Session::host(Hosting::new((), 3, 1), options("Ada")).unwrap();
-    let mut guest = live(Session::join(session.ticket().unwrap(), options("Bo")).unwrap());
+    let mut guest = live(Session::join(session.ticket().unwrap(), options("Ada")).unwrap());
     let mut host = live(session);
-    see(&mut guest, "Ada");
+    see(&mut guest, "Ada 2");
     assert!(guest.query_by_label("Kick").is_none());
     click(&mut host, "Kick");
     see(&mut guest, "was kicked");

@@ -88,7 +88,8 @@ fn window<'a, S: Screen>(screen: S) -> Window<'a, S> {
             *flow = Flow::Leave;
         }
     };
-    let builder = Harness::builder().with_size(SIZE).with_context_setup(theme::install);
+    let with_margins = SIZE + eframe::egui::Vec2::splat(16.0);
+    let builder = Harness::builder().with_size(with_margins).with_context_setup(theme::install);
     builder.with_step_dt(1.0 / 60.0).build_ui_state(frame, (screen, Flow::Stay))
 }
 
@@ -98,7 +99,7 @@ fn see<S>(window: &mut Window<'_, S>, text: &str) {
     let began = Instant::now();
     window.step();
     while window.query_all_by_label_contains(text).next().is_none() {
-        assert!(began.elapsed() < Duration::from_secs(60), "no {text:?} in {window:?}");
+        assert!(began.elapsed() < Duration::from_secs(30), "no {text:?} in {:#?}", window.root());
         std::thread::park_timeout(Duration::from_millis(5));
         window.step();
     }

@@ -82,7 +82,8 @@ fn the_timeline_marks_a_leave_and_a_click_goes_there() {
     let folder = tempfile::tempdir().unwrap();
     let mut window = paused_viewer(&title(), folder.path());
     let near = window.get_by_label("Timeline").rect().lerp_inside(vec2(0.877, 0.5));
-    window.hover_at(near);
+    window.run_steps(30);
+    (0..8).rev().for_each(|away| window.hover_at(near - vec2(away as f32, 0.0)));
     see(&mut window, "Player 2 left");
     window.drag_at(near);
     window.drop_at(near);

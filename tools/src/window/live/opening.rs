@@ -1,0 +1,53 @@
+//! A session that is being opened. With a relay that takes seconds, so it has a thread.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+
+use eframe::egui::Ui;
+use instep_net::{Error, Session};
+use instep_sim::Game;
+
+use super::Live;
+use crate::Title;
+use crate::window::chrome;
+use crate::window::frame::{Flow, Screen};
+
+pub enum Opening<G: Game> {
+    Waiting(Arc<Title<G>>, Receiver<Result<Session<G>, Error>>),
+    Failed(Error),
+    Open(Box<Live<'static, G>>),
+}
+
+impl<G: Game> Opening<G> {
+    pub fn new(
+        title: Arc<Title<G>>,
+        open: impl FnOnce() -> Result<Session<G>, Error> + Send + 'static,
+    ) -> Self {
+        let (done, opened) = mpsc::channel();
+        thread::spawn(move || drop(done.send(open())));
+        Self::Waiting(title, opened)
+    }
+}
+
+impl<G: Game> Screen for Opening<G> {
+    fn poll(&mut self) {
+        if let Self::Waiting(title, opened) = self
+            && let Ok(opened) = opened.try_recv()
+        {
+            let live = |session| Live::new(Arc::clone(title), session, Box::new(|_| {}));
+            *self = opened.map(live).map(Box::new).map_or_else(Self::Failed, Self::Open);
+        }
+        if let Self::Open(live) = self {
+            live.poll();
+        }
+    }
+
+    fn show(&mut self, ui: &mut Ui) -> Flow {
+        match self {
+            Self::Waiting(..) => Flow::leave_if(chrome::busy(ui, "Connecting…")),
+            Self::Failed(error) => Flow::leave_if(chrome::failure(ui, "Could not begin", error)),
+            Self::Open(live) => live.show(ui),
+        }
+    }
+}
