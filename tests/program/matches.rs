@@ -147,7 +147,7 @@ fn strangers_get_nothing_and_disturb_nobody() {
     }
     let guest = join(&home, &text, "ann", "--timeout 60");
     let [host, _] = finish(&home, [host, guest], 0);
-    assert!(host.all("lobby").iter().all(|lobby| !lobby.to_string().contains("eve")));
+    assert!(host.all("lobby").iter().all(|lobby| !lobby["names"].to_string().contains("eve")));
 }
 
 #[test]

@@ -78,12 +78,12 @@ impl Battle<'_> {
         let flash = 0.5 * jolt(|cue| matches!(cue, Cue::UnitHit(_)));
         figure.draw(Pen { flash, ..pen.moved(lunge.x, lunge.y) }, setup);
         let health = fighter.health as f32 / fighter.max_health(setup, screen.state) as f32;
-        bar(pen.moved(0.0, -36.0), 31.0, health, theme::GOOD);
+        bar(pen.moved(0.0, -27.0), 27.0, health, theme::GOOD);
         if let Some(skill) = &setup.unit(fighter.unit).skill {
             let charge = f32::from(fighter.charge) / f32::from(skill.full_charge());
             let (share, color) =
                 if fighter.casting > 0 { (1.0, theme::ACCENT) } else { (charge, theme::INFO) };
-            bar(pen.moved(0.0, -44.0), 31.0, share, color);
+            bar(pen.moved(0.0, -34.0), 27.0, share, color);
         }
         afflictions(pen, fighter.exposure);
     }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use instep_defense::area::{Arena, Gate, Station, TEMP};
+use instep_defense::area::{Arena, BOSS_POST, Gate, Station, TEMP};
 use instep_defense::{Model, Piece, Player};
 use instep_sim::Seat;
 use instep_sim::grid::Cell;
-use instep_tools::window::egui::{Sense, StrokeKind, vec2};
+use instep_tools::window::egui::{Rect, Sense, StrokeKind, vec2};
 use instep_tools::window::theme;
 
 use super::art;
@@ -24,9 +24,10 @@ pub fn floor(screen: &mut Screen) {
         let comes =
             |model: &Model| model.gate == gate && screen.setup.enemy(model.enemy).flying == flying;
         if models.iter().any(comes) {
-            stage::route(screen, layout.board, gate, flying);
+            stage::route(screen, gate, flying);
         }
     }
+    boss_post(screen);
     pen(screen, &models);
 
     let overflows = player.pieces.iter().any(|piece| TEMP.contains(piece.at));
@@ -67,6 +68,21 @@ pub fn figure(piece: &Piece, seat: Seat) -> Figure {
     Figure { unit: piece.unit, elite: piece.elite, base }
 }
 
+/// The tiles by which a boss that stands still can be hit, where they lie on the board.
+fn boss_post(screen: &Screen) {
+    let Some(boss) = screen.standing_boss() else { return };
+    let (grid, body) = (screen.layout.board, boss.tiles(BOSS_POST.center()));
+    let covered = || grid.cells.cells().filter(|&cell| body.contains(Station::BossLeft.cell(cell)));
+    stage::range(screen, grid, covered(), theme::BAD);
+    if let Some(all) = covered().map(|cell| grid.rect(cell)).reduce(Rect::union) {
+        art::enemy(
+            Pen::new(screen.painter, all.center(), all.size().min_elem() * 0.7).faded(0.6),
+            boss,
+            0.0,
+        );
+    }
+}
+
 fn pen(screen: &mut Screen, models: &[Model]) {
     let (layout, painter, setup) = (screen.layout, screen.painter, screen.setup);
     for gate in Gate::ALL {
@@ -82,7 +98,7 @@ fn pen(screen: &mut Screen, models: &[Model]) {
         let grid = layout.pen_of(model.gate);
         let at = grid.point(point(model.at));
         let beat = (screen.time * 3.0 + number as f32).sin() * 0.5;
-        art::enemy(Pen::new(painter, at, grid.tile * 1.1), setup.enemy(model.enemy), beat);
+        art::enemy(Pen::new(painter, at, grid.tile * 1.3), setup.enemy(model.enemy), beat);
         if screen.pointer().is_some_and(|pointer| pointer.distance(at) < grid.tile * 0.6) {
             screen.asks.subject = Some(Subject::Enemy { kind: model.enemy, health: None });
         }

@@ -21,8 +21,8 @@ struct Card<'a> {
     room: Rect,
 }
 
-pub fn show(screen: &Screen, subject: Option<Subject>) {
-    let (setup, frame) = (screen.setup, screen.layout.card);
+pub fn show(screen: &Screen, frame: Rect, subject: Option<Subject>) {
+    let setup = screen.setup;
     screen.painter.rect_filled(frame, theme::CORNER, theme::PANEL);
     let mut card =
         Card { painter: &screen.painter.with_clip_rect(frame), room: frame.shrink(12.0) };
@@ -98,6 +98,8 @@ impl<'a> Card<'a> {
         if let Some(skill) = &def.skill {
             self.text(format!("{}. {}", skill.name, skill.description()), theme::INFO);
         }
+        let scale = setup.config().combat_time_scale;
+        self.text(format!("Seconds pass {scale}× as fast in battle."), theme::MUTED);
     }
 
     /// A map of the unit's range, in the card's right part.

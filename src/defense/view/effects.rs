@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use instep_defense::{Cue, Event};
 use instep_sim::Vec2;
-use instep_tools::window::egui::Pos2;
+use instep_tools::window::egui::{Pos2, Rect, vec2};
 use instep_tools::window::theme;
 
 use super::art;
@@ -16,7 +16,8 @@ use crate::draw::{Pen, pulse, sparks};
 const LIFE: f32 = 0.9;
 /// A boss fight, or a replay at speed, makes events faster than anyone can see them.
 const MOST_EVENTS: usize = 192;
-const MOST_NUMBERS: usize = 14;
+/// The seconds for which a number rises.
+const NUMBER_LIFE: f32 = 0.6;
 
 /// Recent events, each with the time at which it came.
 #[derive(Default)]
@@ -34,7 +35,7 @@ impl Effects {
     }
 
     /// The cues of `field`, newest first, each with its place and its age.
-    fn cues(&self, field: u8, time: f32) -> impl Iterator<Item = (Cue, Vec2, f32)> {
+    fn cues(&self, field: u8, time: f32) -> impl DoubleEndedIterator<Item = (Cue, Vec2, f32)> {
         self.0.iter().rev().filter_map(move |&(event, born)| match event {
             Event::Combat { field: number, at, cue } if number == field => {
                 Some((cue, at, time - born))
@@ -51,8 +52,8 @@ impl Effects {
     }
 
     pub fn show_battle(&self, screen: &Screen, grid: Grid, field: u8) {
-        let mut numbers = 0;
-        for (cue, at, age) in self.cues(field, screen.time) {
+        let mut numbers = Vec::new();
+        for (cue, at, age) in self.cues(field, screen.time).rev() {
             let pen = Pen::new(screen.painter, grid.point(point(at)), grid.tile);
             let fading = pen.faded(1.0 - age / 0.5);
             let (text, color) = match cue {
@@ -83,11 +84,14 @@ impl Effects {
                 }
                 Cue::Spawned(_) | Cue::Attacked(_) => continue,
             };
-            numbers += 1;
-            if numbers <= MOST_NUMBERS && age < 0.6 {
-                // The digits choose a side, so that two numbers seldom cover each other.
-                let side = f32::from(text.bytes().fold(0, u8::wrapping_add) % 5) * 9.0 - 18.0;
-                pen.moved(side, 34.0 + 60.0 * age).faded((0.6 - age) / 0.2).tag(text, 12.0, color);
+            // The digits choose a side, and a number that would still cover an older one is left out.
+            let side = f32::from(text.bytes().fold(0, u8::wrapping_add) % 3) * 30.0 - 30.0;
+            let pen = pen.moved(side, 30.0 + 110.0 * age);
+            let spot =
+                Rect::from_center_size(pen.origin, vec2(8.0 * text.len() as f32 + 6.0, 15.0));
+            if age < NUMBER_LIFE && !numbers.iter().any(|&other| spot.intersects(other)) {
+                numbers.push(spot);
+                pen.faded((NUMBER_LIFE - age) / 0.2).tag(text, 12.0, color);
             }
         }
     }

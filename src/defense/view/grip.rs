@@ -3,7 +3,9 @@
 use instep_defense::area::{BOARD, HAND};
 use instep_defense::{Command, Piece};
 use instep_sim::grid::{Cell, Dir};
-use instep_tools::window::egui::{CursorIcon, Key, Pos2, Rect, Sense, StrokeKind, Vec2, vec2};
+use instep_tools::window::egui::{
+    CursorIcon, Event, InputState, Key, PointerButton, Pos2, Rect, Sense, StrokeKind, Vec2, vec2,
+};
 use instep_tools::window::theme;
 
 use super::screen::{Screen, centered, gold};
@@ -20,6 +22,8 @@ const SPOKES: [(Dir, &str, Key); 4] = [
 ];
 /// From the middle of the wheel to its buttons, in hundredths of a tile.
 const SPOKE: f32 = 72.0;
+/// How far the pointer moves before a click becomes a drag, as egui has it.
+const DRAG_POINTS: f32 = 6.0;
 
 /// What the player is doing with the piece on a tile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,14 +51,14 @@ impl Grip {
         let cancelled =
             screen.ui.input(|it| it.key_pressed(Key::Escape) || it.pointer.secondary_clicked());
         let held = self.cell().and_then(|cell| screen.player.piece_at(cell)).copied();
-        let held = held.filter(|_| screen.may_arrange() && !cancelled);
-        let holders = screen.layout.holders();
-        let pointed =
-            screen.pointer().and_then(|at| holders.iter().find_map(|grid| grid.cell_at(at)));
+        let dragged = matches!(self, Self::Dragged(_));
+        let held = held.filter(|_| screen.may_arrange() && (dragged || !cancelled));
+
+        let pointed = screen.pointer().and_then(|at| screen.layout.cell_at(at));
         let mut facing = None;
         match (*self, held) {
             (Self::Turning(at), Some(piece)) => {
-                facing = wheel_choice(screen, at);
+                facing = screen.pointer().and_then(|pointer| spoke_at(screen, at, pointer));
                 show_range(screen, &piece, at, facing.unwrap_or(piece.facing));
             }
             (_, Some(piece)) => show_targets(screen, &piece, pointed),
@@ -65,10 +69,11 @@ impl Grip {
                 }
             }
         }
-        board::pieces(screen, self.cell().filter(|_| matches!(self, Self::Dragged(_))));
+        board::pieces(screen, self.cell().filter(|_| dragged));
         if screen.may_arrange() {
             let before = *self;
-            self.take_pointer(screen, held, pointed);
+            self.take_drag(screen, held);
+            self.take_click(screen, held);
             if let (Self::Turning(_), Some(piece)) = (before, held) {
                 self.wheel(screen, &piece, facing);
             }
@@ -102,32 +107,41 @@ impl Grip {
         screen.ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
     }
 
-    fn take_pointer(&mut self, screen: &mut Screen, held: Option<Piece>, pointed: Option<Cell>) {
-        if let (Self::Dragged(from), Some(piece)) = (*self, held)
-            && !screen.ui.input(|input| input.pointer.primary_down())
-        {
+    /// Goes by where the button went down and up. A widget would go by where the pointer is at the
+    /// end of the frame, and so lose a quick drag.
+    fn take_drag(&mut self, screen: &mut Screen, held: Option<Piece>) {
+        let (ui, layout) = (screen.ui, screen.layout);
+        if let (Self::Dragged(from), Some(piece)) = (*self, held) {
+            if ui.input(|input| input.pointer.primary_down()) {
+                return;
+            }
             *self = Self::Free;
-            if screen.pointer().is_some_and(|pointer| screen.layout.shop.contains(pointer)) {
+            let dropped = ui.input(|input| input.events.iter().find_map(release));
+            if dropped.is_some_and(|at| layout.shop.contains(at)) {
                 screen.asks.commands.push(Command::Sell(from));
-            } else if let Some(to) = pointed {
+            } else if let Some(to) = dropped.and_then(|at| layout.cell_at(at)) {
                 *self = set_down(screen, &piece, to);
             }
+        } else if let Some(origin) = ui.input(drag_origin)
+            && ui.ctx().layer_id_at(origin).is_none_or(|layer| layer == ui.layer_id())
+            && let Some(cell) = layout.cell_at(origin)
+            && screen.player.piece_at(cell).is_some()
+            && !matches!(*self, Self::Turning(at) if spoke_at(screen, at, origin).is_some())
+        {
+            *self = Self::Dragged(cell);
         }
+    }
+
+    fn take_click(&mut self, screen: &mut Screen, held: Option<Piece>) {
         for grid in screen.layout.holders() {
             for cell in grid.cells.cells() {
-                let response = theme::control(
-                    screen.ui,
-                    grid.rect(cell),
-                    &label(cell),
-                    Sense::click_and_drag(),
-                );
+                let response =
+                    theme::control(screen.ui, grid.rect(cell), &label(cell), Sense::click());
                 let piece = screen.player.piece_at(cell);
                 if piece.is_some() && response.hovered() {
                     screen.ui.ctx().set_cursor_icon(CursorIcon::Grab);
                 }
-                if response.drag_started() && piece.is_some() {
-                    *self = Self::Dragged(cell);
-                } else if response.clicked() {
+                if response.clicked() {
                     *self = match (*self, held) {
                         (Self::Chosen(from), Some(held))
                             if from != cell && !both_in_hand(from, piece) =>
@@ -200,9 +214,22 @@ fn spoke(screen: &Screen, at: Cell, facing: Dir) -> Rect {
     Rect::from_center_size(middle, Vec2::splat(grid.tile * 0.7))
 }
 
-fn wheel_choice(screen: &Screen, at: Cell) -> Option<Dir> {
-    let pointer = screen.pointer()?;
-    Dir::ALL.into_iter().find(|&facing| spoke(screen, at, facing).contains(pointer))
+fn spoke_at(screen: &Screen, at: Cell, point: Pos2) -> Option<Dir> {
+    Dir::ALL.into_iter().find(|&facing| spoke(screen, at, facing).contains(point))
+}
+
+fn drag_origin(input: &InputState) -> Option<Pos2> {
+    let (origin, now) = input.pointer.press_origin().zip(input.pointer.latest_pos())?;
+    (input.pointer.primary_down() && origin.distance(now) > DRAG_POINTS).then_some(origin)
+}
+
+fn release(event: &Event) -> Option<Pos2> {
+    match *event {
+        Event::PointerButton { pos, button: PointerButton::Primary, pressed: false, .. } => {
+            Some(pos)
+        }
+        _ => None,
+    }
 }
 
 fn show_range(screen: &Screen, piece: &Piece, at: Cell, facing: Dir) {

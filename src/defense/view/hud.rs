@@ -2,7 +2,7 @@
 
 use instep_defense::{Command, Defense, Phase, Player, RoundKind, Setup, State};
 use instep_sim::{Game, Seat};
-use instep_tools::window::egui::{Key, Rect, Sense, vec2};
+use instep_tools::window::egui::{Key, Rect, vec2};
 use instep_tools::window::theme;
 
 use super::grip::Grip;
@@ -90,6 +90,7 @@ fn chip(screen: &mut Screen, rect: Rect, seat: Seat, player: &Player) {
     }
     let picks = state.draft.as_ref().and_then(|draft| draft.pickers.first()) == Some(&seat);
     let leaks = state.leaks.iter().filter(|leak| leak.owner == seat).count();
+    let fighters = || state.fields.iter().flat_map(|it| &it.fighters).filter(|it| it.seat == seat);
     let (doing, color) = match state.phase {
         _ if player.lp == 0 => ("Out".into(), theme::MUTED),
         Phase::Combat | Phase::Unite if leaks > 0 => (format!("{leaks} leaked"), theme::BAD),
@@ -98,7 +99,11 @@ fn chip(screen: &mut Screen, rect: Rect, seat: Seat, player: &Player) {
         Phase::Prep if player.ready => ("Ready".into(), theme::GOOD),
         Phase::Prep => ("Preparing…".into(), theme::MUTED),
         Phase::Combat => ("No leaks".into(), theme::GOOD),
-        _ => (String::new(), theme::MUTED),
+        _ if fighters().next().is_some() => {
+            let standing = fighters().filter(|fighter| fighter.stands()).count();
+            (format!("{standing} of {} stand", fighters().count()), theme::MUTED)
+        }
+        _ => (format!("Shop level {}", player.level), theme::MUTED),
     };
     let words = painter.with_clip_rect(rect.with_max_x(rect.right() - 58.0));
     write(&words, rect.min + vec2(9.0, 15.0), screen.who(seat), 15.0, theme::seat_color(seat));
@@ -115,10 +120,12 @@ pub fn boss(screen: &Screen, room: Rect) -> Rect {
     let (strip, rest) = room.split_top_bottom_at_y(room.top() + 44.0);
     let (pool, ours) = strip.split_left_right_at_x(strip.right() - 170.0);
     let whole = state.full_boss_pool(setup);
-    let words = format!("{}  ·  {} / {whole}", setup.enemy(boss.enemy).name, team.boss_pool);
+    let share = team.boss_pool as f32 / whole.max(1) as f32;
+    let words =
+        format!("{}  ·  {:.1}% left", setup.enemy(boss.enemy).name, (share * 100.0).max(0.1));
     write(painter, pool.min + vec2(0.0, 8.0), words, 15.0, theme::TEXT);
     let meter = pool.with_min_y(pool.top() + 21.0).with_max_y(pool.top() + 35.0);
-    theme::meter(painter, meter, team.boss_pool as f32 / whole.max(1) as f32, theme::BAD);
+    theme::meter(painter, meter, share, theme::BAD);
     write(painter, ours.min + vec2(26.0, 24.0), "Team life", 15.0, theme::MUTED);
     life(painter, ours.min + vec2(110.0, 24.0), team.lp, 24.0);
     rest
@@ -133,7 +140,7 @@ pub fn action(screen: &mut Screen) {
         (true, false, _) => ("Ready", screen.player.deployed().next().is_some()),
         (true, true, _) => ("Not ready after all", false),
         _ if !pauses || screen.state.outcome().is_some() => return,
-        (false, _, true) => ("Resume the battle", true),
+        (false, _, true) => ("Resume play", true),
         (false, _, false) => ("Pause the battle", false),
     };
     let (response, painter) = plate(screen.ui, rect, label, false, true);
@@ -172,67 +179,4 @@ pub fn sell(screen: &mut Screen, grip: &mut Grip) {
     if response.clicked() || key {
         *grip = Grip::Free;
     }
-}
-
-/// One line that says why something cannot be done, or else what to do next.
-pub fn hint(screen: &Screen, grip: Grip, notice: Option<&str>) {
-    let objection = notice.map(str::to_owned).or(screen.asks.objection.map(|it| it.to_string()));
-    let color = if objection.is_some() { theme::BAD } else { theme::TEXT };
-    let (words, rect) = (objection.unwrap_or_else(|| advice(screen, grip)), screen.layout.hint);
-    theme::control(screen.ui, rect, &words, Sense::hover());
-    write(&screen.painter.with_clip_rect(rect), rect.left_center(), words, 16.0, color);
-}
-
-fn advice(screen: &Screen, grip: Grip) -> String {
-    let (state, player) = (screen.state, screen.player);
-    let me = screen.scene.seat.and_then(|seat| state.player(seat));
-    let picker = state.draft.as_ref().and_then(|draft| draft.pickers.first().copied());
-    let deployable = |at| state.legal_tiles(screen.setup, screen.seat, at).next().is_some();
-    let words = match (state.phase, grip) {
-        (Phase::Over(_) | Phase::Settlement, _) => "",
-        (Phase::Unite, _) => {
-            "Unite: players without leaks get a second go at the enemies that slipped past the others."
-        }
-        (Phase::Draft, _)
-            if picker.is_some() && picker == screen.scene.seat && screen.is_mine() =>
-        {
-            "Your pick: click one of the cards below."
-        }
-        (Phase::Draft, _) if screen.is_mine() => {
-            return picker
-                .map(|seat| format!("{} is picking a card.", screen.who(seat)))
-                .unwrap_or_default();
-        }
-        _ if !screen.is_mine() => {
-            let next = match me {
-                Some(me) if me.lp > 0 => "Click your own name, top right, to go back.",
-                Some(_) => "You are out, but the others play on.",
-                None => "Click a name, top right, to watch another player.",
-            };
-            return format!("Watching {}. {next}", screen.who(screen.seat));
-        }
-        (Phase::Boss, _) => {
-            "Every field hurts the same boss. Empty its pool before the team's life runs out."
-        }
-        (Phase::Combat, _) if state.players.len() > 1 => {
-            "Your units fight by themselves. Click a small map to watch another field."
-        }
-        (Phase::Combat, _) => "Your units fight by themselves. Point at one to see its range.",
-        (_, Grip::Turning(_)) => {
-            "Click an arrow to choose which way it faces. Blue tiles are its range."
-        }
-        (_, Grip::Chosen(_) | Grip::Dragged(_)) => {
-            "Set it on a tile with a green ring. Esc cancels."
-        }
-        _ if player.ready => "Waiting for the others. You can still change things.",
-        _ if player.pieces.is_empty() => "Click a unit in the shop below to buy it.",
-        _ if player.pieces.iter().any(|it| !it.is_deployed() && deployable(it.at)) => {
-            "Drag a unit from your hand onto the board. Enemies follow the red arrows."
-        }
-        _ if (0..).zip(&player.shop).any(|(slot, _)| screen.check(Command::Buy(slot)).is_ok()) => {
-            "You can afford another unit. Gold is not saved for the next round."
-        }
-        _ => "Click a unit on the board to turn it, or drag it elsewhere. Then press Ready.",
-    };
-    words.into()
 }

@@ -113,6 +113,10 @@ impl Layout {
         [self.board, self.hand, self.temp]
     }
 
+    pub fn cell_at(&self, point: Pos2) -> Option<Cell> {
+        self.holders().into_iter().find_map(|grid| grid.cell_at(point))
+    }
+
     pub fn holder(&self, cell: Cell) -> Grid {
         self.holders().into_iter().find(|grid| grid.cells.contains(cell)).unwrap_or(self.board)
     }

@@ -6,6 +6,7 @@ mod board;
 mod card;
 mod effects;
 mod grip;
+mod hint;
 mod hud;
 mod layout;
 mod result;
@@ -44,7 +45,7 @@ pub struct DefenseView {
     watched: Option<Seat>,
     grip: Grip,
     effects: Effects,
-    /// Why the last command did nothing, and when to stop saying so.
+    /// Why the last command did nothing, and for how many more seconds to say so.
     notice: Option<(String, f32)>,
     /// Seconds of drawing. It stands still in a pause.
     time: f32,
@@ -99,7 +100,6 @@ impl DefenseView {
         let zoom =
             screen.ui.ctx().animate_bool_with_time(screen.ui.scope_id().with("zoom"), fights, 0.4);
         hud::bar(screen);
-        board::partner(screen);
         if fights {
             self.grip = Grip::Free;
             let room = if state.fields.len() > 1 {
@@ -111,6 +111,7 @@ impl DefenseView {
                 layout.board.frame.lerp_towards(&hud::boss(screen, room), easing::cubic_out(zoom));
             battle::show(screen, &self.effects, room);
         } else {
+            board::partner(screen);
             board::floor(screen);
             if state.draft.is_none() {
                 shop::shop(screen);
@@ -121,10 +122,11 @@ impl DefenseView {
         }
         let held = self.grip.cell().and_then(|cell| screen.player.piece_at(cell));
         let held = held.map(|piece| screen.subject(piece.unit, piece.elite));
-        card::show(screen, held.or(screen.asks.subject));
+        let room = if fights { layout.card.union(layout.partner) } else { layout.card };
+        card::show(screen, room, held.or(screen.asks.subject));
         hud::sell(screen, &mut self.grip);
         hud::action(screen);
-        hud::hint(screen, self.grip, self.notice.as_ref().map(|(words, _)| words.as_str()));
+        hint::show(screen, self.grip, self.notice.as_ref().map(|(words, _)| words.as_str()));
         result::show(screen);
         self.grip.show_dragged(screen);
     }
@@ -133,11 +135,15 @@ impl DefenseView {
         if scene.jumped {
             self.effects = Effects::default();
         }
+        let seconds = ui.input(|input| input.stable_dt);
         if !scene.paused {
-            self.time += ui.input(|input| input.stable_dt);
+            self.time += seconds;
         }
         self.effects.advance(self.time, scene.events);
-        self.notice.take_if(|(_, until)| *until < self.time);
+        self.notice.take_if(|(_, left)| {
+            *left -= seconds;
+            *left < 0.0
+        });
         for event in scene.events {
             match *event {
                 Event::Refused { seat, reason, .. } if scene.seat == Some(seat) => {
@@ -156,7 +162,7 @@ impl DefenseView {
     }
 
     fn object(&mut self, reason: impl ToString) {
-        self.notice = Some((reason.to_string(), self.time + NOTICE_SECONDS));
+        self.notice = Some((reason.to_string(), NOTICE_SECONDS));
     }
 
     /// The seat that was chosen, or else this screen's own, or else any that is not out.

@@ -1,9 +1,10 @@
 //! One frame in the making: what all its parts read, and what they hand back.
 
-use instep_defense::content::Bonus;
+use instep_defense::area::Arena;
+use instep_defense::content::{Bonus, EnemyDef};
 use instep_defense::{Command, Defense, EnemyId, Phase, Player, Refusal, Setup, State, UnitId};
-use instep_sim::Seat;
 use instep_sim::grid::Cell;
+use instep_sim::{Fx, Seat};
 use instep_tools::window::egui::{
     Align2, Color32, FontId, Painter, Pos2, Rect, Response, Ui, vec2,
 };
@@ -46,7 +47,7 @@ pub enum Subject {
     Unit { unit: UnitId, elite: bool, bonus: Bonus, health: Option<u32> },
     Platform,
     Enemy { kind: EnemyId, health: Option<u32> },
-    Tile(instep_defense::area::Arena, Cell),
+    Tile(Arena, Cell),
 }
 
 impl Screen<'_> {
@@ -89,6 +90,12 @@ impl Screen<'_> {
     pub fn subject(&self, unit: Option<UnitId>, elite: bool) -> Subject {
         let bonus = self.player.bonus;
         unit.map_or(Subject::Platform, |unit| Subject::Unit { unit, elite, bonus, health: None })
+    }
+
+    /// This round's boss, if it is one that does not walk.
+    pub fn standing_boss(&self) -> Option<&EnemyDef> {
+        let boss = self.setup.enemy(self.setup.round(self.state.round).boss?.enemy);
+        (boss.move_speed == Fx::ZERO).then_some(boss)
     }
 
     /// The pointer, unless something lies over the view.

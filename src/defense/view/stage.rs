@@ -1,6 +1,6 @@
 //! What the board and the battles both show: ground, ranges, and units on their bases.
 
-use instep_defense::area::{Arena, Gate};
+use instep_defense::area::{Arena, BOSS_SHIFT, Gate};
 use instep_defense::{RouteId, Setup, UnitId};
 use instep_sim::Seat;
 use instep_sim::grid::{Cell, Dir};
@@ -36,20 +36,26 @@ pub fn ground(screen: &mut Screen, grid: Grid, arena: Arena) {
 }
 
 /// Arrows that march along the way that walkers take from `gate`, or a dashed line for flyers.
-pub fn route(screen: &Screen, grid: Grid, gate: Gate, flying: bool) {
-    let ground = screen.setup.ground(screen.state.stage, Arena::Normal);
+pub fn route(screen: &Screen, gate: Gate, flying: bool) {
+    let (setup, state, grid) = (screen.setup, screen.state, screen.layout.board);
+    let (arena, shift) = match setup.round(state.round).boss {
+        Some(_) => (Arena::SoloBoss, BOSS_SHIFT),
+        None => (Arena::Normal, Cell::ZERO),
+    };
+    let ground = setup.ground(state.stage, arena);
     let path = ground.path(RouteId::new(gate, false));
-    let path: Vec<_> = path.map(|cell| grid.rect(cell).center()).collect();
+    let path: Vec<_> = path.map(|cell| grid.rect(cell - shift).center()).collect();
     if let (true, [first, .., last]) = (flying, &path[..]) {
         let ends = [first.lerp(*last, 0.05), first.lerp(*last, 0.95)];
         screen.painter.extend(Shape::dashed_line(&ends, (2.0, art::MAGIC), 8.0, 8.0));
         return;
     }
+    screen.painter.line(path.clone(), (grid.tile * 0.04, theme::BAD.gamma_multiply(0.35)));
     for step in path.windows(2) {
         let toward = (step[1] - step[0]).normalized();
         let pen =
             Pen::new(screen.painter, step[0].lerp(step[1], (screen.time * 0.6).fract()), grid.tile);
-        art::arrow(pen.faded(0.8), (toward.x, -toward.y).into(), -4.0, 8.0, theme::BAD);
+        art::arrow(pen.faded(0.8), (toward.x, -toward.y).into(), -5.0, 10.0, theme::BAD);
     }
 }
 

@@ -54,10 +54,11 @@ fn click(window: &mut Window, label: &str) {
 fn drag(window: &mut Window, from: &str, to: &str) {
     let [from, to] = [from, to].map(|label| window.get_by_label_contains(label).rect().center());
     let (button, modifiers) = (PointerButton::Primary, Default::default());
-    for (pos, pressed) in [(from, true), (to, false)] {
-        window.event(egui::Event::PointerMoved(pos));
-        window.run_steps(2);
-        window.event(egui::Event::PointerButton { pos, button, pressed, modifiers });
+    // As quick as a hand can be: the pointer is somewhere else again before the frame ends.
+    for (pos, pressed, next) in [(from, true, to), (to, false, from)] {
+        let click = egui::Event::PointerButton { pos, button, pressed, modifiers };
+        let [there, away] = [pos, next].map(egui::Event::PointerMoved);
+        window.input_mut().events.extend([there, click, away]);
         window.run_steps(2);
     }
 }
@@ -170,7 +171,7 @@ fn only_a_solo_battle_pauses() {
         if seats == 1 {
             click(&mut window, "Pause the battle");
             assert!(window.state().paused);
-            click(&mut window, "Resume the battle");
+            click(&mut window, "Resume play");
             assert!(!window.state().paused);
         }
     }

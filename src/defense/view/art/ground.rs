@@ -67,7 +67,9 @@ pub fn tile(pen: Pen, tile: &Tile, time: f32) {
             pen.block((-49.0, -49.0), (49.0, -33.0), 4.0, darker(color, 0.55));
             pen.line(&[(-46.0, 46.0), (46.0, 46.0)], 4.0, light);
             for (x, y) in [(-32.0, 20.0), (30.0, -20.0)] {
-                pen.line(&[(x - 7.0, y + 8.0), (x, y), (x + 7.0, y + 10.0)], 3.0, light);
+                for lean in [-1.0, 0.0, 1.0] {
+                    pen.line(&[(x + 4.0 * lean, y), (x + 8.0 * lean, y + 10.0)], 2.5, light);
+                }
             }
         }
         Kind::Lane => {
