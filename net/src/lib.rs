@@ -1,8 +1,23 @@
 //! Peer-to-peer lockstep and rollback over QUIC for instep games.
 //!
+//! ```no_run
+#![doc = include_str!("../examples/minimal.rs")]
+//! ```
+//!
 //! A game calls [`Session`]. Below it, [`protocol`] decides everything without any I/O,
 //! and a [`transport`] moves the bytes.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/minimal.rs")]
+//! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `iroh` | Play across home routers, through a [`Relay`] |
+//! | `lab` | A virtual network, to test a game under faults |
 
+#[cfg(feature = "iroh")]
+mod iroh;
 #[cfg(feature = "lab")]
 pub mod lab;
 pub mod protocol;
@@ -12,11 +27,8 @@ mod ticket;
 pub mod transport;
 
 pub use protocol::{
-    Certainty, Config, Delay, Ending, Event, Failure, Hosting, InputError, Phase, Player, Speed,
-    Stats,
+    Certainty, Config, Delay, Ending, Event, Failure, Hosting, InputError, Peer, Phase, Player,
+    Speed, Stats,
 };
-pub use session::{
-    Error, Network, OpenTransport, Options, Relay, Session, Storage, Summary, View,
-};
+pub use session::{Error, Network, OpenTransport, Options, Relay, Session, Storage, Summary, View};
 pub use ticket::{Ticket, TicketError};
-pub use protocol::Peer;

@@ -6,7 +6,7 @@ export LC_ALL=C
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 instep=${INSTEP:-$root/target/release/instep}
-game=${GAME:-tactics}
+game=${GAME:-defense}
 work=$(mktemp -d)
 prefix=instep$$
 spaces=()
@@ -73,7 +73,8 @@ await() {
     local deadline=$((SECONDS + 90))
     until grep "\"event\":\"$2\"" "$work/$1.out" | sed -n "${3:-1}p" | grep .; do
         [ $SECONDS -lt $deadline ] || fail "$1 never reported $2"
-        sleep 0.05
+        ! grep -q '"event":"error"' "$work/$1.out" || fail "$1 gave up"
+        sleep 0.1
     done
 }
 

@@ -23,7 +23,7 @@ done
 
 # gather MATCH: starts three players, and returns when they have played for two seconds.
 gather() {
-    play "$1-host" p1 host --game "$game" --players 3 --seed 1 --max-ticks "${TICKS:-450}"
+    play "$1-host" p1 host --game "$game" --players 3 --seed 1 --max-ticks "${TICKS:-900}"
     ticket=$(await "$1-host" ticket | field ticket)
     play "$1-ann" p2 join "$ticket" --name ann
     play "$1-bob" p3 join "$ticket" --name bob

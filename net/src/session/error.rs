@@ -43,7 +43,7 @@ pub enum Error {
     #[error("this build cannot play through a relay: build it again with `--features iroh`")]
     NoRelaySupport,
     /// The relay does not answer.
-    #[error("cannot reach the relay: {0}")]
+    #[error("cannot host: {0}")]
     Relay(String),
     /// The transport or its thread cannot be started.
     #[error("cannot start the network: {0}")]

@@ -104,7 +104,7 @@ impl Network {
         *port = local.port();
         if let Some(relay) = relay {
             drop(socket);
-            return through_relay(relay, local, advertised, key).await;
+            return through_relay(relay, inviter.is_empty(), local, advertised, key).await;
         }
         let routes = if advertised.is_empty() {
             routes::of_socket(local).map_err(unusable)?
@@ -152,6 +152,7 @@ use crate::iroh::open as through_relay;
 #[cfg(not(feature = "iroh"))]
 async fn through_relay(
     _: Relay,
+    _: bool,
     _: SocketAddr,
     _: Vec<Route>,
     _: &PrivateKey,

@@ -181,6 +181,23 @@ async fn random_packets_get_no_answer_and_disturb_no_link() {
 }
 
 #[tokio::test]
+async fn callers_past_the_limit_are_turned_away_and_older_links_live_on() {
+    let (mut guest, mut host, mut stranger) = (End::new(), End::new(), End::new());
+    let routes = vec![Route::Udp(host.socket)];
+    let (out, _) = guest.link(&mut host, routes.clone()).await;
+    for _ in 1..256 {
+        stranger.link(&mut host, routes.clone()).await;
+    }
+    stranger.dial(host.transport.key(), routes);
+    let turned_away = async { while !matches!(stranger.next().await, LinkEvent::Down(_)) {} };
+    tokio::select! {
+        () = turned_away => {}
+        _ = host.next() => panic!("the host took a link too many"),
+    }
+    guest.pass_datagram(out, &mut host, b"still here").await;
+}
+
+#[tokio::test]
 async fn a_link_survives_the_callers_change_of_port() {
     let (mut guest, mut host) = (End::new(), End::new());
     let (middlebox, address) = Middlebox::before(host.socket).await;
