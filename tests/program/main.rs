@@ -1,6 +1,7 @@
 //! Tests of the `instep` program as a whole.
 
 mod check;
+mod defense;
 mod matches;
 mod process;
 mod replays;

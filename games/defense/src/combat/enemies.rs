@@ -24,13 +24,13 @@ type Loads = [u8; 256];
 impl Battle<'_> {
     pub(super) fn enemies_act(&mut self) -> Occupied {
         let mut occupied = Occupied::default();
-        let mut loads: Loads = [0; 256];
-        for blocker in
-            self.field.enemies.iter().filter(|it| it.health > 0).filter_map(|it| it.blocker)
-        {
-            loads[index(blocker)] = loads[index(blocker)].saturating_add(1);
+        if self.field.enemies.is_empty() {
+            return occupied;
         }
-        let manned: TileSet = self.field.fighters.iter().map(|fighter| fighter.at).collect();
+        let mut loads = self.loads();
+        let fighters = numbered(&self.field.fighters);
+        let open = fighters.filter(|&(number, it)| self.has_capacity(it, loads[index(number)]));
+        let open: TileSet = open.map(|(_, fighter)| fighter.at).collect();
         for number in 0..self.field.enemies.len() {
             let enemy = &self.field.enemies[number];
             let def = self.scene.setup.enemy(enemy.kind);
@@ -43,13 +43,15 @@ impl Battle<'_> {
                     && self.scene.ground.terrain(Cell::containing(position))
                         == Some(Terrain::DeepSea);
                 self.enemy_attacks(number, def, position, wading);
-                let Some(moved) = self.enemy_moves(number, def, wading) else { continue };
-                position = moved;
+                if self.field.enemies[number].blocker.is_none() {
+                    let Some(moved) = self.enemy_moves(number, def, wading) else { continue };
+                    position = moved;
+                }
             }
             if self.field.enemies[number].blocker.is_none()
                 && !def.flying
                 && def.hit_area.is_none()
-                && manned.meets(straddled(position))
+                && open.meets(straddled(position))
             {
                 self.field.enemies[number].blocker = self.block(position, &mut loads);
             }
@@ -93,15 +95,13 @@ impl Battle<'_> {
     /// Returns where the enemy is afterwards, or `None` if it has left by the objective.
     fn enemy_moves(&mut self, number: usize, def: &EnemyDef, wading: bool) -> Option<Vec2> {
         let (config, enemy) = (self.scene.setup.config(), &mut self.field.enemies[number]);
-        if enemy.blocker.is_none() {
-            let speed = share(thousandths(def.move_speed), thousandths(config.move_scale), 1000);
-            let speed = enemy.exposure.movement(speed, &config.terrain);
-            enemy.walk(if wading {
-                percent(speed, config.terrain.deepsea.move_percent)
-            } else {
-                speed
-            });
-        }
+        let speed = share(thousandths(def.move_speed), thousandths(config.move_scale), 1000);
+        let speed = enemy.exposure.movement(speed, &config.terrain);
+        enemy.walk(if wading {
+            percent(speed, config.terrain.deepsea.move_percent)
+        } else {
+            speed
+        });
         if enemy.left > Fx::ZERO {
             return Some(self.scene.position(enemy));
         }
@@ -118,13 +118,26 @@ impl Battle<'_> {
         Some(self.scene.position(enemy))
     }
 
+    fn loads(&self) -> Loads {
+        let mut loads: Loads = [0; 256];
+        let living = self.field.enemies.iter().filter(|enemy| enemy.health > 0);
+        for blocker in living.filter_map(|enemy| enemy.blocker) {
+            loads[index(blocker)] = loads[index(blocker)].saturating_add(1);
+        }
+        loads
+    }
+
+    #[inline]
+    fn has_capacity(&self, fighter: &Fighter, load: u8) -> bool {
+        fighter.stands() && load < self.scene.setup.unit(fighter.unit).block
+    }
+
     /// The nearest fighter that can block one more enemy, which is at `position`.
     fn block(&self, position: Vec2, loads: &mut Loads) -> Option<u8> {
         let candidate = |(number, fighter): (u8, &Fighter)| {
             let distance = position.distance_squared(fighter.at.center());
             let blocks = distance < Fx::HALF
-                && fighter.stands()
-                && loads[index(number)] < self.scene.setup.unit(fighter.unit).block
+                && self.has_capacity(fighter, loads[index(number)])
                 && self.scene.ground.tile(fighter.at).is_some_and(Tile::lets_block);
             blocks.then_some((distance, number))
         };

@@ -96,11 +96,10 @@ pub(super) fn draw(
     rng: &mut Rng,
     suits: impl Fn(u8) -> bool,
 ) -> Option<UnitId> {
-    let stock = setup.units().zip(pool).filter(|((_, unit), _)| unit.tier.is_some_and(&suits));
-    let mut stock: Vec<_> = stock.map(|((id, _), copies)| (id, copies)).collect();
-    let drawn = rng.weighted(&stock, |(_, copies)| (**copies).into())?.0;
-    let (_, copies) = stock.iter_mut().find(|(id, _)| *id == drawn)?;
-    **copies = copies.saturating_sub(1);
+    let stock = (0..u8::MAX).map(UnitId).zip(pool.iter().copied());
+    let suitable = stock.filter(|&(unit, _)| setup.unit(unit).tier.is_some_and(&suits));
+    let (drawn, copies) = rng.weighted(suitable, |&(_, copies)| copies.into())?;
+    *pool.get_mut(index(drawn.0))? = copies.saturating_sub(1);
     Some(drawn)
 }
 

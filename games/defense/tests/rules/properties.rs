@@ -79,8 +79,8 @@ fn battles_stay_in_their_fields(Play { setup, state, .. }: &Play) -> Verdict {
             let alone = field.fighters.iter().filter(|it| it.at == fighter.at).count() == 1;
             let load = field.enemies.iter().filter(|it| it.blocker == Some(number)).count();
             let placed = legal && alone && rect.contains(fighter.at) && fighter.at.x != 10;
-            let sound =
-                load <= usize::from(unit.block) && fighter.health <= fighter.max_health(setup, state);
+            let sound = load <= usize::from(unit.block)
+                && fighter.health <= fighter.max_health(setup, state);
             ensure(placed && sound, || format!("illegal fighter: {fighter:?}"))?;
         }
     }
