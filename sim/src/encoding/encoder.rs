@@ -20,6 +20,10 @@ pub(super) trait Sink {
     /// How many bytes have been put.
     fn len(&self) -> usize;
 
+    /// Says that several fields follow.
+    #[inline]
+    fn make_room(&mut self) {}
+
     /// Says what the next bytes are.
     #[inline]
     fn mark(&mut self, _: Mark) {}
@@ -35,24 +39,31 @@ pub(super) enum Mark {
     Choice,
 }
 
-/// Encodes `value` into `sink`, and hands the sink back.
-#[inline]
-pub(super) fn run<T: Serialize + ?Sized, S: Sink>(value: &T, sink: S) -> Result<S, Error> {
-    let mut output = Output { sink, items: 0 };
-    value.serialize(Encoder { output: &mut output, levels: limits::NESTING })?;
-    if output.sink.len() > limits::STATE_BYTES {
-        Err(Fault::TooLarge.into())
-    } else if output.items > output.sink.len() + EMPTY_ITEMS {
-        Err(Fault::TooManyItems.into())
-    } else {
-        Ok(output.sink)
-    }
-}
-
-struct Output<S> {
-    sink: S,
+pub(super) struct Output<S> {
+    pub sink: S,
     /// The items of all lists and maps so far.
     items: usize,
+}
+
+impl<S: Sink> Output<S> {
+    #[inline]
+    pub fn new(sink: S) -> Self {
+        Self { sink, items: 0 }
+    }
+
+    /// Encodes `value` into the sink, which must count no bytes yet.
+    #[inline]
+    pub fn encode<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
+        self.items = 0;
+        value.serialize(Encoder { output: self, levels: limits::NESTING })?;
+        if self.sink.len() > limits::STATE_BYTES {
+            Err(Fault::TooLarge.into())
+        } else if self.items > self.sink.len() + EMPTY_ITEMS {
+            Err(Fault::TooManyItems.into())
+        } else {
+            Ok(())
+        }
+    }
 }
 
 impl<S: Sink> Writer for Output<S> {
@@ -104,7 +115,9 @@ impl<'a, S: Sink> Encoder<'a, S> {
 
     #[inline]
     fn counted(mut self, len: Option<usize>) -> Result<Parts<'a, S>, Error> {
-        let Some(len) = len else { return Err(Fault::UnknownLength.into()) };
+        let Some(len) = len else {
+            return Err(Fault::UnknownLength.into());
+        };
         self.output.items = self.output.items.saturating_add(len);
         if self.output.items > limits::STATE_BYTES {
             return Err(Fault::TooLarge.into());
@@ -251,7 +264,10 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, name: &'static str, _: usize) -> Result<Parts<'a, S>, Error> {
+    fn serialize_tuple_struct(self, name: &'static str, len: usize) -> Result<Parts<'a, S>, Error> {
+        if len > 2 {
+            self.output.sink.make_room();
+        }
         self.marked(Mark::Named(name)).parts(None)
     }
 

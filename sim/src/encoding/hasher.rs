@@ -6,24 +6,22 @@ use std::cell::RefCell;
 use serde::{Serialize, Serializer};
 
 use super::Error;
-use super::encoder::{self, Sink};
+use super::encoder::{Output, Sink};
 use crate::Digest;
 
 /// blake3 is fastest on whole, aligned groups of 16 chunks; this is four of them.
 const BLOCK: usize = 64 * blake3::CHUNK_LEN;
 
-/// Hashes values, and keeps its buffer between them.
-pub struct Hasher(Box<Buffers>);
+/// Room past a block's end, so that a struct that begins in a block can be finished there.
+const SLACK: usize = 1024;
 
-struct Buffers {
-    block: [u8; BLOCK],
-    /// Has taken the full blocks so far.
-    tree: blake3::Hasher,
-}
+/// Hashes values, and keeps its buffer between them.
+pub struct Hasher(Box<Output<Stream>>);
 
 impl Default for Hasher {
     fn default() -> Self {
-        Self(Box::new(Buffers { block: [0; BLOCK], tree: blake3::Hasher::new() }))
+        let (block, tree) = ([0; BLOCK + SLACK], blake3::Hasher::new());
+        Self(Box::new(Output::new(Stream { block, filled: 0, tree, spilled: 0 })))
     }
 }
 
@@ -34,8 +32,11 @@ impl Hasher {
         Ok(self.stream(value)?.finish())
     }
 
-    fn stream<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<Stream<'_>, Error> {
-        encoder::run(value, Stream { buffers: &mut self.0, filled: 0, spilled: 0 })
+    fn stream<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<&mut Stream, Error> {
+        (self.0.sink.filled, self.0.sink.spilled) = (0, 0);
+        self.0.encode(value)?;
+        self.0.sink.make_room();
+        Ok(&mut self.0.sink)
     }
 }
 
@@ -50,13 +51,13 @@ pub fn hash<T: Serialize + ?Sized>(value: &T) -> Result<Digest, Error> {
 /// more bytes take less time. An encoding says where it ends, so the padding hides nothing.
 pub(crate) fn hash_page<T: Serialize>(items: &[T]) -> Result<Digest, Error> {
     with_spare_hasher(|hasher| {
-        let mut stream = hasher.stream(&Page(items))?;
-        let padded = match stream.filled {
+        let stream = hasher.stream(&Page(items))?;
+        let padded = match stream.len() {
             short if short <= 2 * blake3::CHUNK_LEN => short,
             few if few <= BLOCK / 4 => few.next_power_of_two(),
             many => many.next_multiple_of(BLOCK / 4),
-        };
-        stream.buffers.block[stream.filled..padded].fill(0);
+        } - stream.spilled;
+        stream.block[stream.filled..padded].fill(0);
         stream.filled = padded;
         Ok(stream.finish())
     })
@@ -95,30 +96,39 @@ pub(crate) fn is_hashing<S: Serializer>() -> bool {
     type_name::<S::Ok>() == type_name::<Hashing>()
 }
 
-struct Stream<'a> {
-    buffers: &'a mut Buffers,
+/// The block lies beside its count, not behind a pointer, so that the compiler can see that
+/// writing the one does not change the other.
+struct Stream {
+    block: [u8; BLOCK + SLACK],
     filled: usize,
+    /// Has taken the `spilled` bytes before the block.
+    tree: blake3::Hasher,
     spilled: usize,
 }
 
-impl Stream<'_> {
+impl Stream {
+    /// Hashes the full block, and moves what lies past it to the front.
     #[cold]
-    fn put_across_blocks(&mut self, mut bytes: &[u8]) {
-        let Buffers { block, tree } = self.buffers;
+    fn spill(&mut self) {
+        let Self { block, tree, .. } = self;
         if self.spilled == 0 {
             tree.reset();
         }
-        while let Some(head) = bytes.split_off(..BLOCK - self.filled) {
-            block[self.filled..].copy_from_slice(head);
-            tree.update(block);
-            (self.filled, self.spilled) = (0, self.spilled.saturating_add(BLOCK));
-        }
-        block[..bytes.len()].copy_from_slice(bytes);
-        self.filled = bytes.len();
+        tree.update(&block[..BLOCK]);
+        block.copy_within(BLOCK..self.filled, 0);
+        (self.filled, self.spilled) = (self.filled - BLOCK, self.spilled.saturating_add(BLOCK));
     }
 
-    fn finish(self) -> Digest {
-        let Buffers { block, tree } = self.buffers;
+    #[cold]
+    fn put_in_pieces(&mut self, bytes: &[u8]) {
+        for piece in bytes.chunks(SLACK) {
+            self.make_room();
+            self.put(piece);
+        }
+    }
+
+    fn finish(&mut self) -> Digest {
+        let Self { block, tree, .. } = self;
         let rest = &block[..self.filled];
         if self.spilled == 0 {
             Digest::of(rest)
@@ -128,18 +138,28 @@ impl Stream<'_> {
     }
 }
 
-impl Sink for Stream<'_> {
+impl Sink for Stream {
     type Purpose = Hashing;
 
     #[inline]
     fn put(&mut self, bytes: &[u8]) {
         let filled = self.filled;
-        if bytes.len() <= BLOCK && filled <= BLOCK - bytes.len() {
-            self.buffers.block[filled..][..bytes.len()].copy_from_slice(bytes);
+        if bytes.len() <= SLACK && filled <= BLOCK + SLACK - bytes.len() {
+            self.block[filled..][..bytes.len()].copy_from_slice(bytes);
             self.filled = filled + bytes.len();
         } else {
-            self.put_across_blocks(bytes);
+            self.put_in_pieces(bytes);
         }
+    }
+
+    #[inline]
+    fn make_room(&mut self) {
+        if self.filled >= BLOCK {
+            self.spill();
+        }
+        // This changes nothing, but the compiler now knows that the next fields fit. It drops
+        // their checks and copies them together, which makes encoding several times faster.
+        self.filled %= BLOCK;
     }
 
     #[inline]

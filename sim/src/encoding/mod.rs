@@ -18,7 +18,7 @@ use bincode::config::{self, Configuration, Fixint, Limit, LittleEndian};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::limits;
-use encoder::Sink;
+use encoder::{Output, Sink};
 pub use error::Error;
 use error::Fault;
 pub use guard::Guarded;
@@ -37,7 +37,7 @@ const EMPTY_ITEMS: usize = 4096;
 #[inline]
 pub fn encode_into<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> Result<(), Error> {
     let start = out.len();
-    let encoded = encoder::run(value, Appender { out, start }).map(drop);
+    let encoded = Output::new(Appender { out, start }).encode(value);
     encoded.inspect_err(|_| out.truncate(start))
 }
 

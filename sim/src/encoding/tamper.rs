@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::encoder::{self, Mark, Sink};
+use super::encoder::{Mark, Output, Sink};
 use super::{Error, Fault, decode, encode};
 
 /// Each try decodes the whole state, so only the most promising places are tried.
@@ -17,7 +17,9 @@ const TRIES: usize = 32;
 /// change never heals. Failing that, the widest integer that is not zero goes down by one, which
 /// keeps a count or an index in range; then a zero goes up, or a flag or a variant changes.
 pub fn tamper<T: Serialize + DeserializeOwned>(value: &mut T) -> Result<(), Error> {
-    let Survey { bytes, mut places, .. } = encoder::run(value, Survey::default())?;
+    let mut survey = Output::new(Survey::default());
+    survey.encode(value)?;
+    let Survey { bytes, mut places, .. } = survey.sink;
     places.sort_by_cached_key(|place| {
         let zero = bytes[place.bytes.clone()].iter().all(|&byte| byte == 0);
         (place.kind, zero, Reverse(place.bytes.len()))

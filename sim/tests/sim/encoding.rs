@@ -84,10 +84,12 @@ fn the_hash_is_blake3_of_the_encoding_on_both_sides_of_every_block() {
     // The published hash of no bytes.
     assert!(hash(&()).unwrap().to_string().starts_with("af1349b9f5f9a1a6a0404dea36dcc949"));
     let mut hasher = Hasher::default();
-    for len in (65_516..65_540).chain([0, 1, 131_056, 300_000, 3]) {
+    for len in (65_516..65_540).chain(66_540..66_564).chain([0, 1, 1024, 131_056, 300_000, 3]) {
         let value = ("x".repeat(len), 7u64);
         assert_eq!(hasher.hash(&value), Ok(Digest::of(&encode(&value).unwrap())), "{len}");
     }
+    let structs: Vec<_> = (0..2000).map(everything).collect();
+    assert_eq!(hash(&structs), Ok(Digest::of(&encode(&structs).unwrap())));
     let odd_sizes: Vec<(u8, u32, u16)> = (0..50_000).map(|n| (n as u8, n, n as u16)).collect();
     assert_eq!(hash(&odd_sizes), Ok(Digest::of(&encode(&odd_sizes).unwrap())));
 }

@@ -87,6 +87,11 @@ fn its_hash_is_of_its_length_and_its_padded_pages() {
     let (len, pages) = (300u64.to_le_bytes(), 2u64.to_le_bytes());
     let expected = [&len[..], &pages, &Digest::of(&full).0, &Digest::of(&short).0].concat();
     assert_eq!(hash(&Paged::<u128, 200>::from(items)), Ok(Digest::of(&expected)));
+
+    let mut long: Vec<u8> = bytes(&[7; 4100]);
+    long.resize(80 << 10, 0);
+    let expected = [&4100u64.to_le_bytes()[..], &1u64.to_le_bytes(), &Digest::of(&long).0].concat();
+    assert_eq!(hash(&Paged::<u128, 4100>::from(vec![7; 4100])), Ok(Digest::of(&expected)));
 }
 
 thread_local!(static VISITS: Cell<(u32, u32)> = const { Cell::new((0, 0)) });
