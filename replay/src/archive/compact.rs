@@ -7,7 +7,7 @@ use instep_sim::Tick;
 use super::{Archive, begin_chunk, end_chunk};
 use crate::Error;
 use crate::format::block::{Block, MOST_TICKS, WIDEST_STRIDE};
-use crate::format::chunk::{Head, Kind};
+use crate::format::chunk::Kind;
 use crate::format::pack::Effort;
 use crate::format::value;
 
@@ -25,7 +25,7 @@ impl Archive {
         }
         let whole = timeline.gaps().next().is_none();
         let kept = timeline.anchors.iter().filter(|(_, at)| !whole || at.kind != Kind::SNAPSHOT);
-        let mut anchors = kept.peekable();
+        let mut anchors = kept.map(|(tick, _)| *tick).peekable();
         let block = Block::new(Tick::ZERO, self.header.start.seats, WIDEST_STRIDE);
         let mut writer = Writer { archive: self, block, out };
         for span in timeline.spans.values() {
@@ -33,15 +33,15 @@ impl Archive {
             let stride = if tick_hashes && span.stride == 1 { 1 } else { WIDEST_STRIDE };
             let mut from = span.ticks.start;
             while from < span.ticks.end {
-                while let Some((tick, anchor)) = anchors.next_if(|(tick, _)| **tick < from) {
-                    writer.state(*tick, &anchor.bytes)?;
+                while let Some(tick) = anchors.next_if(|tick| *tick < from) {
+                    writer.state(tick)?;
                 }
                 // A chunk ends at each state, so that a seek from there decodes little.
-                let stop = anchors.peek().map_or(Tick::MAX, |(tick, _)| tick.next());
+                let stop = anchors.peek().map_or(Tick::MAX, |tick| tick.next());
                 from = writer.frames(&source, from, stop.min(span.ticks.end), stride)?;
             }
         }
-        anchors.try_for_each(|(tick, anchor)| writer.state(*tick, &anchor.bytes))?;
+        anchors.try_for_each(|tick| writer.state(tick))?;
         writer.flush()?;
         if let Some(end) = &self.end {
             out.write_all(&end_chunk(timeline.last, end)?)?;
@@ -77,14 +77,9 @@ impl Writer<'_> {
         Ok(self.block.ticks.end)
     }
 
-    fn state(&mut self, tick: Tick, bytes: &std::ops::Range<u64>) -> Result<(), Error> {
+    fn state(&mut self, tick: Tick) -> Result<(), Error> {
         self.flush()?;
-        let mut chunk = self.archive.chunk(bytes)?;
-        // A recovery at the very origin takes its place.
-        if tick == self.archive.timeline.origin && tick > Tick::ZERO {
-            chunk.head = Head { kind: Kind::ORIGIN, ..chunk.head };
-        }
-        Ok(self.out.write_all(&value::repack(&chunk)?)?)
+        Ok(self.out.write_all(&value::repack(&self.archive.state_chunk(tick)?)?)?)
     }
 
     fn flush(&mut self) -> Result<(), Error> {

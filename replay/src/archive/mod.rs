@@ -11,7 +11,7 @@ use std::ops::Range;
 pub use destination::{Destination, Saved};
 use instep_sim::{Checkpoint, Game, Tick, TickRate, limits};
 pub use store::{Storage, Store};
-pub use timeline::{Span, Timeline};
+pub use timeline::{Anchor, Span, Timeline};
 
 use crate::Error;
 use crate::format::block::Block;
@@ -130,6 +130,16 @@ impl Archive {
     /// The chunk at `bytes`.
     pub fn chunk(&self, bytes: &Range<u64>) -> Result<Chunk, Error> {
         chunk::split(&self.store.read(bytes.clone())?)?.pop().ok_or_else(changed)
+    }
+
+    /// The chunk of the state at `tick`, which must have one, ready to be written elsewhere.
+    pub fn state_chunk(&self, tick: Tick) -> Result<Chunk, Error> {
+        let mut chunk = self.chunk(&self.timeline.anchors[&tick].bytes)?;
+        // A recovery at the very origin has taken its place.
+        if tick == self.timeline.origin && tick > Tick::ZERO {
+            chunk.head.kind = Kind::ORIGIN;
+        }
+        Ok(chunk)
     }
 
     /// The frames of `span`.

@@ -32,6 +32,10 @@ pub struct Anchor {
 }
 
 impl Anchor {
+    pub fn is_recovery(&self) -> bool {
+        self.kind == Kind::RESTORE
+    }
+
     /// Whether the match is in this state whatever the frames led to.
     pub fn binds(&self) -> bool {
         matches!(self.kind, Kind::ORIGIN | Kind::RESTORE)

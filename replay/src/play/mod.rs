@@ -76,7 +76,7 @@ impl<G: Game> Playback<G> {
 
 /// The recorded state at `tick`, which must have one.
 fn recorded<G: Game>(archive: &Archive, tick: Tick) -> Result<Checkpoint<G>, Error> {
-    archive.checkpoint(&archive.chunk(&archive.timeline.anchors[&tick].bytes)?)
+    archive.checkpoint(&archive.state_chunk(tick)?)
 }
 
 /// The same with the hash that it has in this build, where the state may have another layout.

@@ -20,7 +20,7 @@ impl Replay {
         let info = self.info();
         let stretch = info.ticks.since(info.first_tick).div_ceil(ROWS).next_power_of_two();
         let (mut rows, mut counts) = (String::new(), BTreeMap::<String, u32>::new());
-        let found = self.verify_each::<G>(|playback, events| {
+        let found = self.verify_each::<G>(|playback, _, events| {
             events.iter().for_each(|event| *counts.entry(kind_of(event)).or_default() += 1);
             let (tick, chain) = (playback.at().tick, playback.at().chain);
             if tick.0.is_multiple_of(stretch) || tick == info.first_tick || tick == info.ticks {

@@ -119,13 +119,14 @@ impl Tally {
 impl Replay {
     /// Plays the whole replay and compares every hash in it.
     pub fn verify<G: Game>(&self) -> Result<Verification, Error> {
-        self.verify_each::<G>(|_, _| {})
+        self.verify_each::<G>(|_, _, _| {})
     }
 
-    /// The same, showing `each` the first tick and every later one, with its events.
-    pub(super) fn verify_each<G: Game>(
+    /// The same, showing `each` the first tick and every later one, with how it came
+    /// and its events.
+    pub(crate) fn verify_each<G: Game>(
         &self,
-        mut each: impl FnMut(&Playback<G>, &[G::Event]),
+        mut each: impl FnMut(&Playback<G>, Move, &[G::Event]),
     ) -> Result<Verification, Error> {
         let (archive, anchors) = (&*self.archive, &self.archive.timeline.anchors);
         let (versions, played) = (archive.maker.versions, Versions::of::<G>());
@@ -153,7 +154,7 @@ impl Replay {
                 let stored = recorded::<G>(archive, at.tick)?;
                 tally.compare(at.tick, (stored.hash, stored.chain) == (at.hash, at.chain));
             }
-            each(&playback, &events);
+            each(&playback, came_by, &events);
             events.clear();
             step = playback.advance(&mut events)?;
         }

@@ -7,7 +7,7 @@ use instep_sim::{Game, Tick};
 use super::Recorder;
 use crate::Error;
 use crate::format::block::Block;
-use crate::format::chunk::{self, Chunk, Head, Kind};
+use crate::format::chunk::{self, Chunk, Kind};
 use crate::format::pack::Effort;
 use crate::play::Cursor;
 
@@ -21,12 +21,11 @@ impl<G: Game> Recorder<G> {
             self.flush();
         }
         let (archive, timeline) = (&self.archive, &self.archive.timeline);
-        if frames.is_empty() {
+        if frames.is_empty() || frames.start == Tick::ZERO {
             return None;
         }
         if frames.start <= timeline.origin {
-            let origin = archive.chunk(&timeline.anchors.get(&timeline.origin)?.bytes).ok()?;
-            return Some(Head { kind: Kind::ORIGIN, ..origin.head }.with_body(&origin.body));
+            return Some(archive.state_chunk(timeline.origin).ok()?.to_bytes());
         }
         let span = timeline.span_at(frames.start)?;
         let end = span.ticks.end.min(frames.end);

@@ -118,6 +118,7 @@ impl<G: Game> Recorder<G> {
             return self.note(too_long);
         }
         if tick != self.block.ticks.end {
+            self.seal();
             self.void_after(tick - 1);
             self.block.restart(tick);
         }

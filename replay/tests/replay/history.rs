@@ -63,6 +63,15 @@ fn a_gap_is_jumped_and_reported() {
 }
 
 #[test]
+fn a_frame_out_of_turn_costs_none_of_those_before_it() {
+    let mut peer = Peer::in_memory(PLAIN);
+    peer.play_to(50).runner.restore(truth(99));
+    assert_eq!(peer.play_to(200).recorder.missing(), Some(Tick(51)..Tick(100)));
+    peer.fill_from(Peer::in_memory(PLAIN).play_to(99));
+    assert_whole(&peer.replay(), 200);
+}
+
+#[test]
 fn a_resumed_match_begins_at_its_origin_for_its_joiners_too() {
     let first = Replay::from_bytes(recorded(500, PLAIN)).unwrap();
     let (_, origin) = first.last_checkpoint::<Walk>().unwrap();

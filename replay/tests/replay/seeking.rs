@@ -54,6 +54,18 @@ fn keyframes_and_tick_hashes_are_added_in_place_and_taken_out_again() {
     }
 }
 
+#[test]
+fn rewriting_keeps_origins_gaps_and_recoveries() {
+    for name in ["eventful.replay", "eventful-live.replay", "gap.replay"] {
+        let old = Replay::open(golden::path(name)).unwrap();
+        let new = old.clone().rewrite::<Walk>(Destination::Memory, HASHED).unwrap().open().unwrap();
+        assert_eq!(new.verify::<Walk>(), old.verify::<Walk>(), "{name}");
+        assert!(new.frames::<Walk>().unwrap().eq(old.frames::<Walk>().unwrap()), "{name}");
+        let (new, old) = (new.info(), old.info());
+        assert!(new.tick_hashes && (new.first_tick, new.gaps) == (old.first_tick, old.gaps));
+    }
+}
+
 /// A state that is large when encoded, and costs nothing to make.
 struct Heavy;
 
