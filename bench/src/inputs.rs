@@ -187,3 +187,26 @@ pub fn duels(traces: &[Trace], ticks: usize) -> Vec<Inputs> {
     };
     kinds.into_iter().map(duel).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn made_up_inputs_change_as_often_as_documented() {
+        let [pad, cmd] = [Inputs::pad, Inputs::cmd].map(|make| make(1, 30_000, 1).seats.remove(0));
+        let changes = pad.windows(2).filter(|pair| pair[0] != pair[1]).count();
+        let commands = cmd.iter().filter(|command| **command != [0; 16]).count();
+        assert!((9_700..10_300).contains(&changes) && (900..1_100).contains(&commands));
+    }
+
+    #[test]
+    fn a_trace_is_read_seat_by_seat_and_must_be_whole() {
+        let (name, kind) = Default::default();
+        let entry = Entry { name, kind, players: 2, bytes_per_player: None, xz_9e: 0 };
+        let bytes = [1, 0, 7, 0, 0, 0, 0, 2, 0, 8, 9];
+        let seats = parse(&entry, &bytes).unwrap().inputs.seats;
+        assert_eq!(seats, [[vec![7], vec![]], [vec![], vec![8, 9]]]);
+        assert!(parse(&entry, &bytes[..10]).is_err() && parse(&entry, &bytes[..7]).is_err());
+    }
+}
