@@ -67,7 +67,9 @@ pub(super) fn open(name: &str, screen: &mut dyn Screen) -> Result<()> {
         creation.egui_ctx.options_mut(|options| options.zoom_with_keyboard = false);
         Ok(Box::new(Window(screen)))
     });
-    eframe::run_native(name, options, create).map_err(cannot_open)
+    // The libraries put the place in their own source before the cause.
+    eframe::run_native(name, options, create)
+        .map_err(|error| cannot_open(error.to_string().rsplit(": ").next().unwrap_or_default()))
 }
 
 pub(super) fn cannot_open(cause: impl Display) -> Error {
