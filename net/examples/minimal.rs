@@ -34,6 +34,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     session.ticket().inspect(|ticket| println!("{ticket}"));
     session.hold(0, 1)?;
     session.events().for_each(|event| println!("{event:?}")); // Desyncs too.
-    println!("{:?}", session.close().replay?);
+    let summary = session.close();
+    println!("{:?}, saved as {:?}", summary.ending?, summary.replay?);
     Ok(())
 }
