@@ -202,7 +202,7 @@ impl<G: Game> Peer<G> {
         let cx = &mut self.cx;
         let running = self.member.as_mut().zip(self.timeline.as_mut());
         match (message, &mut self.lobby, running) {
-            (Message::Ask(_), ..) if !cx.board.charge(link, ASK_COST) => {}
+            (Message::Ask(_), ..) if !cx.board.charge_request(link, ASK_COST) => {}
             (Message::Ask(ask), Some(lobby), _) => lobby.ask(link, ask, cx),
             (Message::Ask(ask), _, Some((member, timeline)))
                 if member.can_donate()
@@ -214,11 +214,11 @@ impl<G: Game> Peer<G> {
             (Message::Enough, _, Some((member, _))) => member.feeds.end(link),
             (Message::Following(_), Some(lobby), _) => lobby.has_terms(link),
             (Message::Following(tick), _, Some((member, timeline))) => {
-                member.feeds.following(link, tick);
+                member.feeds.following(link, tick, timeline, cx);
                 member.feeds.send_frames(false, timeline, cx);
             }
             (Message::WantHistory { fork, frames }, _, running)
-                if cx.board.charge(link, HISTORY_COST) =>
+                if cx.board.charge_request(link, HISTORY_COST) =>
             {
                 let running = running.filter(|(member, _)| member.roster.epoch.fork() == fork);
                 let excerpt = running.and_then(|(_, timeline)| serve_history(frames, timeline));
@@ -239,6 +239,7 @@ impl<G: Game> Peer<G> {
             }
             Message::Welcome(terms) if self.terms.is_none() => match terms.check() {
                 Ok(()) => {
+                    self.follower.served_at = self.cx.now;
                     self.cx.board.send::<G>(link, &Message::Following(terms.origin_tick()));
                     self.take_terms(terms);
                 }
@@ -248,7 +249,7 @@ impl<G: Game> Peer<G> {
             },
             Message::Lobby(roster, pings) if self.timeline.is_none() => {
                 self.cx.learn(&self.sound(roster)?);
-                self.lobby_pings = pings;
+                (self.lobby_pings, self.follower.served_at) = (pings, self.cx.now);
             }
             Message::Players(roster) if self.member.is_none() => {
                 self.cx.learn(&self.sound(roster)?);

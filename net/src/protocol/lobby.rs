@@ -18,6 +18,7 @@ struct Guest {
     /// None for a spectator.
     seats: u8,
     has_terms: bool,
+    since: Time,
 }
 
 pub struct Lobby<G: Game> {
@@ -63,7 +64,7 @@ impl<G: Game> Lobby<G> {
         if !ask.has_terms {
             cx.board.send(link, &Message::Welcome(self.terms.clone()));
         }
-        self.guests.push(Guest { link, seats: ask.seats, has_terms: ask.has_terms });
+        self.guests.push(Guest { link, seats: ask.seats, has_terms: ask.has_terms, since: cx.now });
         self.changed();
     }
 
@@ -95,11 +96,9 @@ impl<G: Game> Lobby<G> {
     /// Keeps the guests informed. Returns the founding roster when the match can start.
     pub fn update(&mut self, cx: &mut Context<G>) -> Option<Roster> {
         for guest in &self.guests {
-            if cx
-                .board
-                .link(guest.link)
-                .is_some_and(|link| cx.now > link.heard_at + cx.config.silence)
-            {
+            let heard_at = cx.board.link(guest.link).map_or(cx.now, |link| link.heard_at);
+            let holds_up = !guest.has_terms && cx.now > guest.since + cx.config.patience;
+            if holds_up || cx.now > heard_at + cx.config.silence {
                 cx.board.close(guest.link);
             }
         }

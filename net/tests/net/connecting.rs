@@ -95,3 +95,14 @@ fn guests_are_told_when_the_host_closes_the_lobby() -> Outcome {
     assert_eq!(failure(&mut lab, Node(1), secs(1))?, Failure::Refused(Refusal::LobbyClosed));
     Ok(())
 }
+
+#[test]
+fn a_guest_with_a_long_timeout_waits_in_the_lobby() -> Outcome {
+    let game = of(3);
+    let mut lab = game.lab();
+    lab.host(HOST, game.hosting(), Config::default())?;
+    lab.join(Node(1), HOST, Config { silence: secs(30), ..Config::default() });
+    lab.run_for(secs(100))?;
+    assert_eq!(lab.phase(Node(1)), Phase::Lobby);
+    Ok(())
+}

@@ -160,6 +160,9 @@ impl<G: Game> Member<G> {
             return Ok(());
         }
         match vote {
+            Vote::Prepare(ballot, _) | Vote::Accept(ballot, _) if ballot.leader != from => {
+                return Err(Malformed);
+            }
             Vote::Prepare(ballot, _) | Vote::Accept(ballot, _)
                 if Some(ballot) < self.ballots.promised => {}
             Vote::Prepare(ballot, aim) => {

@@ -36,7 +36,7 @@ pub struct Path {
 }
 
 impl Path {
-    pub fn trip(&self) -> f64 {
+    fn trip(&self) -> f64 {
         ((self.inbound + self.outbound) / 2.0).max(0.0)
     }
 

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use instep_sim::{Game, Seat, Tick};
 
-use super::Member;
+use super::{Member, UNAGREED};
 use crate::protocol::context::Context;
 use crate::protocol::roster::Epoch;
 use crate::protocol::timeline::Timeline;
-use crate::protocol::wire::{Batch, Envelope, Malformed, Message, Packet, Status};
+use crate::protocol::wire::{Batch, Envelope, Malformed, Message, Packet, Stamp, Status};
 use crate::protocol::{LeaveReason, LinkId, MAX_DATAGRAM_BYTES, Time};
 
 const STATUS_EVERY: Duration = Duration::from_millis(100);
@@ -52,6 +52,10 @@ impl<G: Game> Member<G> {
             return Ok(());
         };
         if !self.clock_is_set && self.remotes[index].tenure.votes() {
+            // No member plays far past the tick at which a newcomer's hashes begin to count.
+            if packet.clock > f64::from((self.tenure.hears_from + UNAGREED + FAR_AHEAD).0) {
+                return Ok(());
+            }
             self.clock.set(now, packet.clock, self.remotes[index].round_trip / 2);
             self.clock_is_set = true;
         }
@@ -70,8 +74,7 @@ impl<G: Game> Member<G> {
         if self.clock_is_set && remote.gauge.sample(self.clock.peek(now), packet.clock, entries) {
             remote.recovering = packet.piece.is_none();
             if let Some(status) = packet.status {
-                remote.gauge.count_sent(status.sent);
-                remote.status = status;
+                remote.take_status(status, now);
             }
         }
         let Some(piece) = packet.piece.filter(|_| self.recovery.is_none()) else { return Ok(()) };
@@ -179,6 +182,8 @@ impl<G: Game> Member<G> {
                     transit: remote.gauge.transit,
                     tail: remote.gauge.tail,
                     sent: remote.packets_sent,
+                    stamp: Stamp::of(cx.now),
+                    echo: remote.status_at.map(|at| remote.status.stamp.later_by(cx.now - at)),
                     ..status
                 }),
                 inputs: inputs.filter(|batch| batch.count > 0),

@@ -31,6 +31,8 @@ pub struct Remote {
     pub told_at: Time,
     pub epoch: Epoch,
     pub status: Status,
+    /// When that came.
+    pub status_at: Option<Time>,
     pub gauge: Gauge,
     pub round_trip: Duration,
 
@@ -71,6 +73,7 @@ impl Remote {
             told_at: Time::ZERO,
             epoch: tenure.since,
             status: Status::default(),
+            status_at: None,
             gauge: Gauge::new(now),
             round_trip: Duration::ZERO,
             acked: Tick::ZERO,
@@ -90,6 +93,15 @@ impl Remote {
             waited_for_at: None,
             tenure,
         }
+    }
+
+    pub fn take_status(&mut self, status: Status, now: Time) {
+        self.gauge.count_sent(status.sent);
+        if let Some(sample) = status.echo.map(|echo| echo.age(now)) {
+            let before = if self.round_trip.is_zero() { sample } else { self.round_trip };
+            self.round_trip = (before * 3 + sample) / 4;
+        }
+        (self.status, self.status_at) = (status, Some(now));
     }
 
     /// It does not dispute the ticks through this one.

@@ -27,9 +27,6 @@ impl<G: Game> Member<G> {
         let (now, outage) = (cx.now, self.clock.ticks_in(OUTAGE).max(2.0));
         for remote in &mut self.remotes {
             remote.gauge.upkeep(now, outage);
-            if let Some(path) = remote.path(now).filter(|_| self.clock.is_running()) {
-                remote.round_trip = self.clock.time_of(2.0 * path.trip());
-            }
         }
         let voters = self.remotes.iter().filter(|remote| remote.tenure.votes());
         self.clock.tune(now, voters.filter_map(|remote| remote.path(now)));

@@ -21,6 +21,8 @@ struct Feed {
     link: LinkId,
     /// None for a spectator.
     seats: u8,
+    /// Its snapshot waits until it has the terms, so that a link never holds both at once.
+    has_terms: bool,
     sent: Tick,
     /// How far it has played; `None` until it has the snapshot.
     played: Option<Tick>,
@@ -61,9 +63,11 @@ impl Feeds {
             cx.board.send(link, &Message::Welcome(timeline.terms.clone()));
         }
         cx.board.send::<G>(link, &Message::Players(roster.clone()));
+        let Ask { seats, has_terms, .. } = ask;
         let mut feed =
-            Feed { link, seats: ask.seats, sent: Tick::ZERO, played: None, probation: None };
+            Feed { link, seats, has_terms, sent: Tick::ZERO, played: None, probation: None };
         match ask.at.filter(|&(tick, chain)| timeline.chain_at(tick) == Some(chain)) {
+            _ if !has_terms => {}
             Some((tick, _)) => (feed.sent, feed.played) = (tick, Some(tick)),
             None => feed.send_snapshot(timeline, cx),
         }
@@ -91,9 +95,19 @@ impl Feeds {
         self.0.retain(|feed| feed.link != link);
     }
 
-    pub fn following(&mut self, link: LinkId, tick: Tick) {
-        for feed in self.0.iter_mut().filter(|feed| feed.link == link && tick <= feed.sent) {
-            feed.played = Some(tick);
+    pub fn following<G: Game>(
+        &mut self,
+        link: LinkId,
+        tick: Tick,
+        timeline: &Timeline<G>,
+        cx: &mut Context<G>,
+    ) {
+        for feed in self.0.iter_mut().filter(|feed| feed.link == link) {
+            if !std::mem::replace(&mut feed.has_terms, true) {
+                feed.send_snapshot(timeline, cx);
+            } else if tick <= feed.sent {
+                feed.played = Some(tick);
+            }
         }
     }
 

@@ -134,12 +134,14 @@ impl<G: Game> Follower<G> {
         timeline: &Timeline<G>,
     ) -> Result<(), Malformed> {
         let last = frames.last().map(|frame| frame.tick);
+        let seats = usize::from(timeline.terms.start.seats);
+        if self.frames.len() + frames.len() > 2 * WINDOW as usize
+            || frames.iter().any(|frame| frame.inputs.len() != seats)
+            || frames.windows(2).any(|pair| pair[0].tick.next() != pair[1].tick)
+        {
+            return Err(Malformed);
+        }
         for frame in frames {
-            if frame.inputs.len() != usize::from(timeline.terms.start.seats)
-                || self.frames.len() > 2 * WINDOW as usize
-            {
-                return Err(Malformed);
-            }
             // Others are left over from an earlier request.
             if !self.needs_snapshot
                 && frame.tick == timeline.tick().next() + self.frames.len() as u32
@@ -164,9 +166,10 @@ impl<G: Game> Follower<G> {
             self.due_at = self.due_at.clamp(cx.now.saturating_sub(interval / 2), cx.now) + interval;
             timeline.play(frame, &mut Vec::new(), cx);
             match chain {
-                Some(chain) if chain != timeline.at().chain => self.diverge(timeline, cx),
-                Some(_) => timeline.agree(Tick::MAX, Tick::MAX),
-                None => {}
+                Some(chain) if chain == timeline.at().chain => timeline.agree(Tick::MAX, Tick::MAX),
+                // The donor's match goes on, so one that is over here has gone another way.
+                None if !timeline.is_over() => {}
+                _ => self.diverge(timeline, cx),
             }
             self.report(WINDOW / 8, timeline, cx);
         }

@@ -14,7 +14,7 @@ use instep_sim::{Game, encoding, limits};
 use self::book::Book;
 pub use self::greeting::{Introduction, clean_name};
 use self::outbox::Outbox;
-use super::wire::{Envelope, Message};
+use super::wire::{Envelope, Message, Stamp};
 use super::{
     Address, Failure, Identity, Key, Lane, LeaveReason, LinkId, Route, Secret, Time, Transmit,
     Version,
@@ -58,6 +58,8 @@ pub struct Link {
     sent_at: Option<Time>,
     /// What it has used of this second's allowance.
     spent: u32,
+    /// The same for requests, whose allowance does not grow with the match's speed.
+    requested: u32,
     inboxes: [BytesMut; 2],
 }
 
@@ -213,9 +215,14 @@ impl Switchboard {
         if let Some(oldest) = strangers().next().filter(|_| strangers().count() >= STRANGERS) {
             self.close(oldest.id);
         }
-        let offender = self.offenders.iter().any(|(offender, _)| *offender == key);
-        if offender || key == self.key || self.links.len() >= LINKS + STRANGERS {
+        if key == self.key || self.offenders.iter().any(|(offender, _)| *offender == key) {
             return self.outbox.push(Transmit::Close(id));
+        }
+        // Nor can holders of the ticket lock a player out.
+        let is_spare =
+            |link: &&Link| self.links.len() >= LINKS + STRANGERS && !self.is_player(link.key);
+        if let Some(oldest) = self.links.iter().find(is_spare) {
+            self.close(oldest.id);
         }
         self.links.push(Link {
             id,
@@ -229,6 +236,7 @@ impl Switchboard {
             hears_us: true,
             sent_at: None,
             spent: 0,
+            requested: 0,
             inboxes: Default::default(),
         });
         if dialled {
@@ -267,12 +275,18 @@ impl Switchboard {
         self.close(id);
     }
 
-    /// Counts `cost` against the link's allowance. Returns whether the link is still there.
-    pub fn charge(&mut self, id: LinkId, cost: u32) -> bool {
+    /// Counts a datagram or a message against the link's allowance.
+    fn charge(&mut self, id: LinkId) -> bool {
+        self.charge_request(id, 0)
+    }
+
+    /// Counts a request that causes `cost` in work. Returns whether the link is still there.
+    pub fn charge_request(&mut self, id: LinkId, cost: u32) -> bool {
         let allowance = self.allowance;
         let Some(link) = self.link_mut(id) else { return false };
-        link.spent = link.spent.saturating_add(cost);
-        let within = link.spent <= allowance;
+        link.spent = link.spent.saturating_add(1);
+        link.requested += cost;
+        let within = link.spent <= allowance && link.requested <= ALLOWANCE as u32;
         if !within {
             self.punish(id, LeaveReason::Flooded);
         }
@@ -290,11 +304,10 @@ impl Switchboard {
             if first & ECHO == 0 {
                 self.send_datagram(id, |out| out.extend([envelope.byte() | ECHO, low, high]));
             } else {
-                let millis = stamp(now).wrapping_sub(u16::from_le_bytes([low, high]));
-                link.round_trip = Some(Duration::from_millis(millis.into()));
+                link.round_trip = Some(Stamp([low, high]).age(now));
             }
         }
-        (self.charge(id, 1) && envelope != Envelope::Link).then_some(envelope)
+        (self.charge(id) && envelope != Envelope::Link).then_some(envelope)
     }
 
     pub fn stream_data(&mut self, id: LinkId, lane: Lane, bytes: &[u8]) {
@@ -319,7 +332,7 @@ impl Switchboard {
         let (lane, (envelope, body)) = [Lane::Control, Lane::Bulk]
             .into_iter()
             .find_map(|lane| Some((lane, self.next_frame(id, lane)?)))?;
-        self.charge(id, 1).then_some(Arrival::Message(lane, envelope, body))
+        self.charge(id).then_some(Arrival::Message(lane, envelope, body))
     }
 
     fn next_frame(&mut self, id: LinkId, lane: Lane) -> Option<(Envelope, BytesMut)> {
@@ -418,7 +431,7 @@ impl Switchboard {
         }
         if now >= self.allowance_renewed_at + Duration::from_secs(1) {
             self.allowance_renewed_at = now;
-            self.links.iter_mut().for_each(|link| link.spent = 0);
+            self.links.iter_mut().for_each(|link| (link.spent, link.requested) = (0, 0));
         }
         for index in (0..self.links.len()).rev() {
             let link = &self.links[index];
@@ -427,7 +440,7 @@ impl Switchboard {
                     self.close(link.id);
                 }
             } else if link.sent_at.is_none_or(|at| now >= at + PROBE_WHEN_IDLE) {
-                let [low, high] = stamp(now).to_le_bytes();
+                let Stamp([low, high]) = Stamp::of(now);
                 self.send_datagram(link.id, |out| out.extend([Envelope::Link.byte(), low, high]));
             }
         }
@@ -436,9 +449,4 @@ impl Switchboard {
     pub fn poll_transmit(&mut self) -> Option<Transmit<'_>> {
         self.outbox.pop()
     }
-}
-
-/// Milliseconds, wrapping.
-fn stamp(now: Time) -> u16 {
-    now.as_millis() as u16
 }

@@ -3,8 +3,11 @@
 mod message;
 mod packet;
 
+use std::time::Duration;
+
 use instep_sim::Seat;
 
+use super::Time;
 pub use message::{Ask, Evidence, Message, Terms};
 pub use packet::{Batch, Packet, Status};
 
@@ -43,6 +46,27 @@ impl Envelope {
             0x40 => Self::Forwarded(seat),
             _ => Self::Link,
         }
+    }
+}
+
+/// A time in milliseconds, wrapping: enough to measure a round trip.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stamp(pub [u8; 2]);
+
+impl Stamp {
+    pub fn of(time: Time) -> Self {
+        Self((time.as_millis() as u16).to_le_bytes())
+    }
+
+    /// The time from this stamp until `now`.
+    pub fn age(self, now: Time) -> Duration {
+        let millis = (now.as_millis() as u16).wrapping_sub(u16::from_le_bytes(self.0));
+        // Rounding can put an echo a millisecond into the future.
+        Duration::from_millis(millis.cast_signed().try_into().unwrap_or(0))
+    }
+
+    pub fn later_by(self, time: Duration) -> Self {
+        Self::of(Duration::from_millis(u16::from_le_bytes(self.0).into()) + time)
     }
 }
 

@@ -3,7 +3,7 @@
 use instep_sim::{Digest, Seats, Tick};
 use serde::{Deserialize, Serialize};
 
-use super::{Malformed, Reader, put_signed, put_varint};
+use super::{Malformed, Reader, Stamp, put_signed, put_varint};
 use crate::protocol::roster::Epoch;
 
 const STATUS: u8 = 1;
@@ -64,6 +64,10 @@ pub struct Status {
     pub reaches: Seats,
     /// Packets sent to the receiver, wrapping.
     pub sent: u8,
+    /// Its wall clock.
+    pub stamp: Stamp,
+    /// The receiver's last `stamp`, plus the time since that came.
+    pub echo: Option<Stamp>,
     /// It cannot keep up.
     pub slow: bool,
     /// It waits for somebody's input.
@@ -130,9 +134,11 @@ impl<'a> Packet<'a> {
 
 impl Status {
     fn write(&self, out: &mut Vec<u8>) {
-        let flags = [self.transit.is_some(), self.slow, self.waiting];
+        let flags = [self.transit.is_some(), self.slow, self.waiting, self.echo.is_some()];
         out.push(flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag)));
         out.push(self.sent);
+        out.extend(self.stamp.0);
+        out.extend(self.echo.unwrap_or_default().0);
         for ticks in [self.transit.unwrap_or(0.0), self.tail, self.lag, self.nearest] {
             put_ticks(out, ticks);
         }
@@ -143,6 +149,8 @@ impl Status {
     fn read(reader: &mut Reader) -> Result<Self, Malformed> {
         let [flags, sent] = reader.array()?;
         Ok(Self {
+            stamp: Stamp(reader.array()?),
+            echo: Some(Stamp(reader.array()?)).filter(|_| flags & 8 != 0),
             transit: Some(read_ticks(reader)?).filter(|_| flags & 1 != 0),
             tail: read_ticks(reader)?,
             lag: read_ticks(reader)?,
@@ -197,6 +205,8 @@ mod tests {
             delay: 18,
             reaches: Seats(0x8001),
             sent: 255,
+            stamp: Stamp([1, 2]),
+            echo: Some(Stamp([3, 4])),
             slow: false,
             waiting: true,
         };
