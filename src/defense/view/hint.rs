@@ -34,6 +34,7 @@ fn advice(screen: &Screen, grip: Grip) -> String {
             let next = match screen.scene.seat.and_then(|seat| state.player(seat)) {
                 Some(me) if me.lp > 0 => "Click your own name, above, to go back.",
                 Some(_) => "You are out, but the others play on.",
+                None if state.players.len() == 1 => "",
                 None => "Click a name, above, to watch another player.",
             };
             format!("Watching {}. {next}", screen.who(screen.seat))

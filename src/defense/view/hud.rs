@@ -125,6 +125,7 @@ pub fn boss(screen: &Screen, room: Rect) -> Rect {
         format!("{}  ·  {:.1}% left", setup.enemy(boss.enemy).name, (share * 100.0).max(0.1));
     write(painter, pool.min + vec2(0.0, 8.0), words, 15.0, theme::TEXT);
     let meter = pool.with_min_y(pool.top() + 21.0).with_max_y(pool.top() + 35.0);
+    painter.rect_filled(meter.expand(2.0), 3, theme::LINE);
     theme::meter(painter, meter, share, theme::BAD);
     write(painter, ours.min + vec2(26.0, 24.0), "Team life", 15.0, theme::MUTED);
     life(painter, ours.min + vec2(110.0, 24.0), team.lp, 24.0);

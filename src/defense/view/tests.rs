@@ -206,38 +206,57 @@ fn a_whole_match_is_drawn_up_to_its_result() {
     assert_eq!(window.query_by_label_contains("ictory").is_some(), won);
 }
 
-/// Draws every tick of the boss battles of eight four-player matches, and prints the times of the
-/// battle that is slowest to draw.
-#[test]
-#[ignore = "a measurement: cargo test --release --bin instep boss_frames -- --ignored --nocapture"]
-fn boss_frames() {
-    let context = egui::Context::default();
-    theme::install(&context);
-    let screen_rect = Some(Rect::from_min_size(Pos2::ZERO, egui::vec2(1280.0, 720.0)));
-    let mut battles = std::collections::BTreeMap::<_, Vec<Duration>>::new();
+fn bot_match(seed: u64) -> Table {
+    let mut table = table("standard", 4, seed);
+    seat_bots(&mut table, 0..4);
+    table
+}
+
+/// Of eight four-player matches, the seed and tick with the most figures and shots in a boss battle.
+fn busiest_boss_tick() -> (usize, u64, u32) {
+    let mut busiest = (0, 0, 0);
     for seed in 0..8 {
-        let mut table = table("standard", 4, seed);
-        seat_bots(&mut table, 0..4);
-        while table.state.outcome().is_none() {
+        let mut table = bot_match(seed);
+        for tick in 1.. {
             table.play(1);
-            if table.state.phase == Phase::Boss {
-                let began = Instant::now();
-                let input = egui::RawInput { screen_rect, ..Default::default() };
-                let mut output = context.run_ui(input, |ui| table.show(ui));
-                output.textures_delta.clear();
-                std::hint::black_box(context.tessellate(output.shapes, output.pixels_per_point));
-                battles.entry((seed, table.state.round)).or_default().push(began.elapsed());
+            let fields = table.state.fields.iter();
+            let crowd =
+                fields.map(|it| it.fighters.len() + it.enemies.len() + it.shots.len()).sum();
+            match table.state.phase {
+                Phase::Boss => busiest = busiest.max((crowd, seed, tick)),
+                Phase::Over(_) => break,
+                _ => {}
             }
         }
     }
-    battles.values_mut().for_each(|frames| frames.sort());
-    let at = |frames: &[Duration], per_mille: usize| frames[(frames.len() - 1) * per_mille / 1000];
-    let ((seed, round), frames) = battles.iter().max_by_key(|(_, frames)| at(frames, 900)).unwrap();
-    let [median, high, worst] = [500, 990, 1000].map(|per_mille| at(frames, per_mille));
-    println!(
-        "busiest of {} battles: seed {seed}, round {round}, {} frames; layout and tessellation: \
-         median {median:.2?}, 99th percentile {high:.2?}, worst {worst:.2?}",
-        battles.len(),
-        frames.len()
-    );
+    busiest
+}
+
+/// Draws the ten seconds around that tick five times. Each frame counts with its best time, so that
+/// what else the machine does is not measured.
+#[test]
+#[ignore = "a measurement: cargo test --release --bin instep boss_frames -- --ignored --nocapture"]
+fn boss_frames() {
+    let (crowd, seed, peak) = busiest_boss_tick();
+    let context = egui::Context::default();
+    theme::install(&context);
+    let screen_rect = Some(Rect::from_min_size(Pos2::ZERO, egui::vec2(1280.0, 720.0)));
+    let mut frames = [Duration::MAX; 600];
+    for _ in 0..5 {
+        let mut table = bot_match(seed);
+        table.play(peak - 300);
+        for best in &mut frames {
+            table.play(1);
+            let began = Instant::now();
+            let input = egui::RawInput { screen_rect, ..Default::default() };
+            let mut output = context.run_ui(input, |ui| table.show(ui));
+            output.textures_delta.clear();
+            std::hint::black_box(context.tessellate(output.shapes, output.pixels_per_point));
+            *best = began.elapsed().min(*best);
+        }
+    }
+    frames.sort();
+    let (median, worst) = (frames[300], frames[599]);
+    println!("seed {seed}, tick {peak}, {crowd} figures and shots in all fields");
+    println!("layout and tessellation of a frame: median {median:.2?}, worst {worst:.2?}");
 }
