@@ -1,4 +1,4 @@
-//! What a setup must satisfy. The limits keep every tick short, whoever sent the setup.
+//! What a setup must satisfy. The limits bound the work of a tick, whoever sent the setup.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;

@@ -51,22 +51,25 @@ impl<G: Game> Peer<G> {
         self.set_time(now);
         let Some(envelope) = self.cx.board.datagram(link, bytes) else { return };
         let Some((member, timeline)) = self.member.as_mut().zip(self.timeline.as_mut()) else {
+            if envelope == Envelope::Direct {
+                self.old_news.answer(link, bytes, None, &mut self.cx);
+            }
             return;
         };
         if member.awaits_packets {
             self.deadline = self.cx.now;
         }
         match (envelope, member.sender(link)) {
-            (Envelope::Direct, None) => member.answer_outsider(link, bytes, &mut self.cx),
+            (Envelope::Direct, None) => {
+                member.news.answer(link, bytes, Some(member.roster.epoch), &mut self.cx)
+            }
             (Envelope::Direct, Some(from)) => {
-                if member.packet(from, bytes, timeline, now).is_err() {
-                    self.blame(link, None);
-                }
+                let taken = member.packet(from, bytes, timeline, now);
+                taken.unwrap_or_else(|Malformed| self.blame(link, None));
             }
             (Envelope::Forwarded(from), Some(_)) => {
-                if member.packet(from, &bytes[1..], timeline, now).is_err() {
-                    self.blame(link, Some(from));
-                }
+                let taken = member.packet(from, &bytes[1..], timeline, now);
+                taken.unwrap_or_else(|Malformed| self.blame(link, Some(from)));
             }
             (Envelope::Forward(to), Some(from)) if bytes.len() <= super::MAX_DATAGRAM_BYTES => {
                 if let Some(onward) = member.link_to(to) {

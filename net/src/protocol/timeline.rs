@@ -49,7 +49,7 @@ impl<G: Game> Timeline<G> {
         let at = runner.checkpoint().clone();
         let recorder = cx.config.record.take().map(|to| {
             let options = cx.config.record_options.clone();
-            Recorder::new(to, options, &*terms.setup, &terms.start, terms.origin.as_ref())
+            Recorder::<G>::new(to, options, &terms.setup, &terms.start, terms.origin.as_ref())
         });
         let mut recorder = recorder.transpose().unwrap_or_else(|error| {
             cx.events.push(Event::RecordingFailed(error.to_string()));

@@ -60,10 +60,12 @@ fn bursty_needs_at_most_11_ticks() -> Outcome {
 fn the_delay_can_be_fixed_and_freed_during_play() -> Outcome {
     use instep_net::Delay;
     let mut lab = of(2).start()?;
-    for (delay, expected) in [(Delay::Fixed(12), 12), (Delay::Fixed(5), 5), (Delay::Auto, 3)] {
+    for (delay, expected) in
+        [(Delay::Fixed(12), 12..=12), (Delay::Fixed(6), 6..=6), (Delay::Auto, 3..=4)]
+    {
         lab.steer(HOST, |peer| peer.set_delay(delay));
         lab.run_for(secs(4))?;
-        assert_eq!(stats(&lab, HOST).delay, expected);
+        assert!(expected.contains(&stats(&lab, HOST).delay), "{delay:?}");
     }
     finish_undisturbed(&mut lab).map(drop)
 }

@@ -252,3 +252,18 @@ fn the_disk_fills_and_the_match_goes_on() -> Outcome {
     assert!(found.ok() && !found.complete && found.ticks > Tick::ZERO, "{found}");
     Ok(())
 }
+
+#[test]
+fn an_update_plays_at_most_8_ticks_and_keeps_the_backlog() {
+    use instep_net::protocol::{Identity, Key, Peer, Secret};
+    let identity = Identity { key: Key([1; 32]), incarnation: 1, routes: Vec::new() };
+    let alone = Hosting::<Tally>::new(0, 1, 1);
+    let mut peer = Peer::host(ms(0), identity, Secret([2; 16]), alone, Config::default()).unwrap();
+    peer.update(ms(0));
+    // At 60 a second, 12 ticks are due by then.
+    peer.update(ms(205));
+    assert_eq!((peer.tick(), peer.deadline()), (Tick(8), ms(205)));
+    peer.update(ms(205));
+    assert_eq!(peer.tick(), Tick(12));
+    assert!(peer.deadline() > ms(205));
+}

@@ -78,7 +78,8 @@ fn players<G: Game>(ui: &mut Ui, title: &Title<G>, session: &mut Session<G>, mir
                         you.into_iter().chain((seat.0 == 0).then_some("host")).collect();
                     ui.label(theme::caption(roles.join(", ")));
                     chrome::from_right(ui, |ui| {
-                        if hosting && !player.local && ui.button("Kick").clicked() {
+                        let remove = if player.local { "Remove" } else { "Kick" };
+                        if hosting && mirror.seat != Some(seat) && ui.button(remove).clicked() {
                             session.kick(seat);
                         }
                         if let Some(ping) = player.ping {
