@@ -51,7 +51,8 @@ impl Check {
     /// A name or a description, which is shown to every player.
     pub(crate) fn text(&self, text: &str) -> Result<(), DataError> {
         let plain = text.chars().count() <= 200 && !text.contains(char::is_control);
-        self.that(plain, "a name or description is one line of at most 200 characters")
+        let rule = "a name or description is one line of at most 200 characters, none a control";
+        self.that(plain, format_args!("{rule} character, unlike `{text}`"))
     }
 
     /// The names of a list's entries, which the state numbers with a byte.

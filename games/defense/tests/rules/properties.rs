@@ -111,9 +111,10 @@ fn gold_adds_up(before: &State, Play { setup, state, events }: &Play) -> Verdict
                 Command::Buy(slot) => -i32::from(setup.price(was.shop[usize::from(slot)].unwrap())),
                 Command::Sell(_) => 1,
                 Command::Reroll => -1,
-                Command::LevelUp => -(i32::from([5, 8, 11, 12, 13][usize::from(was.level) - 1])
-                    - i32::from(was.waited))
-                .max(0),
+                Command::LevelUp => {
+                    let cost = [5, 8, 11, 12, 13][usize::from(was.level) - 1];
+                    (i32::from(was.waited) - cost).min(0)
+                }
                 Command::Pick(card) => {
                     match setup
                         .card(before.draft.as_ref().unwrap().offers[usize::from(card)].card)

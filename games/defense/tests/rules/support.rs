@@ -179,7 +179,10 @@ impl Play {
         self.step(|frame| frame.inputs[usize::from(seat)] = Some(command));
         match self.events[first] {
             Event::Refused { reason, .. } => Err(reason),
-            done => Ok(assert_eq!(done, Event::Done { seat: Seat(seat), command })),
+            done => {
+                assert_eq!(done, Event::Done { seat: Seat(seat), command });
+                Ok(())
+            }
         }
     }
 
