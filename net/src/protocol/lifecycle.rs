@@ -158,11 +158,15 @@ impl<G: Game> Peer<G> {
         }
         cx.controls.take_back(last.unwrap_or(instep_sim::Tick::MAX));
         self.dropped_in = Some(epoch);
+        self.old_news = std::mem::take(&mut member.news);
         self.follower.start_again(epoch.fork(), cx.now);
         self.failed_admissions = if member.tenure.votes() { 0 } else { self.failed_admissions + 1 };
+        let was_too_slow =
+            std::mem::replace(&mut self.was_too_slow, reason == LeaveReason::TooSlow);
         match reason {
             _ if reason.bans() => cx.fail(Refusal::Banned(reason)),
-            LeaveReason::TooSlow => cx.fail(Refusal::TooSlow),
+            // The first time, an outage may have kept it from being ready.
+            LeaveReason::TooSlow if was_too_slow => cx.fail(Refusal::TooSlow),
             _ if self.failed_admissions >= ADMISSIONS => {
                 cx.fail(Failure::CutOff(cx.config.patience))
             }

@@ -10,7 +10,7 @@ use super::context::Context;
 use super::controls::Controls;
 use super::event::Events;
 use super::lobby::Lobby;
-use super::member::Member;
+use super::member::{Member, News};
 use super::observe::{Backfill, Follower};
 use super::roster::{Epoch, Roster};
 use super::switchboard::Switchboard;
@@ -39,8 +39,12 @@ pub struct Peer<G: Game> {
     pub(super) backfill: Backfill,
     /// The epoch in which this peer was last dropped.
     pub(super) dropped_in: Option<Epoch>,
+    /// What it knew then. It may be the only one alive that knows of its own removal.
+    pub(super) old_news: News,
     /// Admissions in a row that led to no seat.
     pub(super) failed_admissions: u8,
+    /// The last of them ran out of time.
+    pub(super) was_too_slow: bool,
     pub(super) ending: Option<Ending>,
     /// When it closes at the latest, once it is on its way out.
     pub(super) closes_at: Option<Time>,
@@ -116,7 +120,9 @@ impl<G: Game> Peer<G> {
             follower: Follower::new(now),
             backfill: Backfill::default(),
             dropped_in: None,
+            old_news: News::default(),
             failed_admissions: 0,
+            was_too_slow: false,
             ending: None,
             closes_at: None,
             closed: false,

@@ -304,6 +304,27 @@ fn a_kicked_player_is_told_and_stays_out() -> Outcome {
 }
 
 #[test]
+fn a_decision_that_only_the_removed_player_has_heard_of_is_not_lost() -> Outcome {
+    // The host is in no hurry, so seat 2 calls the ballot.
+    let silence = |node| secs(if node == HOST { 4 } else { 2 });
+    let mut lab =
+        of(3).start_with(|node| Config { silence: silence(node), ..Config::default() })?;
+    // The host votes on seat 2's ballot, and is sent nothing after that: not the decision.
+    let mut to_host = 0;
+    lab.tap(Node(2), move |sent| {
+        to_host += u32::from(sent.to == HOST && sent.lane.is_some());
+        if sent.to == HOST && to_host > 2 { Fate::Drop } else { Fate::Send }
+    });
+    lab.network().cut(HOST, Node(1));
+
+    lab.freeze(Node(1), secs(3));
+    lab.run_until(secs(8), |lab| saw(lab, Node(1), |it| matches!(it, Event::Dropped(_))))?;
+    lab.crash(Node(2));
+    assert_eq!(lab.finish()?.finishers, nodes(0..2));
+    Ok(())
+}
+
+#[test]
 fn the_survivor_without_a_quorum_says_so_and_may_go_on_alone() -> Outcome {
     let mut lab = Match { ticks: 600, ..of(2) }.start()?;
     lab.crash(HOST);

@@ -187,6 +187,16 @@ fn a_joiner_gets_in_though_an_outage_strikes_at_any_moment() -> Outcome {
 }
 
 #[test]
+fn a_donor_with_faster_links_than_the_others_gets_its_joiner_admitted() -> Outcome {
+    let mut lab = Match { profile: Profile::RTT200, ..of(6) }.start()?;
+    lab.network().set_all_of(Node(4), &Profile::steady(2));
+    lab.run_for(secs(3))?;
+    lab.join(Node(5), Node(4), Config::default());
+    assert!(wait_for(&mut lab, Node(5), Phase::Playing)? < secs(4));
+    lab.finish().map(drop)
+}
+
+#[test]
 fn a_spectator_outlives_the_player_that_served_it() -> Outcome {
     let mut lab = of(3).start()?;
     lab.join(Node(3), Node(2), spectator());

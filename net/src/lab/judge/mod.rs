@@ -200,8 +200,13 @@ impl<G: Game> Lab<G> {
             .filter_map(|node| Some((node, self.peer(node, |peer| peer.ending().cloned())??)))
     }
 
+    /// The ticks of those who must play on: if all are excused, of those who do.
     fn ticks(&self) -> Vec<Tick> {
-        self.with_duty(Duty::Finish).map(|node| self.tick(node)).collect()
+        let mut nodes: Vec<_> = self.with_duty(Duty::Finish).collect();
+        if nodes.is_empty() {
+            nodes.extend(self.seated());
+        }
+        nodes.into_iter().map(|node| self.tick(node)).collect()
     }
 
     fn all_in_match(&self) -> bool {

@@ -114,6 +114,10 @@ impl<G: Game> Member<G> {
             proposal: None,
             accepted_by: Seats::NONE,
         });
+        // On a fast link this could overtake the decision that opened its epoch, and be ignored.
+        for remote in self.remotes.iter().filter(|remote| remote.tenure.votes()) {
+            self.news.since(remote.epoch).for_each(|news| remote.send::<G>(&news, &mut cx.board));
+        }
         self.call(Vote::Prepare(ballot, aim), timeline, cx);
     }
 

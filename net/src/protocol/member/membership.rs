@@ -16,7 +16,6 @@ use crate::protocol::timeline::Timeline;
 use crate::protocol::wire::{Batch, Malformed};
 use crate::protocol::{Event, LeaveReason, MAX_DELAY};
 
-const DECISIONS_KEPT: usize = 32;
 /// A join takes effect this long after it is proposed, plus a few round trips,
 /// so that everyone knows of it before it could make them wait.
 const NOTICE: Duration = Duration::from_millis(350);
@@ -154,10 +153,7 @@ impl<G: Game> Member<G> {
         }
         self.find_routes(cx);
         self.feeds.announce(&self.roster, cx);
-        if self.decisions.len() == DECISIONS_KEPT {
-            self.decisions.pop_front();
-        }
-        self.decisions.push_back((closed, change));
+        self.news.push(closed, change);
         Ok(())
     }
 

@@ -9,6 +9,7 @@ mod clock;
 mod exchange;
 mod gauge;
 mod membership;
+mod news;
 mod play;
 mod prediction;
 mod recovery;
@@ -25,6 +26,7 @@ use instep_sim::{Game, Seat, Seats, Tick};
 use self::ballot::Ballots;
 pub use self::ballot::Vote;
 use self::clock::Clock;
+pub use self::news::News;
 use self::prediction::Prediction;
 use self::recovery::Recovery;
 use self::remote::Remote;
@@ -32,7 +34,7 @@ use self::stream::Stream;
 use self::streams::Streams;
 use super::context::Context;
 use super::observe::Feeds;
-use super::roster::{Change, Epoch, Roster, Tenure};
+use super::roster::{Epoch, Roster, Tenure};
 use super::timeline::Timeline;
 use super::wire::{Evidence, Malformed, Message};
 use super::{Event, LeaveReason, PeerStats, Stats, Time, Trouble};
@@ -76,8 +78,7 @@ pub struct Member<G: Game> {
     prediction: Option<Prediction<G>>,
 
     ballots: Ballots,
-    /// The last few decisions, for members that have missed them.
-    decisions: VecDeque<(Epoch, Change)>,
+    pub news: News,
     decided_at: Time,
     /// A member still in this epoch or an earlier one gets no input from this tick on.
     fences: Vec<(Epoch, Tick)>,
@@ -146,7 +147,7 @@ impl<G: Game> Member<G> {
             ready_at: None,
             prediction: (cx.config.rollback > 0 && rate.is_some()).then(Prediction::new),
             ballots: Ballots::default(),
-            decisions: VecDeque::new(),
+            news: News::default(),
             decided_at: now,
             fences: Vec::new(),
             recovery: None,

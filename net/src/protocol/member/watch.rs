@@ -7,13 +7,12 @@ use instep_sim::{Game, Seat, Seats};
 use super::Member;
 use super::remote::{self, Remote};
 use crate::protocol::context::Context;
-use crate::protocol::roster::Epoch;
 use crate::protocol::timeline::Timeline;
-use crate::protocol::wire::{Message, Packet};
-use crate::protocol::{Event, Failure, LeaveReason, LinkId, Time};
+use crate::protocol::wire::Message;
+use crate::protocol::{Event, Failure, LeaveReason, Time};
 
 /// Between two reminders of the same thing.
-const REMIND: Duration = Duration::from_millis(250);
+pub(super) const REMIND: Duration = Duration::from_millis(250);
 /// A newcomer that has no seat after this long is too slow for one.
 const SEATING_TIME: Duration = Duration::from_secs(12);
 /// Lateness beyond this is an outage, which no input delay should try to cover.
@@ -183,7 +182,9 @@ impl<G: Game> Member<G> {
                 && settled
                 && cx.now < remote.heard_at + REMIND
             {
-                self.news_since(remote.epoch).for_each(|news| remote.send(&news, &mut cx.board));
+                self.news
+                    .since::<G>(remote.epoch)
+                    .for_each(|news| remote.send(&news, &mut cx.board));
             } else if ready && remote.tenure.votes() {
                 remote.send::<G>(&Message::Ready, &mut cx.board);
                 self.ready_at = Some(cx.now);
@@ -204,30 +205,6 @@ impl<G: Game> Member<G> {
             && timeline.tick() >= self.tenure.hears_from
             && timeline.tick() + self.slack() / 8 >= playable
             && voters.all(|remote| remote.path(now).is_some())
-    }
-
-    /// The decisions from `epoch` on, if they are all still here.
-    fn news_since(&self, epoch: Epoch) -> impl Iterator<Item = Message<G>> {
-        let news = self.decisions.iter().skip_while(move |(of, _)| *of != epoch);
-        news.map(|(of, change)| Message::Decided(*of, change.clone()))
-    }
-
-    /// A packet has come from a process that is no member. It may not know that yet.
-    pub fn answer_outsider(&self, link: LinkId, bytes: &[u8], cx: &mut Context<G>) {
-        let Ok(Packet { epoch, .. }) = Packet::read(bytes) else { return };
-        let is_past = epoch < self.roster.epoch && epoch.fork() == self.roster.epoch.fork();
-        let now = cx.now;
-        let Some(outsider) =
-            cx.board.link_mut(link).filter(|link| is_past && now > link.told_at + REMIND)
-        else {
-            return;
-        };
-        outsider.told_at = now;
-        let mut news = self.news_since(epoch).peekable();
-        if news.peek().is_none() {
-            cx.board.send::<G>(link, &Message::Removed(epoch));
-        }
-        news.for_each(|news| cx.board.send(link, &news));
     }
 
     /// Whether nobody needs this member any more.
