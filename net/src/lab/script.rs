@@ -41,7 +41,7 @@ pub struct Lab<G: Game> {
     pub(super) lives: Vec<Life<G>>,
     /// The last process to be seated in each seat.
     holders: [Option<Node>; limits::PLAYERS as usize],
-    /// The players that each crashed process knew of.
+    /// The players that each seated process knew of when it crashed or quit.
     pub(super) last_views: Vec<Vec<Player>>,
     pub(super) story: Vec<(Duration, String)>,
     player: Option<(Arc<dyn Bot<G>>, Rng)>,
@@ -174,16 +174,21 @@ impl<G: Game> Lab<G> {
     pub fn crash(&mut self, node: Node) {
         if std::mem::replace(&mut self.lives[node.0].duty, Duty::Dead) != Duty::Dead {
             self.note(format_args!("{node} is killed"));
-            let seated = |peer: &Peer<G>| matches!(peer.phase(), Phase::Playing | Phase::NoQuorum);
-            let view = self.peer(node, |peer| seated(peer).then(|| peer.players()));
-            self.last_views.extend(view.flatten());
+            self.keep_view(node);
             self.carrier.kill(node);
+        }
+    }
+
+    fn keep_view(&mut self, node: Node) {
+        if self.seated().any(|seated| seated == node) {
+            self.last_views.extend(self.peer(node, Peer::players));
         }
     }
 
     /// Has `node` say goodbye.
     pub fn quit(&mut self, node: Node) {
         self.note(format_args!("{node} quits"));
+        self.keep_view(node);
         self.steer(node, Peer::leave);
         self.excuse(node);
     }

@@ -38,6 +38,10 @@ impl<G: Game> Peer<G> {
             }
             if let Some(member) = self.member.as_mut().filter(|member| member.exit.is_none()) {
                 deadline = deadline.min(member.update(timeline, &mut self.cx));
+                // While it is a member, its donor cannot agree on a newer snapshot.
+                if follows && self.follower.needs_snapshot {
+                    member.drop_out(LeaveReason::Diverged, None);
+                }
             }
         }
         if now >= self.upkeep_at {

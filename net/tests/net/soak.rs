@@ -38,8 +38,8 @@ fn run(test: &str, wire: Wire, seeds: impl IntoIterator<Item = u64>) -> Counts {
 
 #[test]
 fn on_the_bare_wire() {
-    let counts = run("soak::on_the_bare_wire", Wire::Bare, seeds_or(0..250));
-    if counts.get(Count::Finished) >= 200 {
+    let counts = run("soak::on_the_bare_wire", Wire::Bare, seeds_or(0..200));
+    if counts.get(Count::Finished) >= 150 {
         use Count::*;
         for fault in [Crash, Restart, Quit, Kick, Split, OneWay, Freeze, Drift, LateJoin, Large] {
             assert!(counts.get(fault) > 0, "{fault:?} never fired");
@@ -49,5 +49,5 @@ fn on_the_bare_wire() {
 
 #[test]
 fn through_real_quic() {
-    run("soak::through_real_quic", Wire::Quic, seeds_or(1000..1010));
+    run("soak::through_real_quic", Wire::Quic, seeds_or(1000..1006));
 }

@@ -37,7 +37,7 @@ impl<I: Default + PartialEq> Ledger<I> {
     /// run of the stay before, and must hold all that was given well within the stay.
     pub fn audit(&self, seat: Seat, frames: &[Frame<I>]) -> Result<usize, String> {
         let nothing = I::default();
-        let (mut next, mut total) = (0, 0);
+        let (mut next, mut total, mut empty) = (0, 0, false);
         let steps: Vec<_> = frames.iter().filter(|frame| !frame.paused).collect();
         let same_stay = |a: &&Frame<I>, b: &&Frame<I>| {
             let hidden = || self.starts.iter().any(|start| a.tick < *start && *start <= b.tick);
@@ -50,7 +50,8 @@ impl<I: Default + PartialEq> Ledger<I> {
                     .filter(|(_, input)| **input != nothing)
                     .collect();
             let span = format!("seat {seat}, ticks {} to {}", first.tick, last.tick);
-            if (first.left - first.joined).contains(seat) {
+            empty = (empty || first.left.contains(seat)) && !first.joined.contains(seat);
+            if empty {
                 if let Some((tick, _)) = played.first() {
                     return Err(format!("{span}: an empty seat played a command at tick {tick}"));
                 }

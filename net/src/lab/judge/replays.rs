@@ -1,6 +1,6 @@
 //! Each finisher's replay must verify, and must be the whole true history.
 
-use instep_replay::Replay;
+use instep_replay::{Replay, Verdict};
 use instep_sim::Game;
 
 use super::{Settled, Truth};
@@ -60,7 +60,10 @@ impl<G: Game> Lab<G> {
         let found = replay.verify::<G>().map_err(broken)?;
         // A drill that no other player was there to notice is rightly found by the replay.
         let unnoticed = truth.tampered && found.recoveries.is_empty();
-        if !unnoticed && (!found.ok() || found.hash != chain) || found.ticks != tick {
+        // Only a drill can leave the players with a state that the frames do not lead to.
+        let drilled = truth.tampered && found.verdict == Verdict::Partial;
+        let sound = found.ok() || drilled && found.unplayed.is_empty();
+        if !unnoticed && (!sound || found.hash != chain) || found.ticks != tick {
             return Err(format!("should end at tick {tick} in {chain:.16}, but {found}"));
         }
 

@@ -232,7 +232,7 @@ impl<G: Game> Member<G> {
         Ok(())
     }
 
-    fn drop_out(&mut self, reason: LeaveReason, last: Option<Tick>) {
+    pub fn drop_out(&mut self, reason: LeaveReason, last: Option<Tick>) {
         self.exit.get_or_insert(Exit { reason, last, epoch: self.roster.epoch });
     }
 

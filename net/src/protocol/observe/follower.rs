@@ -33,7 +33,8 @@ pub struct Follower<G: Game> {
     due_at: Time,
     reported: Option<Tick>,
     desyncs: u8,
-    needs_snapshot: bool,
+    /// Its state has differed from its donor's.
+    pub needs_snapshot: bool,
 }
 
 impl<G: Game> Follower<G> {
@@ -80,6 +81,8 @@ impl<G: Game> Follower<G> {
         *self = Self {
             fork: Some(fork),
             desyncs: self.desyncs,
+            needs_snapshot: self.needs_snapshot,
+            ask_at: self.ask_at.max(now),
             last_asked: self.last_asked,
             ..Self::new(now)
         };
