@@ -23,6 +23,9 @@ pub enum Error {
     /// Recording would replace a file, and nobody asked for that.
     #[error("{} exists already, and is not overwritten unasked", .0.display())]
     Exists(PathBuf),
+    /// Another recorder holds the file.
+    #[error("another replay is being recorded to {}", .0.display())]
+    InUse(PathBuf),
     /// The file does not begin as a replay does.
     #[error("not an instep replay, or its first bytes are damaged")]
     NotAReplay,

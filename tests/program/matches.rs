@@ -238,3 +238,23 @@ fn ctrl_c_says_goodbye_and_leaves_a_replay_to_resume() {
     let at_the_seam = |file| home.text(&format!("replay dump {file} --tick {stopped}"), 0);
     assert_eq!(at_the_seam("on.replay"), at_the_seam("host.replay"));
 }
+
+#[test]
+fn of_two_players_that_record_to_one_file_one_saves_it_and_the_other_fails() {
+    for overwrite in ["", "--overwrite"] {
+        let home = Home::new();
+        let (mut host, ticket) = host(&home, "--speed 4 --max-ticks 240 --timeout 60");
+        let guest = |name| {
+            let options = format!("--timeout 60 --record same.replay {overwrite}");
+            let mut guest = home.start(&format!("join {ticket} --bot --name {name} {options}"));
+            guest.ticket();
+            guest
+        };
+        let mut guests = [guest("ann"), guest("bob")];
+        let hash = host.wait_for("finished")["hash"].clone();
+        let mut statuses = guests.each_mut().map(Process::status);
+        statuses.sort();
+        assert_eq!(statuses, [Some(0), Some(2)], "{overwrite}");
+        assert_eq!(home.run("replay verify same.replay", 0).one("verified")["hash"], hash);
+    }
+}

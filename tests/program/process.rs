@@ -94,9 +94,14 @@ impl Process {
     /// Waits for the end, and asserts the exit `status`.
     #[track_caller]
     pub fn exits_with(mut self, status: i32) -> Self {
-        while self.next_event().is_some() {}
-        assert_eq!(self.child.wait().unwrap().code(), Some(status), "{}", self.story());
+        assert_eq!(self.status(), Some(status), "{}", self.story());
         self
+    }
+
+    /// Waits for the end, and gives the exit status.
+    pub fn status(&mut self) -> Option<i32> {
+        while self.next_event().is_some() {}
+        self.child.wait().unwrap().code()
     }
 
     /// The events called `name` that have been read.

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use crate::process::Home;
 
 const TICKS: u32 = 600;
+const RESUME: &str = "host --bot --listen 127.0.0.1:0 --speed max --max-ticks 610 --resume";
 
 /// A match of one bot. With a `fault`, its recorder saw a state that playback does not reach.
 struct Recording {
@@ -204,4 +205,26 @@ fn a_reader_that_stops_reading_is_no_error() {
     BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &[][..]));
+}
+
+#[test]
+fn neither_junit_nor_a_resumed_match_overwrites_a_replay() {
+    let home = Home::new();
+    GOOD.save(&home, "a.replay");
+    GOOD.save(&home, "b.replay");
+    let before = fs::read(home.path("a.replay")).unwrap();
+    assert!(home.run("replay verify --junit a.replay b.replay", 2).log().contains("overwrite"));
+    let resume = format!("{RESUME} a.replay --record ./a.replay --overwrite");
+    assert!(home.run(&resume, 2).log().contains("another file"));
+    assert_eq!(fs::read(home.path("a.replay")).unwrap(), before);
+    for _ in 0..2 {
+        home.run("replay verify --junit results.xml b.replay", 0);
+    }
+}
+
+#[test]
+fn a_diverging_replay_is_not_resumed() {
+    let home = Home::new();
+    Recording { fault: Some(Tick(300)), ..GOOD }.save(&home, "a.replay");
+    assert!(home.run(&format!("{RESUME} a.replay"), 2).log().contains("diverges at tick 300"));
 }

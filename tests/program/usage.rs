@@ -75,3 +75,14 @@ fn completions_know_the_games_and_their_options() {
     let script = Home::new().text("completions bash", 0);
     assert!(["tactics", "--layout", "--inject-desync"].iter().all(|word| script.contains(word)));
 }
+
+#[test]
+fn a_ticket_in_the_wrong_place_is_not_printed() {
+    let home = Home::new();
+    let ticket = home.start(&format!("{HOST} --bot")).ticket();
+    let cut = &ticket[..ticket.len() - 9];
+    for arguments in [&ticket, cut, &format!("host {ticket}"), &format!("join {ticket} {ticket}")] {
+        let log = home.run(arguments, 2).log();
+        assert!(log.contains("instep join TICKET") && !log.contains(cut), "{log}");
+    }
+}

@@ -4,6 +4,8 @@ use std::fmt::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use instep_replay::{Error as ReplayError, Label};
+
 use crate::{Error, Result};
 
 pub(crate) struct TestCase {
@@ -18,8 +20,24 @@ pub(crate) struct TestFailure {
     pub details: String,
 }
 
+/// Refuses a `path` that holds a replay or a desync report, even a damaged one: `--junit *.replay`
+/// names one by mistake.
+pub(crate) fn check_target(path: &Path) -> Result<()> {
+    let has_bytes = path.metadata().is_ok_and(|about| about.is_file() && about.len() > 0);
+    if !has_bytes
+        || matches!(Label::of(path), Err(ReplayError::NotAReplay | ReplayError::Io { .. }))
+    {
+        return Ok(());
+    }
+    Err(Error::in_file(
+        path,
+        "--junit would overwrite this replay or report: name a file for the XML",
+    ))
+}
+
 /// Writes one suite to `path`, and makes its folder if that is missing.
 pub(crate) fn save(path: &Path, suite: &str, cases: &[TestCase]) -> Result<()> {
+    check_target(path)?;
     let mut xml = String::new();
     write(&mut xml, Text(suite), cases)?;
     let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);

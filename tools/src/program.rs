@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::error::ErrorKind;
 use clap::{Arg, CommandFactory, FromArgMatches};
 use instep_net::Ticket;
 use instep_replay::Label;
@@ -43,11 +44,21 @@ impl Program {
 
     /// Does what the process's arguments say. Return the result from `main`.
     pub fn run(self) -> ExitCode {
-        let matches = self.command().get_matches();
+        let matches = self.command().try_get_matches();
+        let matches = matches.unwrap_or_else(|error| self.without_tickets(error).exit());
         let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let out = Output::new(cli.json);
         let result = commands::run(&self, cli.command, &out);
         out.settle(result.and_then(|status| out.check().map(|()| status))).into()
+    }
+
+    /// A usage error quotes what it does not understand, and a ticket holds the match's secret.
+    fn without_tickets(&self, error: clap::Error) -> clap::Error {
+        if !error.use_stderr() || !quotes_a_ticket(&error.to_string()) {
+            return error;
+        }
+        let advice = format!("a ticket does not go there: use `{} join TICKET`", self.name);
+        self.command().error(ErrorKind::UnknownArgument, advice)
     }
 
     /// The game called `name`, or else the default game.
@@ -87,4 +98,11 @@ impl Program {
                 if chooses_game { args::add_games(command, &listings) } else { command }
             })
     }
+}
+
+/// By its looks, since a ticket that is mistyped or cut short gives its secret away too.
+fn quotes_a_ticket(text: &str) -> bool {
+    const LONGER_THAN_ANY_WORD: usize = 32;
+    let code_length = |rest: &str| rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    text.split('_').skip(1).any(|rest| code_length(rest) >= LONGER_THAN_ANY_WORD)
 }

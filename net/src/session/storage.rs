@@ -1,6 +1,6 @@
 //! The folder in which sessions keep keys, replays and reports.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -65,12 +65,21 @@ pub(super) fn prepare(to: Option<&Destination>, earlier: Digest) -> Result<Diges
     let Some(Destination::File { path, overwrite }) = to else { return Ok(Digest::default()) };
     let absolute = std::path::absolute(path).map_err(Error::file(path))?;
     let hash = Digest::of(absolute.as_os_str().as_encoded_bytes());
+    if is_being_recorded(path) {
+        return Err(Error::file(path)(io::Error::other("another replay is being recorded to it")));
+    }
     if hash == earlier && !overwrite && path.is_file() {
         let mut names = (1u32..).map(|n| path.with_extension(format!("{n}.{EXTENSION}")));
         let aside = names.find(|name| fs::symlink_metadata(name).is_err());
         fs::rename(path, aside.expect("some name is free")).map_err(Error::file(path))?;
     }
     check_writable(path, *overwrite).map(|()| hash)
+}
+
+/// A recorder locks its file.
+fn is_being_recorded(path: &Path) -> bool {
+    let is_locked = |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+    path.is_file() && File::open(path).is_ok_and(is_locked)
 }
 
 /// Finds out now, and not once all have gathered, whether a replay can go to `path`.

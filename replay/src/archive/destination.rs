@@ -1,6 +1,6 @@
 //! Where a replay goes, and how it gets there without harming another file.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -14,7 +14,7 @@ use crate::{Error, Replay};
 pub enum Destination {
     /// Nowhere but memory.
     Memory,
-    /// A file. Missing folders are made.
+    /// A file, which is locked while it is recorded. Missing folders are made.
     File {
         /// The file.
         path: PathBuf,
@@ -106,7 +106,7 @@ impl Destination {
     }
 }
 
-/// Opens `path` for reading and writing, as a new file unless `overwrite`.
+/// Opens and locks `path` for reading and writing, as a new file unless `overwrite`.
 fn claim(path: &Path, overwrite: bool) -> Result<File, Error> {
     let failed = |error: io::Error| Error::writing(path, &error);
     if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
@@ -117,8 +117,13 @@ fn claim(path: &Path, overwrite: bool) -> Result<File, Error> {
     }
     let mut options = File::options();
     options.read(true).write(true).create(overwrite).create_new(!overwrite);
-    options.open(path).map_err(|error| match error.kind() {
+    let file = options.open(path).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => Error::Exists(path.into()),
         _ => failed(error),
-    })
+    })?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(Error::InUse(path.into())),
+        // A file system without locks must still take replays.
+        Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
+    }
 }

@@ -127,7 +127,8 @@ impl Timeline {
         self.whole_to = self.whole_to.min(tick);
     }
 
-    fn holds_any(&self, ticks: Range<Tick>) -> bool {
+    /// Whether any of `ticks`, which must not be empty, has a frame.
+    pub fn holds_any(&self, ticks: Range<Tick>) -> bool {
         let before = self.spans.range(..ticks.end).next_back();
         before.is_some_and(|(_, span)| span.ticks.end > ticks.start)
     }

@@ -10,6 +10,10 @@ use crate::Error;
 pub const HEAD_BYTES: usize = 21;
 /// A state of the greatest size that would not compress, with room for its framing.
 const BODY_BYTES: usize = limits::STATE_BYTES + 1024;
+/// Disks write whole sectors, so the zeros of a power cut begin at a multiple of this.
+const SECTOR_BYTES: u64 = 512;
+/// Fewer zeros than this at the end of a file may be what was written.
+const LEAST_ZEROS: u64 = 16;
 
 /// What a chunk says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,15 +113,15 @@ impl<R: BufRead> Chunks<R> {
     /// The next whole chunk.
     pub fn next(&mut self) -> Result<Option<Chunk>, Error> {
         let head = self.take(HEAD_BYTES)?;
-        // After a power cut, some file systems give zeros for what never reached the disk.
-        if head.len() < HEAD_BYTES || (head == [0; HEAD_BYTES] && self.only_zeros_follow()?) {
+        if head.len() < HEAD_BYTES {
             self.cut = !head.is_empty();
             return Ok(None);
         }
         let word =
             |at: usize| u32::from_le_bytes([head[at], head[at + 1], head[at + 2], head[at + 3]]);
         if word(17) != crc32fast::hash(&head[..17]) {
-            return Err(self.mismatch("head"));
+            self.cut = self.is_zeroed(&head, self.offset)?;
+            return if self.cut { Ok(None) } else { Err(self.mismatch("head")) };
         }
         let len = word(9) as usize;
         if len > BODY_BYTES {
@@ -129,7 +133,10 @@ impl<R: BufRead> Chunks<R> {
             return Ok(None);
         }
         if word(13) != crc32fast::hash(&body) {
-            return Err(self.mismatch("body"));
+            self.cut = Kind(head[0]) != Kind::END
+                && self.is_zeroed(&body, self.offset + HEAD_BYTES as u64)?
+                && !is_one_bit_off(&body, word(13));
+            return if self.cut { Ok(None) } else { Err(self.mismatch("body")) };
         }
         self.offset += (HEAD_BYTES + len) as u64;
         let ticks = u16::from_le_bytes([head[3], head[4]]);
@@ -149,9 +156,20 @@ impl<R: BufRead> Chunks<R> {
         Ok(bytes)
     }
 
-    fn only_zeros_follow(&mut self) -> io::Result<bool> {
-        let other = self.reader.by_ref().bytes().find(|byte| !matches!(byte, Ok(0)));
-        Ok(other.transpose()?.is_none())
+    /// Whether the file turns to zeros within `part`, just read from `offset`, as it does on file
+    /// systems that give zeros for what never reached the disk before a power cut.
+    fn is_zeroed(&mut self, part: &[u8], offset: u64) -> io::Result<bool> {
+        let kept = part.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
+        let (zeros, end) = (offset + kept as u64, offset + part.len() as u64);
+        let from = if zeros == self.offset { zeros } else { zeros.next_multiple_of(SECTOR_BYTES) };
+        let mut file_end = end;
+        for byte in self.reader.by_ref().bytes() {
+            if byte? != 0 {
+                return Ok(false);
+            }
+            file_end += 1;
+        }
+        Ok(from < end && file_end - from >= LEAST_ZEROS)
     }
 
     fn mismatch(&self, part: &str) -> Error {
@@ -160,6 +178,18 @@ impl<R: BufRead> Chunks<R> {
             self.offset
         ))
     }
+}
+
+/// Whether flipping one bit would give `bytes` the CRC-32 `check`. A body may end in zeros of its
+/// own, and then only this tells a flipped bit from a power cut.
+fn is_one_bit_off(bytes: &[u8], check: u32) -> bool {
+    const POLYNOMIAL: u32 = 0xedb8_8320;
+    // What flipping each bit does to the checksum, from the last bit back.
+    let changes = std::iter::successors(Some(POLYNOMIAL), |change| {
+        Some((change >> 1) ^ ((change & 1) * POLYNOMIAL))
+    });
+    let found = crc32fast::hash(bytes) ^ check;
+    changes.take(bytes.len() * 8).any(|change| change == found)
 }
 
 /// The chunks that fill `bytes`.

@@ -1,6 +1,7 @@
 //! Checking that this build plays a replay as it was recorded.
 
 use std::fmt;
+use std::ops::Range;
 
 use instep_sim::{Digest, Game, Tick};
 
@@ -12,6 +13,9 @@ use crate::{Error, Replay, Versions};
 pub enum Verdict {
     /// Every one did.
     Verified,
+    /// None differs, but some ticks are [`unchecked`](Verification::unchecked) or
+    /// [`unplayed`](Verification::unplayed).
+    Partial,
     /// The match goes another way. The two ticks are one apart if every tick's hash was recorded.
     Diverged {
         /// The last tick known to be right; `None` if the first is wrong already.
@@ -19,6 +23,8 @@ pub enum Verdict {
         /// The first tick known to be wrong.
         bad_by_tick: Tick,
     },
+    /// No hash differs, but the file names another outcome than the same rules give.
+    OtherOutcome,
     /// The state has another layout now, so the replay plays but its hashes cannot be compared.
     Incomparable,
 }
@@ -36,6 +42,12 @@ pub struct Verification {
     pub hash: Digest,
     /// How the match ends in this build.
     pub outcome: Option<String>,
+    /// How the file says that it ended.
+    pub recorded_outcome: Option<String>,
+    /// Ticks that no hash vouches for: they end in a recovery whose state they do not lead to.
+    pub unchecked: Vec<Range<Tick>>,
+    /// Ticks that are out of reach, because a gap has no state at its end to go on from.
+    pub unplayed: Vec<Range<Tick>>,
     /// The ticks at which the recording peer recovered from a desync.
     pub recoveries: Vec<Tick>,
     /// The versions that recorded the replay.
@@ -56,6 +68,15 @@ impl fmt::Display for Verification {
         let Self { ticks, recorded, played, .. } = self;
         match self.verdict {
             Verdict::Verified => write!(f, "it verifies: {ticks} ticks, hash {:.16}", self.hash)?,
+            Verdict::Partial => {
+                write!(f, "it plays to tick {ticks}, hash {:.16}, but is not verified", self.hash)?
+            }
+            Verdict::OtherOutcome => write!(
+                f,
+                "it records the outcome {:?}, but the match ends in {:?}",
+                self.recorded_outcome.as_deref().unwrap_or_default(),
+                self.outcome.as_deref().unwrap_or_default()
+            )?,
             Verdict::Incomparable => write!(
                 f,
                 "it plays {ticks} ticks, but its hashes cannot be compared: \
@@ -72,6 +93,15 @@ impl fmt::Display for Verification {
                     true => write!(f, ", which this build has too"),
                     false => write!(f, ", and this build has {}", played.rules),
                 }?;
+            }
+        }
+        for (stretches, why) in [
+            (&self.unchecked, "are unchecked, as a recovery's state does not follow from them"),
+            (&self.unplayed, "are not played, as a gap has no state to go on from"),
+        ] {
+            if let [first, others @ ..] = &stretches[..] {
+                let more = if others.is_empty() { "" } else { ", and later ones," };
+                write!(f, "; ticks {} to {}{more} {why}", first.start, first.end - 1)?;
             }
         }
         if let Some(tick) = self.recoveries.first() {
@@ -91,6 +121,8 @@ struct Tally {
     first_bad: Option<Tick>,
     /// A recovery cannot excuse `first_bad` any more.
     settled: bool,
+    unchecked: Vec<Range<Tick>>,
+    unplayed: Vec<Range<Tick>>,
 }
 
 impl Tally {
@@ -105,14 +137,34 @@ impl Tally {
         }
     }
 
-    /// The match takes a recorded state at `tick`. If the frames `led_there`, its chain vouches for
-    /// them, and the hashes that differed were those of the desync that the recorder came out of.
-    fn take_state(&mut self, tick: Tick, led_there: bool) {
-        if led_there && !self.settled {
+    /// The match recovers at `tick`. If the restored chain `vouches` for the frames before, the
+    /// hashes that differed were those of the desync that the recorder came out of.
+    fn recover(&mut self, tick: Tick, vouches: bool) {
+        if vouches && !self.settled {
             self.first_bad = None;
+        } else if let (None, Some(good)) = (self.first_bad, self.last_good) {
+            self.unchecked.push(good.next()..tick.next());
         }
+        self.take_state(tick);
+    }
+
+    /// The match goes on from the recorded state at `tick`.
+    fn take_state(&mut self, tick: Tick) {
         self.settled = self.first_bad.is_some();
         self.compare(tick, true);
+    }
+
+    fn verdict(&self, comparable: bool, other_outcome: bool) -> Verdict {
+        match self.first_bad {
+            Some(bad_by_tick) if comparable => {
+                let last_good_tick = self.last_good.filter(|good| *good < bad_by_tick);
+                Verdict::Diverged { last_good_tick, bad_by_tick }
+            }
+            _ if other_outcome => Verdict::OtherOutcome,
+            _ if !comparable => Verdict::Incomparable,
+            _ if self.unchecked.is_empty() && self.unplayed.is_empty() => Verdict::Verified,
+            _ => Verdict::Partial,
+        }
     }
 }
 
@@ -128,23 +180,34 @@ impl Replay {
         &self,
         mut each: impl FnMut(&Playback<G>, Move, &[G::Event]),
     ) -> Result<Verification, Error> {
-        let (archive, anchors) = (&*self.archive, &self.archive.timeline.anchors);
+        let (archive, timeline) = (&*self.archive, &self.archive.timeline);
         let (versions, played) = (archive.maker.versions, Versions::of::<G>());
         let comparable = versions.state == played.state;
         let mut playback = Playback::<G>::new(self)?;
         let (mut tally, mut events) = (Tally::default(), Vec::new());
         let mut step = Some(Move::Jumped);
+        let (mut tick_before, mut chain_before) = (playback.at().tick, playback.at().chain);
         while let Some(came_by) = step {
             let at = playback.at();
-            let anchor = anchors.get(&at.tick);
+            let anchor = timeline.anchors.get(&at.tick);
             match came_by {
                 Move::Played => {
                     if let Some(piece) = playback.cursor.piece() {
                         tally.compare(at.tick, piece == at.chain.piece());
                     }
                 }
-                Move::Restored(led_to) => tally.take_state(at.tick, led_to == at.chain),
-                Move::Jumped if anchor.is_some() => tally.take_state(at.tick, false),
+                Move::Restored(led_to) => {
+                    // The state that was kept may itself be the one that went astray at this tick.
+                    let vouches = [led_to, chain_before.chained(at.hash)].contains(&at.chain);
+                    tally.recover(at.tick, vouches);
+                }
+                Move::Jumped if anchor.is_some() => {
+                    let jumped = tick_before.next()..at.tick.next();
+                    if !jumped.is_empty() && timeline.holds_any(jumped.clone()) {
+                        tally.unplayed.push(jumped);
+                    }
+                    tally.take_state(at.tick);
+                }
                 Move::Jumped => {
                     let equal = archive.begin.is_none_or(|piece| piece == at.chain.piece());
                     tally.compare(at.tick, equal);
@@ -154,31 +217,31 @@ impl Replay {
                 let stored = recorded::<G>(archive, at.tick)?;
                 tally.compare(at.tick, (stored.hash, stored.chain) == (at.hash, at.chain));
             }
+            (tick_before, chain_before) = (at.tick, at.chain);
             each(&playback, came_by, &events);
             events.clear();
             step = playback.advance(&mut events)?;
         }
-        let at = playback.at();
-        if let Some(chain) = archive.end.as_ref().and_then(|end| end.chain)
-            && at.tick == archive.timeline.last
-        {
-            tally.compare(at.tick, chain == at.chain);
+        let (at, outcome) = (playback.at(), playback.runner.outcome());
+        let mut other_outcome = false;
+        if at.tick < timeline.last {
+            tally.unplayed.push(at.tick.next()..timeline.last.next());
+        } else if let Some(end) = &archive.end {
+            tally.compare(at.tick, end.chain.is_none_or(|chain| chain == at.chain));
+            // A player may leave before the end is agreed, and a host may end a match early.
+            let both = end.outcome.as_ref().zip(outcome.as_ref());
+            other_outcome = versions.rules == played.rules && both.is_some_and(|(a, b)| a != b);
         }
-        let verdict = match tally.first_bad {
-            _ if !comparable => Verdict::Incomparable,
-            None => Verdict::Verified,
-            Some(bad_by_tick) => {
-                let last_good_tick = tally.last_good.filter(|good| *good < bad_by_tick);
-                Verdict::Diverged { last_good_tick, bad_by_tick }
-            }
-        };
         let info = self.info();
         Ok(Verification {
-            verdict,
+            verdict: tally.verdict(comparable, other_outcome),
             complete: info.complete(),
             ticks: at.tick,
             hash: at.chain,
-            outcome: playback.runner.outcome(),
+            outcome,
+            recorded_outcome: info.outcome,
+            unchecked: if comparable { tally.unchecked } else { Vec::new() },
+            unplayed: tally.unplayed,
             recoveries: info.recoveries,
             recorded: versions,
             played,

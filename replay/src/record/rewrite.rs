@@ -11,7 +11,8 @@ impl Replay {
     /// Writes the same match again with `options`; `to` may be the file that it came from.
     ///
     /// A replay that does not verify is refused, since new hashes would hide that. The hashes
-    /// of a desync that the recorder recovered from are replaced by the true ones.
+    /// of a desync that the recorder recovered from are replaced by the true ones. Optional
+    /// chunks, which this version does not know, are dropped.
     pub fn rewrite<G: Game>(self, to: Destination, options: RecordOptions) -> Result<Saved, Error> {
         let mut recorder = self.record_again::<G>(options)?;
         drop(self);

@@ -82,6 +82,55 @@ fn zeros_left_by_a_power_cut_count_as_a_cut() {
     assert!(matches!(Replay::from_bytes(live), Err(Error::Damaged(_))));
 }
 
+#[test]
+fn a_power_cut_may_zero_a_chunk_from_any_sector_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("match.replay");
+    Peer::new(Destination::new_file(&path), HASHED).play_to(6000);
+    let live = fs::read(&path).unwrap();
+    for sector in (512..live.len() - 16).step_by(512) {
+        let mut zeroed = live[..sector].to_vec();
+        zeroed.resize(live.len(), 0);
+        // The chunk's own bytes may go on with zeros.
+        let intact = live.iter().zip(&zeroed).take_while(|(a, b)| a == b).count();
+        let lost = &live[intact..(intact + 64).min(live.len())];
+        let expected = Replay::from_bytes(&live[..intact]).unwrap().info().ticks;
+        let found = Replay::from_bytes(&zeroed[..]).map(|replay| replay.info().ticks);
+        assert_eq!(found, Ok(expected), "from {sector}, losing {lost:?}");
+        zeroed.push(1);
+        assert!(matches!(Replay::from_bytes(zeroed), Err(Error::Damaged(_))), "from {sector}");
+    }
+}
+
+#[test]
+fn a_flipped_bit_is_damage_in_a_chunk_that_ends_in_zeros_of_its_own() {
+    let mut chunks = forge::split(&recorded(9, PLAIN));
+    let mut body = vec![0; 1200];
+    body[600] = 1;
+    *chunks.last_mut().unwrap() = forge::Chunk { fields: [200; 9], body };
+    let mut file = forge::join(&chunks);
+    assert!(!Replay::from_bytes(&file[..]).unwrap().info().finished);
+    for bit in forge::MAGIC.len() * 8..file.len() * 8 {
+        file[bit / 8] ^= 1 << (bit % 8);
+        assert!(matches!(Replay::from_bytes(&file[..]), Err(Error::Damaged(_))), "bit {bit}");
+        file[bit / 8] ^= 1 << (bit % 8);
+    }
+}
+
+#[test]
+fn a_file_has_one_recorder_at_a_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("match.replay");
+    let to = || Destination::File { path: path.clone(), overwrite: true };
+    let mut first = Peer::new(to(), PLAIN);
+    first.play_to(100);
+    let second = Recorder::<Walk>::new(to(), PLAIN, &setup(), &START, None);
+    assert_eq!(second.map(drop), Err(Error::InUse(path.clone())));
+    let other = Replay::from_bytes(recorded(9, PLAIN)).unwrap();
+    assert_eq!(other.rewrite::<Walk>(to(), PLAIN), Err(Error::InUse(path.clone())));
+    assert_whole(&first.replay(), 100);
+}
+
 struct Disk {
     bytes: Cursor<Vec<u8>>,
     room: u64,

@@ -195,3 +195,38 @@ fn a_setup_comes_back_exactly_and_only_to_its_own_game() {
     let other = Error::OtherGame { found: "nested".into(), expected: "walk" };
     assert_eq!(replay.verify::<Walk>(), Err(other));
 }
+
+/// A match that is won as it begins.
+struct Won<const RULES: u32>;
+
+impl<const RULES: u32> Game for Won<RULES> {
+    const NAME: &'static str = "won";
+    const RULES_VERSION: u32 = RULES;
+    type Setup = ();
+    type State = ();
+    type Input = ();
+    type Event = ();
+
+    fn start((): &(), _: &Start) {}
+
+    fn step((): &(), (): &mut (), _: &Frame<()>, _: &mut Vec<()>) {}
+
+    fn outcome((): &(), (): &()) -> Option<String> {
+        Some("won".into())
+    }
+}
+
+#[test]
+fn the_recorded_outcome_must_be_the_one_that_the_same_rules_give() {
+    let claiming = |outcome| {
+        let recorder = Recorder::<Won<1>>::new(Destination::Memory, PLAIN, &(), &START, None);
+        recorder.unwrap().into_replay(outcome).unwrap()
+    };
+    for honest in [Some("won"), None] {
+        assert!(claiming(honest).verify::<Won<1>>().unwrap().ok());
+    }
+    let found = claiming(Some("lost")).verify::<Won<1>>().unwrap();
+    assert_eq!(found.verdict, Verdict::OtherOutcome);
+    assert_eq!(found.to_string(), r#"it records the outcome "lost", but the match ends in "won""#);
+    assert!(claiming(Some("lost")).verify::<Won<2>>().unwrap().ok());
+}

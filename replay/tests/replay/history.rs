@@ -116,7 +116,46 @@ fn a_recovery_binds_whatever_the_frames_led_to_and_reaches_joiners() {
     joiner.skip_to(end.clone()).fill_from(&mut donor);
     for replay in [donor.replay(), joiner.replay()] {
         let found = replay.verify::<Walk>().unwrap();
-        assert!(found.ok() && found.complete && found.hash == end.chain, "{found}");
+        assert!(found.complete && found.hash == end.chain, "{found}");
+        assert!(found.verdict == Verdict::Partial && !found.ok(), "{found}");
+        assert!(found.to_string().contains("ticks 1 to 200 are unchecked"), "{found}");
+        assert!(replay.rewrite::<Walk>(Destination::Memory, HASHED).is_err());
+    }
+}
+
+#[test]
+fn a_kept_state_that_went_astray_vouches_for_the_frames_before_it() {
+    let mut keeper = Peer::in_memory(PLAIN);
+    keeper.runner.inject_desync(Some(Tick(400))).unwrap();
+    let kept = keeper.play_to(400).runner.checkpoint().clone();
+    let verify = |script| {
+        let mut peer = Peer::in_memory(PLAIN);
+        peer.play_to(300).script = script;
+        peer.play_to(410).script = 0;
+        peer.restore(kept.clone()).play_to(600);
+        peer.replay().verify::<Walk>().unwrap()
+    };
+    assert_eq!(verify(0).verdict, Verdict::Verified);
+    let other_inputs = verify(5);
+    assert_eq!(other_inputs.verdict, Verdict::Partial);
+    assert_eq!(other_inputs.unchecked, vec![Tick(257)..Tick(401); 1]);
+}
+
+#[test]
+fn frames_that_cannot_be_reached_are_neither_verified_nor_rewritten() {
+    for (later_snapshot, last_unplayed) in [(false, 200), (true, 300)] {
+        let mut peer = Peer::in_memory(PLAIN);
+        peer.play_to(50).runner.restore(truth(99));
+        peer.play_to(200);
+        if later_snapshot {
+            peer.skip_to(truth(300)).play_to(400);
+        }
+        let replay = peer.replay();
+        let found = replay.verify::<Walk>().unwrap();
+        let words = format!("ticks 51 to {last_unplayed} are not played");
+        assert!(!found.ok() && found.to_string().contains(&words), "{found}");
+        let refusal = replay.rewrite::<Walk>(Destination::Memory, PLAIN).unwrap_err();
+        assert!(refusal.to_string().contains(&words), "{refusal}");
     }
 }
 

@@ -1,5 +1,6 @@
 //! Follows a match without a window.
 
+use std::io;
 use std::time::{Duration, Instant};
 
 use instep_net::protocol::Presence;
@@ -31,6 +32,7 @@ pub(super) fn follow<G: Game>(
         lobby: Vec::new(),
         waiting_for: Seats::NONE,
         quorum_lost: None,
+        recording_failure: None,
         stats_shown: Instant::now(),
     };
     let mut glanced = Instant::now();
@@ -47,7 +49,10 @@ pub(super) fn follow<G: Game>(
             if interrupt::asked() || done() { follower.session.leave() } else { follower.glance() }
         }
     }
-    let summary = follower.session.close();
+    let mut summary = follower.session.close();
+    if let (Ok(None), Some(cause)) = (&summary.replay, follower.recording_failure) {
+        summary.replay = Err(io::Error::other(cause).into());
+    }
     if let Some(finished) = finished {
         news::tell(&finished, out);
     }
@@ -62,6 +67,7 @@ struct Follower<'a, G: Game> {
     lobby: Vec<(Seats, String)>,
     waiting_for: Seats,
     quorum_lost: Option<Instant>,
+    recording_failure: Option<String>,
     stats_shown: Instant,
 }
 
@@ -72,6 +78,7 @@ impl<G: Game> Follower<'_, G> {
             Event::Started { .. } => {
                 self.progress.get_or_insert_with(|| self.out.progress("ticks", None));
             }
+            Event::RecordingFailed(cause) => self.recording_failure = Some(cause.clone()),
             Event::QuorumLost if self.args.alone_after.is_none() => {
                 self.out.log("With --alone-after SECONDS, a bot goes on alone instead of waiting.");
             }

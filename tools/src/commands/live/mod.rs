@@ -69,6 +69,10 @@ pub(super) fn host<G: Game>(
     out: &Output,
 ) -> Result<Status> {
     let hosting = match &args.resume {
+        Some(file) if args.peer.records_to(file) => {
+            let why = "the new replay begins where this one ends, so --record needs another file";
+            return Err(Error::in_file(file, why));
+        }
         Some(file) => args.rules.resumed(file)?,
         None => args.rules.hosting(&title)?,
     };
@@ -115,8 +119,9 @@ pub(super) fn join<G: Game>(
     let feed_error = Arc::new(OnceLock::new());
     if let Some(field) = args.field {
         let (title, out, error) = (Arc::clone(&title), out.clone(), Arc::clone(&feed_error));
+        let mut watcher = feed::Watcher::of(field);
         options.config.on_tick = Some(Box::new(move |setup, _, at| {
-            if let Err(cause) = title.feed.print(setup, at, field, feed::now_ms(), &out) {
+            if let Err(cause) = title.feed.print(setup, at, &mut watcher, feed::now_ms(), &out) {
                 error.get_or_init(|| cause);
             }
         }));

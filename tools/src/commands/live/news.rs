@@ -141,7 +141,12 @@ pub(crate) fn conclude(summary: Summary, out: &Output) -> Result<Status> {
     if let Some(path) = replay_file(&summary).map(Path::display) {
         out.event("saved", json!({"file": path.to_string()}), format_args!("Replay: {path}"));
     }
-    let unsaved = summary.replay.err().map(|cause| Error::new(format!("no replay: {cause}")));
+    let unsaved = match (&summary.replay, &summary.ending) {
+        (Err(cause), _) => Some(Error::new(format!("no replay: {cause}"))),
+        // These commands record every match.
+        (Ok(None), Ok(Some(_))) => Some(Error::new("no replay: its file could not be opened")),
+        _ => None,
+    };
     let mut errors = summary.ending.err().map(session_error).into_iter().chain(unsaved);
     let Some(mut first) = errors.next() else { return Ok(Status::failed_if(summary.desyncs > 0)) };
     errors.for_each(|other| out.error(&other));

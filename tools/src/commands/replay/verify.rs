@@ -23,6 +23,7 @@ pub(super) fn run(
     junit: Option<&Path>,
     out: &Output,
 ) -> Result<Status> {
+    junit.map(junit::check_target).transpose()?;
     let files: Vec<_> = shard.pick(find(paths)?).collect();
     let progress = out.progress("replays", Some(files.len() as u64));
     let (done, results) = channel();
@@ -80,6 +81,7 @@ pub(crate) fn tell(file: &Path, result: &Result<Verification>, out: &Output) -> 
     };
     let mut fields = json!({"file": file, "ok": found.ok(), "complete": found.complete,
         "ticks": found.ticks, "hash": found.hash.to_string(), "outcome": found.outcome,
+        "unchecked": found.unchecked, "unplayed": found.unplayed,
         "comparable": found.verdict != Verdict::Incomparable, "message": found.to_string()});
     if let Verdict::Diverged { last_good_tick, bad_by_tick } = found.verdict {
         (fields["last_good_tick"], fields["bad_by_tick"]) =
