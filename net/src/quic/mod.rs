@@ -1,6 +1,7 @@
 //! The default transport: QUIC on one UDP socket, by quinn. It contacts nobody but the peers.
 
 mod config;
+mod plain;
 pub(crate) mod routes;
 mod socket;
 mod tls;
@@ -10,7 +11,7 @@ use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 
-use quinn::{AsyncUdpSocket, Runtime, TokioRuntime};
+use quinn::{AsyncUdpSocket, TokioRuntime};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
@@ -26,7 +27,7 @@ pub fn on_socket(
     routes: Vec<Route>,
     key: &PrivateKey,
 ) -> io::Result<impl Transport + use<>> {
-    on_abstract_socket(TokioRuntime.wrap_udp_socket(socket)?, routes, key, random())
+    on_abstract_socket(plain::wrap(socket)?, routes, key, random())
 }
 
 /// The same on any of quinn's sockets, such as one in memory. On tokio's paused clock, runs with
