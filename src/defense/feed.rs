@@ -20,7 +20,7 @@ pub fn snapshot(setup: &Setup, state: &State, moment: &Moment) -> Result<Option<
         Some(ahead) => moment.after_ms(ahead),
         None => {
             let ago = moment.rate.duration(state.clock - reading);
-            moment.now_ms.saturating_sub(ago.as_micros().div_ceil(1000) as u64)
+            moment.stepped_ms.saturating_sub(ago.as_micros().div_ceil(1000) as u64)
         }
     };
     Ok(Some(json!({

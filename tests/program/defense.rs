@@ -106,6 +106,7 @@ fn the_watch_feed_moves_the_deadline_on_by_the_paused_time_and_tells_of_overtime
     let ms = |value: &Value| value.as_i64().unwrap();
     assert_eq!([300, 360, 423].map(|tick| at(tick, "paused")), [false, true, false]);
     assert_eq!(at(300, "battle"), at(420, "battle"));
+    assert_eq!(at(300, "deadline"), at(420, "deadline"), "it stands still meanwhile");
     assert_eq!(ms(&at(423, "deadline")) - ms(&at(300, "deadline")), 2000);
     assert_eq!((at(300, "phase"), at(300, "overtimeAt")), ("combat".into(), Value::Null));
 

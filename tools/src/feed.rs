@@ -19,14 +19,17 @@ pub struct Moment {
     pub paused: bool,
     /// The time of `tick`, in milliseconds since the Unix epoch.
     pub now_ms: u64,
+    /// The same for the last tick that was not paused. Deadlines count from it, so they stand
+    /// still during a pause, and then move on by its length.
+    pub stepped_ms: u64,
     /// The match's tick rate.
     pub rate: TickRate,
 }
 
 impl Moment {
-    /// The time `ticks` from now, in milliseconds since the Unix epoch: for deadlines.
+    /// The time `ticks` after the game's last step, in milliseconds since the Unix epoch: for deadlines.
     pub fn after_ms(&self, ticks: u32) -> u64 {
-        self.now_ms.saturating_add(self.rate.duration(ticks).as_millis() as u64)
+        self.stepped_ms.saturating_add(self.rate.duration(ticks).as_millis() as u64)
     }
 }
 
@@ -39,6 +42,18 @@ pub(crate) struct Feed<G: Game> {
     pub snapshot: Box<Snapshot<G>>,
 }
 
+/// One reader of a feed.
+pub(crate) struct Watcher {
+    field: u8,
+    stepped_ms: Option<u64>,
+}
+
+impl Watcher {
+    pub fn of(field: u8) -> Self {
+        Self { field, stepped_ms: None }
+    }
+}
+
 impl<G: Game> Feed<G> {
     /// The feed of a game that has none of its own.
     pub fn whole_state() -> Self {
@@ -48,20 +63,22 @@ impl<G: Game> Feed<G> {
         Self { every_ticks: 60, snapshot: Box::new(snapshot) }
     }
 
-    /// Prints the snapshot of `field`, if one is due at this tick.
+    /// Call it for every tick: it prints a snapshot when one is due.
     pub fn print(
         &self,
         setup: &G::Setup,
         at: &Checkpoint<G>,
-        field: u8,
+        watcher: &mut Watcher,
         now_ms: u64,
         out: &Output,
     ) -> Result<()> {
+        let stepped_ms = watcher.stepped_ms.filter(|_| at.paused).unwrap_or(now_ms);
+        watcher.stepped_ms = Some(stepped_ms);
         if !at.tick.0.is_multiple_of(self.every_ticks.max(1)) {
             return Ok(());
         }
-        let rate = G::tick_rate(setup);
-        let moment = Moment { field, tick: at.tick, paused: at.paused, now_ms, rate };
+        let (field, rate) = (watcher.field, G::tick_rate(setup));
+        let moment = Moment { field, tick: at.tick, paused: at.paused, now_ms, stepped_ms, rate };
         let mut line = match (self.snapshot)(setup, &at.state, &moment)? {
             None => return Ok(()),
             Some(object @ Value::Object(_)) => object,

@@ -1,6 +1,6 @@
 //! What the board and the battles both show: ground, ranges, and units on their bases.
 
-use instep_defense::area::{Arena, BOSS_SHIFT, Gate};
+use instep_defense::area::{Arena, BOSS_SHIFT, Gate, mirrored};
 use instep_defense::{RouteId, Setup, UnitId};
 use instep_sim::Seat;
 use instep_sim::grid::{Cell, Dir};
@@ -38,12 +38,16 @@ pub fn ground(screen: &mut Screen, grid: Grid, arena: Arena) {
 /// Arrows that march along the way that walkers take from `gate`, or a dashed line for flyers.
 pub fn route(screen: &Screen, gate: Gate, flying: bool) {
     let (setup, state, grid) = (screen.setup, screen.state, screen.layout.board);
-    let (arena, shift) = match setup.round(state.round).boss {
-        Some(_) => (Arena::SoloBoss, BOSS_SHIFT),
+    let boss = setup.round(state.round).boss;
+    // Ties between paths break the same way on both halves, so the right one is no mirror image.
+    let right = boss.is_some() && state.pairs().any(|(_, right)| right == Some(screen.seat));
+    let (arena, shift) = match boss {
+        Some(_) => (if right { Arena::Boss } else { Arena::SoloBoss }, BOSS_SHIFT),
         None => (Arena::Normal, Cell::ZERO),
     };
     let ground = setup.ground(state.stage, arena);
-    let path = ground.path(RouteId::new(gate, false));
+    let path = ground.path(RouteId::new(gate, right));
+    let path = path.map(|cell| if right { mirrored(cell) } else { cell });
     let path: Vec<_> = path.map(|cell| grid.rect(cell - shift).center()).collect();
     if let (true, [first, .., last]) = (flying, &path[..]) {
         let ends = [first.lerp(*last, 0.05), first.lerp(*last, 0.95)];

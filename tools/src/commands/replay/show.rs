@@ -101,13 +101,14 @@ pub(super) fn watch<G: Game>(
     let mut player = open(file)?.player::<G>().in_file(file)?;
     let (first, rate) = (player.tick(), G::tick_rate(player.setup()));
     let (began, began_ms) = (Instant::now(), feed::now_ms());
+    let mut watcher = feed::Watcher::of(field);
     while !out.is_closed() && player.step(&mut Vec::new()).in_file(file)?.is_some() {
         let played = rate.duration(player.tick().since(first));
         if let Speed::Times(times) = speed {
             std::thread::sleep(played.div_f64(times).saturating_sub(began.elapsed()));
         }
         let now_ms = began_ms + played.as_millis() as u64;
-        title.feed.print(player.setup(), player.checkpoint(), field, now_ms, out)?;
+        title.feed.print(player.setup(), player.checkpoint(), &mut watcher, now_ms, out)?;
     }
     Ok(Status::Success)
 }
