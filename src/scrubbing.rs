@@ -15,7 +15,11 @@ fn scrub_frames() {
     let (title, folder) = (crate::defense::title(), tempfile::tempdir().unwrap());
     let (setup, path) = (title.setup(None, &Options::default()).unwrap(), folder.path().join("a"));
     let to = Destination::File { path: path.clone(), overwrite: false };
-    let played = BotMatch::<instep_defense::Defense>::new(setup, Start { seed: 1, seats: 4 }, instep_defense::bot);
+    let played = BotMatch::<instep_defense::Defense>::new(
+        setup,
+        Start { seed: 1, seats: 4 },
+        instep_defense::bot,
+    );
     let last = played.record(to, RecordOptions::default()).unwrap().open().unwrap().info().ticks;
 
     let context = Context::default();

@@ -1,5 +1,7 @@
 //! The matches of defense that are measured.
 
+use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -7,14 +9,18 @@ use instep_defense::{Command, Content, Defense, Enemy, Files, Setup, State};
 use instep_replay::{BotMatch, Destination, RecordOptions, Saved};
 use instep_sim::{Bot, Frame, Rng, Runner, Seat, Start};
 
-/// The game's own data.
-const FILES: Files = Files {
-    config: include_str!("../../data/config.json"),
-    stages: include_str!("../../data/stages.json"),
-    units: include_str!("../../data/units.json"),
-    enemies: include_str!("../../data/enemies.json"),
-    waves: include_str!("../../data/waves.json"),
-};
+/// The game's own data. It is read and not embedded, since it lies outside this package.
+fn bundled() -> Result<Content> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../data");
+    let read = |name| fs::read_to_string(folder.join(name)).context(name);
+    Ok(Content::read(Files {
+        config: &read("config.json")?,
+        stages: &read("stages.json")?,
+        units: &read("units.json")?,
+        enemies: &read("enemies.json")?,
+        waves: &read("waves.json")?,
+    })?)
+}
 
 fn of_four_bots(content: Content, seed: u64, bot: impl Bot<Defense>) -> Result<BotMatch<Defense>> {
     let setup = Setup::new(content, None, None)?;
@@ -23,13 +29,13 @@ fn of_four_bots(content: Content, seed: u64, bot: impl Bot<Defense>) -> Result<B
 
 /// A default match of four bots.
 pub fn standard(seed: u64, to: Destination) -> Result<Saved> {
-    let game = of_four_bots(Content::read(FILES)?, seed, instep_defense::bot)?;
+    let game = of_four_bots(bundled()?, seed, instep_defense::bot)?;
     Ok(game.record(to, RecordOptions::default())?)
 }
 
 /// The default mode's rounds over and over, with leaks that cost little.
 fn endless() -> Result<Content> {
-    let mut content = Content::read(FILES)?;
+    let mut content = bundled()?;
     let config = &mut content.config;
     (config.start_lp, config.leak_cap) = (200, 1);
     let mode = config.modes.get_mut(&config.default_mode).context("no default mode")?;

@@ -7,10 +7,6 @@
 //! A game calls [`Session`]. Below it, [`protocol`] decides everything without any I/O,
 //! and a [`transport`] moves the bytes.
 //!
-//! ```no_run
-#![doc = include_str!("../examples/minimal.rs")]
-//! ```
-//!
 //! | Feature | Adds |
 //! |---|---|
 //! | `iroh` | Play across home routers, through a [`Relay`] |

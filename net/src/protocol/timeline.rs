@@ -48,7 +48,7 @@ impl<G: Game> Timeline<G> {
         runner.inject_desync(cx.config.inject_desync)?;
         let at = runner.checkpoint().clone();
         let recorder = cx.config.record.take().map(|to| {
-            let options = cx.config.record_options.clone();
+            let options = cx.config.record_options;
             Recorder::<G>::new(to, options, &terms.setup, &terms.start, terms.origin.as_ref())
         });
         let mut recorder = recorder.transpose().unwrap_or_else(|error| {
