@@ -5,5 +5,6 @@ mod defense;
 mod matches;
 mod process;
 mod replays;
+mod soak;
 mod tactics;
 mod usage;

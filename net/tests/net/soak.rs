@@ -51,3 +51,20 @@ fn on_the_bare_wire() {
 fn through_real_quic() {
     run("soak::through_real_quic", Wire::Quic, seeds_or(1000..1006));
 }
+
+#[test]
+fn the_judge_objects_when_a_peer_is_told_other_inputs_than_the_rest() -> Outcome {
+    let mut lab = of(3).start()?;
+    let (honest, forged) = ([0x5a; 2], [0x77; 2]);
+    lab.tap(Node(2), move |sent| {
+        let found = sent.bytes.windows(2).position(|bytes| bytes == honest);
+        if let Some(at) = found.filter(|_| sent.to == HOST) {
+            sent.bytes[at..at + 2].copy_from_slice(&forged);
+        }
+        Fate::Send
+    });
+    lab.send(Node(2), 0, honest.into()).unwrap();
+    let what = lab.run_for(secs(1)).unwrap_err().what;
+    assert!(what.contains("two inputs for seats {2}"), "{what}");
+    Ok(())
+}

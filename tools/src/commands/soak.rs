@@ -102,3 +102,20 @@ impl SoakArgs {
         shlex::try_join(words.iter().map(String::as_str)).expect("arguments hold no NUL")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::{Command, FromArgMatches};
+    use instep_net::lab::Tally;
+
+    use super::*;
+
+    #[test]
+    fn the_repeat_command_keeps_all_that_shapes_a_match() {
+        let words = ["soak", "--seeds", "0..99", "--players", "3", "--quic", "--data", "my data"];
+        let matches = SoakArgs::augment_args(Command::new("soak")).get_matches_from(words);
+        let repeat = SoakArgs::from_arg_matches(&matches).unwrap().repeat::<Tally>(42);
+        let tail = " soak --game tally --data 'my data' --seeds 42 --players 3 --quic --story";
+        assert!(repeat.ends_with(tail), "{repeat}");
+    }
+}
