@@ -110,7 +110,8 @@ impl<G: Game> History<G> {
 
     /// Checks that every other branch leaves `truth` for the one reason that the protocol allows:
     /// its peer had not heard that a player had left, perhaps before its first tick. Returns how many there are.
-    pub fn check_branches(&self, truth: &[MomentId]) -> Result<u32, String> {
+    /// `starts` are the ticks at which players were seated.
+    pub fn check_branches(&self, truth: &[MomentId], starts: &[Tick]) -> Result<u32, String> {
         let mut void = 0;
         for (index, &id) in truth.iter().enumerate() {
             let moment = &self[id];
@@ -124,7 +125,12 @@ impl<G: Game> History<G> {
                 let unheard = |Moment { frame, .. }: &Moment<G>| {
                     !((frame.left - own.left) | (own.joined - frame.joined)).is_empty()
                 };
-                if !shown.is_none_or(unheard) {
+                // Nor does any frame show a stay that begins in a pause and replaces another, or is empty.
+                let hidden = |shown: &Moment<G>| {
+                    own.paused != moment.frame.paused
+                        && starts.iter().any(|start| (own.tick..=shown.frame.tick).contains(start))
+                };
+                if !shown.is_none_or(|shown| unheard(shown) || hidden(shown)) {
                     return Err(format!(
                         "{} is not the true one: {}",
                         describe(own),

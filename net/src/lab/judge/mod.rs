@@ -204,7 +204,7 @@ impl<G: Game> Lab<G> {
     fn ticks(&self) -> Vec<Tick> {
         let mut nodes: Vec<_> = self.with_duty(Duty::Finish).collect();
         if nodes.is_empty() {
-            nodes.extend(self.seated());
+            nodes.extend(self.seated().filter(|&node| self.phase(node) == Phase::Playing));
         }
         nodes.into_iter().map(|node| self.tick(node)).collect()
     }

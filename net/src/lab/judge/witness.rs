@@ -96,7 +96,9 @@ impl<G: Game> Witness<G> {
     pub(super) fn audit(&self, ending: &Ending) -> Result<Truth<G::Input>, String> {
         let history = &self.seen.lock().history;
         let branch = history.branch(ending.tick, ending.chain)?;
-        let void_branches = if self.forked { 0 } else { history.check_branches(&branch)? };
+        let starts: Vec<_> = self.ledgers.iter().flat_map(|it| &it.starts).copied().collect();
+        let void_branches =
+            if self.forked { 0 } else { history.check_branches(&branch, &starts)? };
         let frames: Vec<_> = branch.iter().map(|&id| history[id].frame.clone()).collect();
         let seats = Seats::first(frames.first().map_or(0, |frame| frame.inputs.len() as u8));
         let mut commands = 0;
