@@ -346,3 +346,17 @@ fn a_side_without_a_quorum_gives_up_after_its_patience() -> Outcome {
     assert_eq!(lab.finish()?.finishers, nodes(0..2));
     Ok(())
 }
+
+#[test]
+fn a_freeze_is_not_taken_for_a_dead_players_round_trip() -> Outcome {
+    let mut lab = of(3).start()?;
+    lab.freeze(Node(1), secs(4));
+    lab.run_for(ms(300))?;
+    lab.crash(Node(2));
+    lab.run_for(ms(3720))?;
+    // Ballots are timed by round trips, and nothing would ever correct this one.
+    let peers = stats(&lab, Node(1)).peers;
+    let dead = peers.iter().find(|peer| peer.seats.contains(Seat(2))).expect("it is not out yet");
+    assert!(dead.round_trip < ms(100), "{dead:?}");
+    lab.finish().map(drop)
+}

@@ -80,6 +80,11 @@ pub struct Ballots {
 }
 
 impl Ballots {
+    /// Forgets how long this member meant to wait for a ballot that had no quorum.
+    pub fn take_turn_anew(&mut self) {
+        self.turn_at = None;
+    }
+
     /// Whether a ballot has begun. Promises freeze things, so it must then be brought to an end.
     pub fn is_active(&self) -> bool {
         self.promised.is_some()

@@ -198,8 +198,9 @@ impl<G: Game> Member<G> {
     }
 
     fn longest_round_trip(&self) -> Duration {
-        let longest = self.remotes.iter().map(|remote| remote.round_trip).max();
-        longest.unwrap_or_default().min(Duration::from_secs(2))
+        // The figure of a member that is no longer heard may be an outage's, and never recovers.
+        let heard = self.remotes.iter().filter(|remote| remote.is_fresh(self.sent_at));
+        heard.map(|remote| remote.round_trip).max().unwrap_or_default().min(remote::SLOWEST)
     }
 
     /// Handles a message from the member named `from`.

@@ -13,6 +13,8 @@ use crate::protocol::{LeaveReason, LinkId, Time, Trouble};
 
 /// After this long without a packet, what it has reported is stale.
 const STALE: Duration = Duration::from_millis(500);
+/// A longer round trip is an outage, or a freeze at either end.
+pub const SLOWEST: Duration = Duration::from_secs(2);
 /// How long having been waited for counts against its link.
 const GRUDGE: Duration = Duration::from_secs(5);
 
@@ -97,7 +99,7 @@ impl Remote {
 
     pub fn take_status(&mut self, status: Status, now: Time) {
         self.gauge.count_sent(status.sent);
-        if let Some(sample) = status.echo.map(|echo| echo.age(now)) {
+        if let Some(sample) = status.echo.map(|echo| echo.age(now)).filter(|&age| age < SLOWEST) {
             let before = if self.round_trip.is_zero() { sample } else { self.round_trip };
             self.round_trip = (before * 3 + sample) / 4;
         }
@@ -118,12 +120,17 @@ impl Remote {
     pub fn path(&self, now: Time) -> Option<Path> {
         let (inbound, outbound) = self.gauge.transit.zip(self.status.transit)?;
         let path = Path { inbound, inbound_tail: self.gauge.tail, outbound, status: self.status };
-        (now < self.heard_at + STALE).then_some(path)
+        self.is_fresh(now).then_some(path)
+    }
+
+    /// Whether it has been heard just now.
+    pub fn is_fresh(&self, now: Time) -> bool {
+        now < self.heard_at + STALE
     }
 
     pub fn trouble(&self, now: Time) -> Option<Trouble> {
         let waited_for = self.waited_for_at.is_some_and(|at| now < at + GRUDGE);
-        if now > self.heard_at + STALE {
+        if !self.is_fresh(now) {
             Some(Trouble::Silent)
         } else if self.status.slow {
             Some(Trouble::SlowMachine)

@@ -115,6 +115,7 @@ impl<G: Game> Member<G> {
                 if self.roster.is_quorum(heard.map(|remote| remote.id).chain([self.id]).collect()) {
                     // The others' links may need a moment longer to heal.
                     (self.cut_off_since, self.listening_since) = (None, cx.now);
+                    self.ballots.take_turn_anew();
                     cx.events.push(Event::QuorumRegained);
                 } else if cx.now > since + cx.config.patience {
                     cx.fail(Failure::CutOff(cx.config.patience));
