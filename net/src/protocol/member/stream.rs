@@ -7,15 +7,6 @@ use instep_sim::{Seats, Tick, limits};
 use super::UNAGREED;
 use crate::protocol::wire::{Batch, Malformed, Reader, put_varint};
 
-/// An entry that differs from the one before it.
-#[derive(Default)]
-struct Change {
-    tick: Tick,
-    entry: Vec<u8>,
-    /// How it differs, if it was written here: it is sent many times before it is acknowledged.
-    difference: Vec<u8>,
-}
-
 pub struct Stream {
     pub seats: Seats,
     /// The first tick that its member plays.
@@ -28,8 +19,9 @@ pub struct Stream {
     pub frozen: bool,
     /// The entry that its writer last coded a batch against, and may again.
     base: Tick,
-    changes: VecDeque<Change>,
-    spare: Vec<Change>,
+    /// The ticks at which the entry changes, with the new entry.
+    changes: VecDeque<(Tick, Vec<u8>)>,
+    spare: Vec<Vec<u8>>,
     scratch: Vec<u8>,
 }
 
@@ -52,14 +44,14 @@ impl Stream {
     /// How many changes lie at or before `tick`. Those of interest are near the end.
     #[inline]
     fn changes_through(&self, tick: Tick) -> usize {
-        self.changes.iter().rposition(|change| change.tick <= tick).map_or(0, |index| index + 1)
+        self.changes.iter().rposition(|(at, _)| *at <= tick).map_or(0, |index| index + 1)
     }
 
     /// The entry at `tick`, or the newest if `tick` has yet to come, with the tick that it dates from.
     #[inline]
     pub fn entry(&self, tick: Tick) -> Option<(Tick, &[u8])> {
-        let change = self.changes.iter().rfind(|change| change.tick <= tick)?;
-        Some((change.tick, &change.entry))
+        let (since, entry) = self.changes.iter().rfind(|(at, _)| *at <= tick)?;
+        Some((*since, entry))
     }
 
     pub fn buffered(&self) -> usize {
@@ -70,31 +62,22 @@ impl Stream {
     #[inline]
     pub fn prune(&mut self, agreed: Tick) {
         let needed = self.base.clamp(agreed - UNAGREED, agreed);
-        while self.changes.get(1).is_some_and(|next| next.tick <= needed) {
-            self.spare.extend(self.changes.pop_front());
+        while self.changes.get(1).is_some_and(|(tick, _)| *tick <= needed) {
+            self.spare.extend(self.changes.pop_front().map(|(_, entry)| entry));
         }
     }
 
-    #[inline]
     pub fn push(&mut self, entry: &[u8]) {
         self.have = self.have.next();
-        if let Some(mut change) = self.change_to(self.have, entry) {
-            let before = self.changes.back().map(|last| &last.entry[..]);
-            put_difference(before.unwrap_or_default(), entry, &mut change.difference);
-            self.changes.push_back(change);
-        }
+        self.note(self.have, entry);
     }
 
-    /// The change that `entry` is at `tick`, unless it repeats the last.
-    #[inline]
-    fn change_to(&mut self, tick: Tick, entry: &[u8]) -> Option<Change> {
-        self.changes.back().is_none_or(|last| last.entry != entry).then(|| {
-            let mut change = self.spare.pop().unwrap_or_default();
-            change.tick = tick;
-            entry.clone_into(&mut change.entry);
-            change.difference.clear();
-            change
-        })
+    fn note(&mut self, tick: Tick, entry: &[u8]) {
+        if self.changes.back().is_none_or(|(_, last)| last != entry) {
+            let mut kept = self.spare.pop().unwrap_or_default();
+            entry.clone_into(&mut kept);
+            self.changes.push_back((tick, kept));
+        }
     }
 
     /// Codes the entries from `first` through `last` into `out`. Each change is the count of
@@ -115,20 +98,17 @@ impl Stream {
             false => self.changes_through(first - 1),
         };
         let mut base =
-            start.checked_sub(1).filter(|_| !fresh).map(|index| &self.changes[index].entry[..]);
+            start.checked_sub(1).filter(|_| !fresh).map(|index| &self.changes[index].1[..]);
         let mut cursor = first;
-        for Change { tick, entry, difference } in
-            self.changes.range(start..).take_while(|change| count > 0 && change.tick <= last)
+        for (tick, entry) in
+            self.changes.range(start..).take_while(|(tick, _)| count > 0 && *tick <= last)
         {
             let resized = base.is_none_or(|base| base.len() != entry.len());
             put_varint(out, u64::from(tick.since(cursor)) << 1 | u64::from(resized));
             if resized {
                 put_varint(out, entry.len() as u64);
             }
-            match base {
-                Some(_) if !difference.is_empty() => out.extend_from_slice(difference),
-                _ => put_difference(base.unwrap_or_default(), entry, out),
-            }
+            put_difference(base.unwrap_or_default(), entry, out);
             (base, cursor) = (Some(&entry[..]), first.max(*tick).next());
         }
         Batch { first, count, fresh, changes: out }
@@ -171,12 +151,9 @@ impl Stream {
     }
 
     /// Repeats `entry` through `tick`.
-    #[inline]
     fn extend(&mut self, tick: Tick, entry: &[u8]) {
         if tick > self.have {
-            if let Some(change) = self.change_to(self.have.next(), entry) {
-                self.changes.push_back(change);
-            }
+            self.note(self.have.next(), entry);
             self.have = tick;
         }
     }
