@@ -262,7 +262,7 @@ impl<G: Game> Peer<G> {
             Message::Snapshot(at) => self.take_snapshot(at),
             Message::Frames(frames, chain) => {
                 if let Some(timeline) = &self.timeline {
-                    self.follower.take_frames(frames, chain, timeline)?;
+                    self.follower.take_frames(frames, chain, timeline, self.cx.now)?;
                 }
             }
             _ => {}

@@ -135,6 +135,7 @@ impl<G: Game> Follower<G> {
         frames: Vec<Frame<G::Input>>,
         chain: Digest,
         timeline: &Timeline<G>,
+        now: Time,
     ) -> Result<(), Malformed> {
         let last = frames.last().map(|frame| frame.tick);
         let seats = usize::from(timeline.terms.start.seats);
@@ -143,6 +144,12 @@ impl<G: Game> Follower<G> {
             || frames.windows(2).any(|pair| pair[0].tick.next() != pair[1].tick)
         {
             return Err(Malformed);
+        }
+        let next = timeline.tick().next() + self.frames.len() as u32;
+        if !self.needs_snapshot && frames.first().is_some_and(|frame| frame.tick > next) {
+            // The answers to two requests have crossed, and the donor will not fill the gap unasked.
+            self.give_up_donor(now);
+            return Ok(());
         }
         for frame in frames {
             // Others are left over from an earlier request.
