@@ -1,7 +1,9 @@
 //! Players that come back, or come late.
 
+use std::sync::mpsc;
 use std::time::Duration;
 
+use instep_net::lab::Outgoing;
 use instep_net::protocol::{Lane, Refusal};
 
 use crate::support::*;
@@ -203,6 +205,28 @@ fn a_spectator_outlives_the_player_that_served_it() -> Outcome {
     wait_for(&mut lab, Node(3), Phase::Spectating)?;
     lab.crash(Node(2));
     assert_eq!(lab.finish()?.finishers, nodes([0, 1, 3]));
+    Ok(())
+}
+
+#[test]
+fn a_spectator_asks_again_when_a_late_snapshot_puts_it_behind_its_frames() -> Outcome {
+    let (spectating, (bulk, sent_in_bulk)) = (Node(2), mpsc::channel());
+    let mut lab = of(2).start()?;
+    lab.tap(HOST, move |sent| {
+        if sent.to == spectating && sent.lane == Some(Lane::Bulk) {
+            bulk.send(sent.bytes.clone()).unwrap();
+        }
+        Fate::Send
+    });
+    lab.join(spectating, HOST, spectator());
+    run_to(&mut lab, spectating, 600)?;
+
+    // The terms came first.
+    let bytes = sent_in_bulk.try_iter().nth(1).expect("the snapshot was sent");
+    lab.inject(HOST, Outgoing { to: spectating, lane: Some(Lane::Bulk), bytes });
+    lab.run_until(secs(1), |lab| lab.tick(spectating) < Tick(600))?;
+    lab.run_until(secs(3), |lab| lab.tick(spectating) > Tick(660))?;
+    assert_eq!(lab.finish()?.finishers, nodes(0..3));
     Ok(())
 }
 
