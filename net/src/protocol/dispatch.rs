@@ -189,7 +189,7 @@ impl<G: Game> Peer<G> {
             | Message::Welcome(_)
             | Message::Lobby(..)
             | Message::Players(_)
-            | Message::Snapshot(_)
+            | Message::Snapshot(..)
             | Message::Frames(..) => {
                 if self.follower.donor() == Some(link) && self.follows() {
                     return self.donor_message(link, message);
@@ -259,10 +259,12 @@ impl<G: Game> Peer<G> {
                 self.follower.fork = Some(self.cx.roster.epoch.fork());
                 self.follower.accepted = true;
             }
-            Message::Snapshot(at) => self.take_snapshot(at),
-            Message::Frames(frames, chain) => {
+            Message::Snapshot(serial, at) if serial == self.follower.serial => {
+                self.take_snapshot(at)
+            }
+            Message::Frames(serial, frames, chain) if serial == self.follower.serial => {
                 if let Some(timeline) = &self.timeline {
-                    self.follower.take_frames(frames, chain, timeline, self.cx.now)?;
+                    self.follower.take_frames(frames, chain, timeline)?;
                 }
             }
             _ => {}

@@ -139,8 +139,8 @@ impl<G: Game> Peer<G> {
         }
         let Some(timeline) = &self.timeline else { return };
         let mut member = Member::new(roster, tenure, timeline, &mut self.cx);
-        for link in self.lobby.take().iter().flat_map(|lobby| lobby.spectators()) {
-            let ask = Ask { seats: 0, has_terms: true, fork: None, at: None };
+        for (link, serial) in self.lobby.take().iter().flat_map(|lobby| lobby.spectators()) {
+            let ask = Ask { serial, seats: 0, has_terms: true, fork: None, at: None };
             member.feeds.ask(link, ask, &member.roster, timeline, &mut self.cx);
         }
         self.member = Some(Box::new(member));

@@ -8,13 +8,14 @@ use instep_sim::{Game, Seats, Tick, limits};
 use super::context::Context;
 use super::roster::{Epoch, Roster, Tenure};
 use super::switchboard::Introduction;
-use super::wire::{Ask, Message, Terms};
+use super::wire::{Ask, Message, Serial, Terms};
 use super::{Address, Key, LeaveReason, LinkId, Refusal, Time};
 
 const ANNOUNCE_EVERY: Duration = Duration::from_secs(1);
 
 struct Guest {
     link: LinkId,
+    serial: Serial,
     /// None for a spectator.
     seats: u8,
     has_terms: bool,
@@ -64,7 +65,8 @@ impl<G: Game> Lobby<G> {
         if !ask.has_terms {
             cx.board.send(link, &Message::Welcome(self.terms.clone()));
         }
-        self.guests.push(Guest { link, seats: ask.seats, has_terms: ask.has_terms, since: cx.now });
+        let Ask { serial, seats, has_terms, .. } = ask;
+        self.guests.push(Guest { link, serial, seats, has_terms, since: cx.now });
         self.changed();
     }
 
@@ -89,8 +91,8 @@ impl<G: Game> Lobby<G> {
         }
     }
 
-    pub fn spectators(&self) -> impl Iterator<Item = LinkId> {
-        self.guests.iter().filter(|guest| guest.seats == 0).map(|guest| guest.link)
+    pub fn spectators(&self) -> impl Iterator<Item = (LinkId, Serial)> {
+        self.guests.iter().filter(|guest| guest.seats == 0).map(|guest| (guest.link, guest.serial))
     }
 
     /// Keeps the guests informed. Returns the founding roster when the match can start.

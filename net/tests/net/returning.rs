@@ -209,24 +209,29 @@ fn a_spectator_outlives_the_player_that_served_it() -> Outcome {
 }
 
 #[test]
-fn a_spectator_asks_again_when_a_late_snapshot_puts_it_behind_its_frames() -> Outcome {
-    let (spectating, (bulk, sent_in_bulk)) = (Node(2), mpsc::channel());
-    let mut lab = of(2).start()?;
+fn a_spectator_ignores_a_snapshot_that_answers_an_earlier_request() -> Outcome {
+    let (watcher, (bulk, sent_in_bulk)) = (Node(1), mpsc::channel());
+    let mut lab = of(1).start()?;
     lab.tap(HOST, move |sent| {
-        if sent.to == spectating && sent.lane == Some(Lane::Bulk) {
+        if sent.to == watcher && sent.lane == Some(Lane::Bulk) {
             bulk.send(sent.bytes.clone()).unwrap();
         }
         Fate::Send
     });
-    lab.join(spectating, HOST, spectator());
-    run_to(&mut lab, spectating, 600)?;
+    lab.join(watcher, HOST, spectator());
+    run_to(&mut lab, watcher, 600)?;
+    lab.network().split(&[watcher]);
+    wait_for(&mut lab, watcher, Phase::Reconnecting)?;
+    lab.network().mend(HOST, watcher);
+    wait_for(&mut lab, watcher, Phase::Spectating)?;
 
     // The terms came first.
     let bytes = sent_in_bulk.try_iter().nth(1).expect("the snapshot was sent");
-    lab.inject(HOST, Outgoing { to: spectating, lane: Some(Lane::Bulk), bytes });
-    lab.run_until(secs(1), |lab| lab.tick(spectating) < Tick(600))?;
-    lab.run_until(secs(3), |lab| lab.tick(spectating) > Tick(660))?;
-    assert_eq!(lab.finish()?.finishers, nodes(0..3));
+    assert!(lab.inject(HOST, Outgoing { to: watcher, lane: Some(Lane::Bulk), bytes }));
+    let before = lab.tick(watcher);
+    lab.run_until(secs(5), |lab| !(before..before + 200).contains(&lab.tick(watcher)))?;
+    assert!(lab.tick(watcher) > before, "it went back from {before} to {}", lab.tick(watcher));
+    assert_eq!(lab.finish()?.finishers, [HOST, watcher]);
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use super::WINDOW;
 use crate::protocol::context::Context;
 use crate::protocol::roster::Roster;
 use crate::protocol::timeline::Timeline;
-use crate::protocol::wire::{Ask, Message};
+use crate::protocol::wire::{Ask, Message, Serial};
 use crate::protocol::{LinkId, Refusal, Time};
 
 const BATCH: u32 = 32;
@@ -19,6 +19,7 @@ const PROBATION: Duration = Duration::from_secs(4);
 
 struct Feed {
     link: LinkId,
+    serial: Serial,
     /// None for a spectator.
     seats: u8,
     /// Its snapshot waits until it has the terms, so that a link never holds both at once.
@@ -63,9 +64,16 @@ impl Feeds {
             cx.board.send(link, &Message::Welcome(timeline.terms.clone()));
         }
         cx.board.send::<G>(link, &Message::Players(roster.clone()));
-        let Ask { seats, has_terms, .. } = ask;
-        let mut feed =
-            Feed { link, seats, has_terms, sent: Tick::ZERO, played: None, probation: None };
+        let Ask { serial, seats, has_terms, .. } = ask;
+        let mut feed = Feed {
+            link,
+            serial,
+            seats,
+            has_terms,
+            sent: Tick::ZERO,
+            played: None,
+            probation: None,
+        };
         match ask.at.filter(|&(tick, chain)| timeline.chain_at(tick) == Some(chain)) {
             _ if !has_terms => {}
             Some((tick, _)) => (feed.sent, feed.played) = (tick, Some(tick)),
@@ -152,7 +160,7 @@ impl Feeds {
                     .zip(timeline.chain_at(last))
                 {
                     Some((frames, chain)) => {
-                        cx.board.send::<G>(feed.link, &Message::Frames(frames, chain));
+                        cx.board.send::<G>(feed.link, &Message::Frames(feed.serial, frames, chain));
                         feed.sent = last;
                     }
                     None => feed.send_snapshot(timeline, cx),
@@ -186,7 +194,7 @@ impl Feeds {
 
 impl Feed {
     fn send_snapshot<G: Game>(&mut self, timeline: &Timeline<G>, cx: &mut Context<G>) {
-        cx.board.send(self.link, &Message::Snapshot(timeline.base().clone()));
+        cx.board.send(self.link, &Message::Snapshot(self.serial, timeline.base().clone()));
         (self.sent, self.played) = (timeline.base().tick, None);
     }
 

@@ -8,7 +8,7 @@ use instep_sim::{Digest, Frame, Game, Seats, Tick};
 use super::WINDOW;
 use crate::protocol::context::Context;
 use crate::protocol::timeline::Timeline;
-use crate::protocol::wire::{Ask, Malformed, Message};
+use crate::protocol::wire::{Ask, Malformed, Message, Serial};
 use crate::protocol::{DESYNCS, Event, Failure, LinkId, TICKS_PER_UPDATE, Time};
 
 const ASK_AGAIN: Duration = Duration::from_millis(300);
@@ -21,6 +21,8 @@ pub struct Follower<G: Game> {
     donor: Option<LinkId>,
     /// The donor has agreed to serve it.
     pub accepted: bool,
+    /// Of its last request.
+    pub serial: Serial,
     last_asked: Option<LinkId>,
     ask_at: Time,
     /// When a donor was last heard.
@@ -42,6 +44,7 @@ impl<G: Game> Follower<G> {
         Self {
             donor: None,
             accepted: false,
+            serial: Serial::default(),
             last_asked: None,
             ask_at: now,
             served_at: now,
@@ -83,6 +86,7 @@ impl<G: Game> Follower<G> {
             desyncs: self.desyncs,
             needs_snapshot: self.needs_snapshot,
             ask_at: self.ask_at.max(now),
+            serial: self.serial,
             last_asked: self.last_asked,
             ..Self::new(now)
         };
@@ -107,7 +111,9 @@ impl<G: Game> Follower<G> {
                 .filter(|_| !self.needs_snapshot)
                 .map(|line| (line.tick(), line.at().chain));
             self.reported = at.map(|(tick, _)| tick);
-            let ask = Ask { seats: cx.controls.count(), has_terms, fork: self.fork, at };
+            self.serial.0 = self.serial.0.wrapping_add(1);
+            let seats = cx.controls.count();
+            let ask = Ask { serial: self.serial, seats, has_terms, fork: self.fork, at };
             cx.board.send::<G>(donor, &Message::Ask(ask));
         }
         if let Some(timeline) = timeline {
@@ -135,30 +141,21 @@ impl<G: Game> Follower<G> {
         frames: Vec<Frame<G::Input>>,
         chain: Digest,
         timeline: &Timeline<G>,
-        now: Time,
     ) -> Result<(), Malformed> {
         let last = frames.last().map(|frame| frame.tick);
         let seats = usize::from(timeline.terms.start.seats);
+        let next = timeline.tick().next() + self.frames.len() as u32;
+        let fits = |(frame, index): (&Frame<G::Input>, u32)| {
+            frame.tick == next + index && frame.inputs.len() == seats
+        };
         if self.frames.len() + frames.len() > 2 * WINDOW as usize
-            || frames.iter().any(|frame| frame.inputs.len() != seats)
-            || frames.windows(2).any(|pair| pair[0].tick.next() != pair[1].tick)
+            || !frames.iter().zip(0..).all(fits)
         {
             return Err(Malformed);
         }
-        let next = timeline.tick().next() + self.frames.len() as u32;
-        if !self.needs_snapshot && frames.first().is_some_and(|frame| frame.tick > next) {
-            // The answers to two requests have crossed, and the donor will not fill the gap unasked.
-            self.give_up_donor(now);
-            return Ok(());
-        }
         for frame in frames {
-            // Others are left over from an earlier request.
-            if !self.needs_snapshot
-                && frame.tick == timeline.tick().next() + self.frames.len() as u32
-            {
-                let chain = (Some(frame.tick) == last).then_some(chain);
-                self.frames.push_back((frame, chain));
-            }
+            let chain = (Some(frame.tick) == last).then_some(chain);
+            self.frames.push_back((frame, chain));
         }
         Ok(())
     }

@@ -36,9 +36,9 @@ pub enum Message<G: Game> {
     /// The lobby as it stands, with the host's round trip to each member.
     Lobby(Roster, Vec<Option<Duration>>),
     Players(Roster),
-    Snapshot(Checkpoint<G>),
+    Snapshot(Serial, Checkpoint<G>),
     /// Agreed frames, and the chain after the last.
-    Frames(Vec<Frame<G::Input>>, Digest),
+    Frames(Serial, Vec<Frame<G::Input>>, Digest),
     History(Option<Vec<u8>>),
     /// "You are a member": the roster of the epoch that made it one.
     Enter(Roster),
@@ -61,7 +61,7 @@ impl<G: Game> Message<G> {
     pub fn lane(&self) -> Lane {
         match self {
             Self::Welcome(_)
-            | Self::Snapshot(_)
+            | Self::Snapshot(..)
             | Self::Frames(..)
             | Self::History(_)
             | Self::Evidence(..) => Lane::Bulk,
@@ -70,9 +70,14 @@ impl<G: Game> Message<G> {
     }
 }
 
+/// Counts a peer's requests. What answers an earlier one may still be on its way, and is ignored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Serial(pub u32);
+
 /// "Let me in."
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Ask {
+    pub serial: Serial,
     /// How many seats; none to watch.
     pub seats: u8,
     pub has_terms: bool,
