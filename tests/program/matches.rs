@@ -84,6 +84,19 @@ fn the_demo_plays_a_whole_match_of_defense_with_one_to_four_players() {
 }
 
 #[test]
+fn the_demo_names_an_injected_desync_and_plays_on() {
+    for players in [2, 3] {
+        let drill = format!("demo --game tactics --seed 1 --players {players} --inject-desync 300");
+        let demo = Home::new().run(&drill, 1);
+        let desync = demo.one("desync");
+        assert_eq!(desync["tick"], 300);
+        assert_eq!(desync["fields"].as_array().map(Vec::len), Some(1), "{desync}");
+        assert!(demo.all("left").is_empty());
+        assert_eq!(demo.one("verified")["complete"], true);
+    }
+}
+
+#[test]
 fn the_demo_repeats_from_its_seed() {
     let home = Home::new();
     let hash = |seed| {

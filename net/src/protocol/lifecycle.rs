@@ -153,6 +153,7 @@ impl<G: Game> Peer<G> {
         let cx = &mut self.cx;
         member.feeds.dismiss(cx);
         member.discard_prediction(cx);
+        member.abandon_recovery(cx);
         if self.closes_at.is_some() {
             return self.closes_at = Some(cx.now);
         }
@@ -229,6 +230,7 @@ impl<G: Game> Peer<G> {
         if close {
             if let Some((member, timeline)) = self.member.as_mut().zip(self.timeline.as_ref()) {
                 member.send_packets(timeline, &mut self.cx);
+                member.abandon_recovery(&mut self.cx);
             }
             self.cx.board.close_all();
             self.closed = true;

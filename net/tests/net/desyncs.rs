@@ -1,6 +1,6 @@
 //! Peers whose states differ.
 
-use instep_net::protocol::Delay;
+use instep_net::protocol::{Delay, Lane, Speed};
 use instep_replay::Report;
 
 use crate::support::*;
@@ -97,6 +97,35 @@ fn a_desync_is_settled_though_a_peer_dies_meanwhile() -> Outcome {
         lab.crash(Node(victim));
         assert_eq!(lab.finish()?.finishers.len(), 3);
     }
+    Ok(())
+}
+
+#[test]
+fn a_desync_is_settled_though_play_has_run_as_far_ahead_as_it_may() -> Outcome {
+    for (players, seed) in
+        [2, 3].into_iter().flat_map(|players| (0..8).map(move |it| (players, it)))
+    {
+        let profile = Profile { round_trip: ms(1) / 5, jitter: ms(1) / 20, ..Profile::steady(0) };
+        let game = Match { profile, seed, ticks: 6000, ..of(players) };
+        let (mut lab, config) = (game.lab(), drill(Node(1), 300));
+        lab.host(HOST, Hosting { speed: Speed::Max, ..game.hosting() }, config(HOST))?;
+        nodes(1..players).into_iter().for_each(|node| lab.join(node, HOST, config(node)));
+        assert_eq!(finish_undisturbed(&mut lab)?.finishers, nodes(0..players));
+        assert!(nodes(0..players).into_iter().all(|node| desync(&lab, node).0 == Tick(300)));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_player_that_leaves_during_a_recovery_has_reported_the_desync() -> Outcome {
+    let mut lab = Match { ticks: 900, ..of(3) }.start_with(drill(Node(1), 200))?;
+    lab.tap(Node(1), |sent| if sent.lane == Some(Lane::Bulk) { Fate::Drop } else { Fate::Send });
+    lab.run_for(secs(4))?;
+    let reported = |lab: &Lab<Tally>| saw(lab, Node(2), |it| matches!(it, Event::Desync { .. }));
+    assert!(!reported(&lab), "the evidence is still awaited");
+    lab.quit(Node(2));
+    wait_for(&mut lab, Node(2), Phase::Closed)?;
+    assert!(reported(&lab));
     Ok(())
 }
 

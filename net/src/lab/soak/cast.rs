@@ -6,11 +6,12 @@ use instep_sim::{Game, Rng, Tick, limits};
 
 use super::Soak;
 use crate::lab::{Node, Profile};
-use crate::protocol::{Config, Delay};
+use crate::protocol::{Config, Delay, Speed};
 
 pub(super) struct Cast {
     pub seats: u8,
     pub profile: Profile,
+    pub speed: Speed,
     /// One a node. The first is the host.
     pub parts: Vec<Part>,
 }
@@ -48,7 +49,8 @@ impl Cast {
                 parts.push(Part::draw(0, rng.chance(2, 3), rng));
             }
         }
-        Self { seats, profile: draw_profile(rng), parts }
+        let speed = if rng.chance(1, 16) { Speed::Max } else { Speed::Times(1.0) };
+        Self { seats, profile: draw_profile(rng), speed, parts }
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = (Node, &Part)> + Clone {

@@ -83,7 +83,7 @@ impl<G: Game> Soak<G> {
     /// Fills the lobby. It returns as the host starts, so that a fault may strike before tick 0.
     fn open(&self, lab: &mut Lab<G>, cast: &Cast) -> Result<Counts, Violation> {
         let mut counts = Counts::default();
-        lab.note(format_args!("the network is {:?}", cast.profile));
+        lab.note(format_args!("the network is {:?}, at {:?}", cast.profile, cast.speed));
         lab.play_by(self.bot.clone());
         for (node, part) in cast.nodes() {
             lab.note(format_args!("{node} is {part:?}"));
@@ -95,6 +95,7 @@ impl<G: Game> Soak<G> {
         let hosting = Hosting {
             start_with: Some(early.clone().map(|(_, part)| part.players).sum()),
             max_ticks: Some(self.ticks),
+            speed: cast.speed,
             ..Hosting::new(self.setup.clone(), cast.seats, lab.seed)
         };
         lab.host(Node(0), hosting, cast.parts[0].config())?;

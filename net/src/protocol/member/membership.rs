@@ -224,7 +224,8 @@ impl<G: Game> Member<G> {
             Departure { id: remote.id, reason: remote.charge.unwrap_or(LeaveReason::Silent), tail }
         });
         let change = Change::Leave(departures.collect());
-        (self.ballots, self.recovery) = (Ballots::default(), None);
+        self.ballots = Ballots::default();
+        self.abandon_recovery(cx);
         self.roster.epoch = self.roster.epoch.forked(self.id);
         self.decide(change, timeline, cx).expect("a member may see off all the others");
         cx.events.push(Event::QuorumRegained);

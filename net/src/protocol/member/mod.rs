@@ -39,7 +39,8 @@ use super::timeline::Timeline;
 use super::wire::{Evidence, Malformed, Message};
 use super::{Event, LeaveReason, PeerStats, Stats, Time, Trouble};
 
-/// Play waits rather than get further than this past the agreed tick, which bounds what is kept.
+/// No input is written further than this past the agreed tick, which bounds what is kept.
+/// A limit on playing would not do: another member could get to a tick that this one may not check.
 const UNAGREED: u32 = 1024;
 
 /// How a membership has ended.

@@ -67,7 +67,7 @@ impl<G: Game> Member<G> {
     /// Takes local inputs until they are `delay` ticks ahead of the clock.
     fn write(&mut self, timeline: &Timeline<G>, cx: &mut Context<G>) -> bool {
         let Some(own) = self.streams.of_mut(self.id) else { return false };
-        let mut target = self.clock.due() + self.clock.delay;
+        let mut target = (self.clock.due() + self.clock.delay).min(timeline.agreed() + UNAGREED);
         if let Some(fence) = self.ballots.fence {
             target = target.min(fence - 1);
         }
@@ -91,7 +91,8 @@ impl<G: Game> Member<G> {
         let next = timeline.tick().next();
         (next <= self.clock.due() || !self.clock.is_running())
             && next <= self.streams.complete()
-            && next <= timeline.agreed() + UNAGREED
+            // This binds only a newcomer, which has no input to hold back.
+            && next <= timeline.agreed() + 2 * UNAGREED
             && self.recovery.as_ref().is_none_or(|recovery| next <= recovery.verdict.until)
             && !(self.ballots.halted || self.done || timeline.is_over() || self.follows(timeline))
     }

@@ -137,6 +137,13 @@ impl<G: Game> Member<G> {
         }
     }
 
+    /// Reports a desync whose recovery this member will not see through.
+    pub fn abandon_recovery(&mut self, cx: &mut Context<G>) {
+        if let Some(Recovery { verdict: Verdict { tick, odd, .. }, .. }) = self.recovery.take() {
+            cx.events.push(Event::Desync { tick, seats: odd, report: None, saved: None });
+        }
+    }
+
     fn conclude_recovery(&mut self, timeline: &mut Timeline<G>, cx: &mut Context<G>) {
         let Some(Recovery { verdict, kept, odd, .. }) = self.recovery.take() else { return };
         let report = kept.clone().zip(odd).map(|(kept, odd)| {

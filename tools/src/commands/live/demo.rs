@@ -52,7 +52,9 @@ pub(crate) fn run<G: Game>(
     let host = summaries.next().expect("a match has a host");
     let Ok(Some(ending)) = &host.ending else { return news::conclude(host, out) };
     let mut peers = vec![ending.chain.to_string()];
+    let mut desynced = false;
     for guest in summaries {
+        desynced |= guest.desyncs > 0;
         match guest.ending.map_err(session_error) {
             Ok(ending) => peers.extend(ending.map(|ending| ending.chain.to_string())),
             Err(error) => out.error(&error),
@@ -74,7 +76,7 @@ pub(crate) fn run<G: Game>(
     out.event("finished", fields, text);
 
     let (chain, file) = (ending.chain, news::replay_file(&host).map(ToOwned::to_owned));
-    let status = news::conclude(host, out)?.max(Status::failed_if(!agree));
+    let status = news::conclude(host, out)?.max(Status::failed_if(!agree || desynced));
     let file = file.ok_or_else(|| Error::new("no replay was saved"))?;
     let found = verify::verify(program, &file);
     let verified = verify::tell(&file, &found, out);
