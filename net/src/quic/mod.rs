@@ -32,7 +32,7 @@ pub fn on_socket(
 
 /// The same on any of quinn's sockets, such as one in memory. On tokio's paused clock, runs with
 /// one `seed` send packets of the same sizes at the same times.
-pub fn on_abstract_socket(
+pub(crate) fn on_abstract_socket(
     socket: Arc<dyn AsyncUdpSocket>,
     routes: Vec<Route>,
     key: &PrivateKey,

@@ -37,7 +37,7 @@ impl Storage {
     }
 
     /// A fresh path for a replay of `game`, in a folder that exists. Names sort by time.
-    pub fn new_replay(&self, game: &str) -> Result<Option<PathBuf>, Error> {
+    pub(super) fn new_replay(&self, game: &str) -> Result<Option<PathBuf>, Error> {
         let Some(folder) = self.replays()? else { return Ok(None) };
         fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
         let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();

@@ -34,7 +34,7 @@ impl Clock {
     }
 
     /// A clock that reads zero now and runs `rate` times as fast as it should.
-    pub fn drifting(rate: f64) -> Self {
+    pub(crate) fn drifting(rate: f64) -> Self {
         Self { origin: Instant::now(), rate }
     }
 

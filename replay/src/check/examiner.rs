@@ -11,7 +11,7 @@ use super::{Cause, Error};
 
 /// The other processes that take part.
 pub(super) struct Examiner {
-    pub itself: Option<Program>,
+    pub itself: Program,
     pub others: Vec<Program>,
 }
 
@@ -77,8 +77,7 @@ impl Examiner {
     }
 
     fn second_process<G: Game>(&self, trial: &Trial<G>, changes: &[Change]) -> Verdict {
-        let Some(itself) = &self.itself else { return Ok(Ok(())) };
-        Ok(trial.judge(Cause::Process, itself.follow(trial.script, &trial.hashes, changes)?))
+        Ok(trial.judge(Cause::Process, self.itself.follow(trial.script, &trial.hashes, changes)?))
     }
 
     fn repeat<G: Game>(&self, script: &Script<G>, comparison: Comparison) -> Option<Finding> {
@@ -122,7 +121,7 @@ impl Examiner {
 
     /// Whether new processes, each playing only this, agree with one another.
     fn is_steady_alone<G: Game>(&self, script: &Script<G>) -> bool {
-        let chain = || self.itself.as_ref()?.chain(script).ok()?;
+        let chain = || self.itself.chain(script).ok()?;
         chain().is_some_and(|first| (0..8).all(|_| chain() == Some(first)))
     }
 

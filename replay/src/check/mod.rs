@@ -84,7 +84,7 @@ pub struct Check<G: Game> {
     replays: Vec<PathBuf>,
     seats: Option<u8>,
     max_ticks: u32,
-    itself: Option<Program>,
+    itself: Program,
     others: Vec<Program>,
     folder: PathBuf,
     repeat: Option<Box<Repeat>>,
@@ -102,7 +102,7 @@ impl<G: Game> Check<G> {
             seats: None,
             max_ticks: MAX_TICKS,
             folder: program.with_file_name("instep-check"),
-            itself: Some(Program::itself(program)),
+            itself: Program::itself(program),
             others: Vec::new(),
             repeat: None,
         }
@@ -143,12 +143,7 @@ impl<G: Game> Check<G> {
 
     /// Starts the second process with this `command`, in the sense of [`Self::against`].
     pub fn second_process(self, command: impl IntoIterator<Item: Into<OsString>>) -> Self {
-        Self { itself: Some(Program::new(command)), ..self }
-    }
-
-    /// Leaves the second process out, where a program cannot start itself.
-    pub fn without_second_process(self) -> Self {
-        Self { itself: None, ..self }
+        Self { itself: Program::new(command), ..self }
     }
 
     /// Saves shrunk replays here, instead of in `instep-check` beside the running program.

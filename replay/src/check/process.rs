@@ -89,6 +89,7 @@ fn read<T: DeserializeOwned>(from: impl io::Read) -> Result<T, String> {
 pub(super) type Change = (OsString, Option<&'static str>);
 
 /// A program with its arguments.
+#[derive(Clone)]
 pub(super) struct Program(Vec<OsString>);
 
 impl Program {

@@ -50,8 +50,7 @@ impl<G: Game> Check<G> {
             None => self.prepare()?,
         }
 
-        let examiner =
-            Examiner { itself: self.itself.take(), others: std::mem::take(&mut self.others) };
+        let examiner = Examiner { itself: self.itself.clone(), others: self.others.clone() };
         let cases = self.cases().into_par_iter().enumerate().with_max_len(1);
         let leads = Mutex::new(Vec::new());
         let played = cases.map(|(index, case)| {

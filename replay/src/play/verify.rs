@@ -108,7 +108,7 @@ impl fmt::Display for Verification {
             write!(f, "; the match recovered from a desync at tick {tick}")?;
         }
         if !self.complete {
-            write!(f, "; the recording is unfinished")?;
+            write!(f, "; the recording is unfinished or has a gap")?;
         }
         Ok(())
     }

@@ -40,7 +40,7 @@ fn nothing_to_change_is_an_error() {
     assert_eq!(error.to_string(), "the state holds no number, flag or variant that can be changed");
 }
 
-/// The scenario "the hash misses state": each field is changed in turn.
+/// Each field is changed in turn.
 #[test]
 fn the_hash_misses_no_field() {
     let mut fields = BTreeSet::new();

@@ -160,6 +160,9 @@ pub(crate) fn session_error(error: instep_net::Error) -> Error {
     let status = match &error {
         error if error.is_connection() => Status::NoConnection,
         instep_net::Error::Panicked(_) => Status::Failed,
+        instep_net::Error::Exists(_) => {
+            return Error::new(format_args!("{error}, or add --overwrite"));
+        }
         _ => Status::BadInput,
     };
     Error::with_status(status, error)

@@ -116,7 +116,8 @@ impl<'a, G: Game> Live<'a, G> {
     fn banners(&mut self, ui: &mut Ui) {
         if let (Some(text), Some(session)) = (self.news.holdup(&self.mirror), &mut self.session) {
             chrome::notice(ui, theme::ACCENT, &text, |ui| {
-                let hint = "Give the others up, and play on from here in a match of your own";
+                let hint =
+                    "Play on from here in a match of your own, which the others can then join";
                 if self.mirror.phase == Phase::NoQuorum
                     && ui.button("Go on alone").on_hover_text(hint).clicked()
                 {

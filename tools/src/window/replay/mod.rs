@@ -48,7 +48,8 @@ impl<G: Game> Viewer<G> {
     }
 
     /// Blocks until the timeline has all its marks and the replay has been verified.
-    pub fn wait_for_survey(&mut self) {
+    #[cfg(test)]
+    pub(crate) fn wait_for_survey(&mut self) {
         self.survey.wait();
     }
 

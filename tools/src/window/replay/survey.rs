@@ -58,6 +58,7 @@ impl<G: Game> Survey<G> {
         }
     }
 
+    #[cfg(test)]
     pub fn wait(&mut self) {
         while let Ok(finding) = self.findings.recv() {
             self.note(finding);

@@ -23,6 +23,8 @@ pub struct Start<'a> {
     profile: Profile,
     choice: Choice,
     relayed: bool,
+    /// The relay's URL; empty for a public one.
+    relay: String,
     ticket: String,
     recent: Vec<Recent>,
     error: Option<Error>,
@@ -40,6 +42,7 @@ impl<'a> Start<'a> {
             program,
             choice,
             relayed: false,
+            relay: String::new(),
             ticket: String::new(),
             recent: recent::list(program, &profile.storage),
             error: None,
@@ -73,15 +76,35 @@ impl<'a> Start<'a> {
             let alone = ui.add(theme::primary(alone).min_size(size));
             let host = ui.add_enabled(seats > 1, Button::new("Host for friends").min_size(size));
             if Relay::SUPPORTED {
-                let hint = "Through a public relay: for friends who are not on your network";
+                let hint = "Through a relay: for friends who are not on your network";
                 ui.checkbox(&mut self.relayed, "Over the internet").on_hover_text(hint);
             }
-            let relay = self.relayed.then_some(Relay::Public);
-            let hosted = host.on_disabled_hover_text("Choose two players or more").clicked();
-            let hosted = hosted.then_some(Plan::Host { game, seats, relay });
-            alone.clicked().then_some(Plan::Alone { game, seats }).or(hosted)
+            (alone.clicked(), host.on_disabled_hover_text("Choose two players or more").clicked())
         });
-        Some(Arc::clone(&self.choice.title).launch(row.inner?, self.profile.clone()))
+        if self.relayed {
+            ui.horizontal(|ui| {
+                let label = ui.label("Relay");
+                let hint = "Empty for a public one, or https://relay.example.org";
+                let field = TextEdit::singleline(&mut self.relay).hint_text(hint).margin(6);
+                ui.add(field.desired_width(f32::INFINITY)).labelled_by(label.id);
+            });
+        }
+        let plan = match row.inner {
+            (true, _) => Ok(Plan::Alone { game, seats }),
+            (_, true) => self.relay().map(|relay| Plan::Host { game, seats, relay }),
+            _ => return None,
+        };
+        Some(
+            plan.and_then(|plan| Arc::clone(&self.choice.title).launch(plan, self.profile.clone())),
+        )
+    }
+
+    fn relay(&self) -> Result<Option<Relay>> {
+        Ok(match self.relay.trim() {
+            _ if !self.relayed => None,
+            "" => Some(Relay::Public),
+            url => Some(url.parse()?),
+        })
     }
 
     fn join(&mut self, ui: &mut Ui) -> Opened {
