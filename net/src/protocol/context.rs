@@ -37,12 +37,11 @@ impl<G: Game> Context<G> {
     pub fn learn(&mut self, roster: &Roster) {
         self.roster.clone_from(roster);
         let before = self.board.addresses();
-        // One that has fallen silent may be unable to dial this peer, as after a change of port.
-        for absentee in roster
-            .absent
-            .iter()
-            .filter(|gone| gone.reason == LeaveReason::Silent && roster.by_key(gone.key).is_none())
-        {
+        // One that was cut off may be unable to dial this peer, as after a change of port.
+        for absentee in roster.absent.iter().filter(|gone| {
+            matches!(gone.reason, LeaveReason::Silent | LeaveReason::Stalled)
+                && roster.by_key(gone.key).is_none()
+        }) {
             self.board.keep_dialling(absentee.key, self.now + self.config.patience);
         }
         self.board.set_players(roster.members.iter().map(|member| &member.address));

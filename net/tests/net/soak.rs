@@ -47,6 +47,16 @@ fn on_the_bare_wire() {
     }
 }
 
+/// Each of these needs a rare coincidence, which a change to the soak's draws takes away.
+#[test]
+fn on_seeds_with_rare_races() {
+    let seeds = [
+        2152, // A request for a seat arrives in its sender's next admission.
+        2764, // A player dropped for stalling knows only an old port of the other's.
+    ];
+    run("soak::on_the_bare_wire", Wire::Bare, seeds);
+}
+
 #[test]
 fn through_real_quic() {
     run("soak::through_real_quic", Wire::Quic, seeds_or(1000..1006));

@@ -31,12 +31,14 @@ impl<G: Game> Member<G> {
         self.remote(id)?.link
     }
 
-    /// Whether something sent in `epoch` is from and for the tenures of now.
-    pub(super) fn is_current(&self, index: usize, epoch: Epoch) -> bool {
-        let remote = &self.remotes[index];
-        epoch.fork() == self.roster.epoch.fork()
-            && epoch >= remote.tenure.since.max(self.tenure.since)
-            && !remote.is_outlaw()
+    /// The index of the member named `id`, if what it sent in `epoch` is from and for the tenures of now.
+    pub(super) fn current(&self, id: Seat, epoch: Epoch) -> Option<usize> {
+        self.remotes.iter().position(|remote| {
+            remote.id == id
+                && epoch.fork() == self.roster.epoch.fork()
+                && epoch >= remote.tenure.since.max(self.tenure.since)
+                && !remote.is_outlaw()
+        })
     }
 
     pub fn packet(
@@ -47,10 +49,7 @@ impl<G: Game> Member<G> {
         now: Time,
     ) -> Result<(), Malformed> {
         let packet = Packet::read(bytes)?;
-        let index = self.remotes.iter().position(|remote| remote.id == from);
-        let Some(index) = index.filter(|&index| self.is_current(index, packet.epoch)) else {
-            return Ok(());
-        };
+        let Some(index) = self.current(from, packet.epoch) else { return Ok(()) };
         if !self.clock_is_set && self.remotes[index].tenure.votes() {
             // No member plays far past the tick at which a newcomer's hashes begin to count.
             if packet.clock > f64::from((self.tenure.hears_from + UNAGREED + FAR_AHEAD).0) {

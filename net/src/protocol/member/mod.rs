@@ -194,10 +194,6 @@ impl<G: Game> Member<G> {
         self.remotes.iter().find(|remote| remote.id == id)
     }
 
-    fn remote_mut(&mut self, id: Seat) -> Option<&mut Remote> {
-        self.remotes.iter_mut().find(|remote| remote.id == id)
-    }
-
     fn longest_round_trip(&self) -> Duration {
         // The figure of a member that is no longer heard may be an outage's, and never recovers.
         let heard = self.remotes.iter().filter(|remote| remote.is_fresh(self.sent_at));
@@ -215,17 +211,17 @@ impl<G: Game> Member<G> {
         let epoch = self.roster.epoch;
         match message {
             Message::Inputs(sent_in, batch) => {
-                if let Some(index) = self.remotes.iter().position(|remote| remote.id == from)
-                    && self.is_current(index, sent_in)
-                {
+                if let Some(index) = self.current(from, sent_in) {
                     self.take_inputs(index, &batch.borrowed())?;
                 }
             }
             Message::Vote(of, vote) if of == epoch => self.vote(from, vote, timeline, cx)?,
             Message::Decided(of, change) if of == epoch => self.decide(change, timeline, cx)?,
             Message::Removed(after) if after == epoch => self.drop_out(LeaveReason::Silent, None),
-            Message::Ready => {
-                self.remote_mut(from).into_iter().for_each(|remote| remote.ready = true)
+            Message::Ready(sent_in) => {
+                if let Some(index) = self.current(from, sent_in) {
+                    self.remotes[index].ready = true;
+                }
             }
             Message::WantEvidence(of) => self.give_evidence(from, of, cx),
             Message::Evidence(of, evidence) => self.take_evidence(from, of, evidence),

@@ -187,7 +187,7 @@ impl<G: Game> Member<G> {
                     .since::<G>(remote.epoch)
                     .for_each(|news| remote.send(&news, &mut cx.board));
             } else if ready && remote.tenure.votes() {
-                remote.send::<G>(&Message::Ready, &mut cx.board);
+                remote.send::<G>(&Message::Ready(self.roster.epoch), &mut cx.board);
                 self.ready_at = Some(cx.now);
             } else {
                 continue;

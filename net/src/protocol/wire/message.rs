@@ -51,8 +51,8 @@ pub enum Message<G: Game> {
     Decided(Epoch, Change),
     /// "You were removed after this epoch", from a member that no longer has the decision.
     Removed(Epoch),
-    /// "I have caught up: seat me."
-    Ready,
+    /// "I have caught up: seat me." The epoch tells it from one of an earlier admission.
+    Ready(Epoch),
     WantEvidence(Epoch),
     Evidence(Epoch, Evidence<G>),
 }
