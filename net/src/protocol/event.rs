@@ -214,7 +214,7 @@ pub enum Failure {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Refusal {
     /// No seat is free.
-    #[error("the match is full; spectators may still join")]
+    #[error("the match is full; spectators may still join, and its players under their old names")]
     Full,
     /// No room for a spectator.
     #[error("the match has its limit of 64 spectators")]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep_sim::{Game, Seats, Tick, limits};
+use instep_sim::{Bot, Game, Seat, Seats, Tick, limits};
 
 use super::context::Context;
 use super::roster::{Epoch, Roster, Tenure};
@@ -27,26 +27,57 @@ pub struct Lobby<G: Game> {
     /// The match starts once so many seats are taken.
     pub start_with: u8,
     guests: Vec<Guest>,
+    /// The last so many of the host's players were added here, and have the last seats.
+    bots: u8,
     banned: Vec<(Key, LeaveReason)>,
     announce_at: Time,
 }
 
 impl<G: Game> Lobby<G> {
     pub fn new(terms: Arc<Terms<G>>, start_with: u8) -> Self {
-        Self { terms, start_with, guests: Vec::new(), banned: Vec::new(), announce_at: Time::ZERO }
+        Self {
+            terms,
+            start_with,
+            guests: Vec::new(),
+            bots: 0,
+            banned: Vec::new(),
+            announce_at: Time::ZERO,
+        }
     }
 
     fn taken(&self, cx: &Context<G>) -> u8 {
         cx.controls.count() + self.guests.iter().map(|guest| guest.seats).sum::<u8>()
     }
 
-    pub fn free_seats(&self, cx: &Context<G>) -> u8 {
+    fn free_seats(&self, cx: &Context<G>) -> u8 {
         self.terms.start.seats.saturating_sub(self.taken(cx))
     }
 
     /// Has everybody told at the next update.
-    pub fn changed(&mut self) {
+    fn changed(&mut self) {
         self.announce_at = Time::ZERO;
+    }
+
+    pub fn add_bot(&mut self, bot: Arc<dyn Bot<G>>, cx: &mut Context<G>) -> bool {
+        let fits = self.free_seats(cx) > 0;
+        if fits {
+            cx.controls.add(Some(bot));
+            self.bots += 1;
+            self.changed();
+        }
+        fits
+    }
+
+    pub fn remove_bot(&mut self, seat: Seat, cx: &mut Context<G>) {
+        if let Some(index) = self.bot_seats().iter().position(|other| other == seat) {
+            cx.controls.remove(usize::from(cx.controls.count() - self.bots) + index);
+            self.bots -= 1;
+            self.changed();
+        }
+    }
+
+    fn bot_seats(&self) -> Seats {
+        Seats::first(self.terms.start.seats) - Seats::first(self.terms.start.seats - self.bots)
     }
 
     pub fn ask(&mut self, link: LinkId, ask: Ask, cx: &mut Context<G>) {
@@ -119,9 +150,9 @@ impl<G: Game> Lobby<G> {
         (ready && self.taken(cx) >= self.start_with).then(|| self.roster(cx))
     }
 
-    /// The host, then the guests in the order that they came.
+    /// The host, then the guests in the order that they came, and at the far end the host's bots.
     fn roster(&self, cx: &Context<G>) -> Roster {
-        let host = (cx.board.key, &cx.board.me, cx.controls.count());
+        let host = (cx.board.key, &cx.board.me, cx.controls.count() - self.bots);
         let guests = self.guests.iter().filter(|guest| guest.seats > 0).filter_map(|guest| {
             let link = cx.board.link(guest.link)?;
             Some((link.key, link.introduction.as_ref()?, guest.seats))
@@ -130,7 +161,8 @@ impl<G: Game> Lobby<G> {
         let mut taken = 0;
         let members = [host].into_iter().chain(guests).map(|(key, said, count)| {
             taken += count;
-            let seats = Seats::first(taken) - Seats::first(taken - count);
+            let bots = if key == cx.board.key { self.bot_seats() } else { Seats::NONE };
+            let seats = (Seats::first(taken) - Seats::first(taken - count)) | bots;
             Tenure { plays_from: Some(first), ..newcomer(key, said, seats, Epoch(0), first) }
         });
         Roster { members: members.collect(), banned: self.banned.clone(), ..Roster::default() }

@@ -186,10 +186,7 @@ impl<G: Game> Peer<G> {
             (Some(lobby), _, Some(key)) if key != self.cx.board.key => {
                 lobby.kick(key, &mut self.cx)
             }
-            (Some(lobby), _, _) if (1..self.cx.controls.count()).contains(&seat.0) => {
-                self.cx.controls.remove(seat.index());
-                lobby.changed();
-            }
+            (Some(lobby), _, _) => lobby.remove_bot(seat, &mut self.cx),
             (_, Some(member), _) => member.accuse(seat, LeaveReason::Kicked),
             _ => {}
         }
@@ -202,15 +199,11 @@ impl<G: Game> Peer<G> {
         self.hurry();
     }
 
-    /// Gives a free seat of the lobby to a bot on the host's machine. Returns whether there was one.
+    /// Gives the lobby's last free seat to a bot on the host's machine, so that people sit together.
+    /// Returns whether there was one.
     pub fn add_bot(&mut self, bot: Arc<dyn Bot<G>>) -> bool {
-        let Some(lobby) = self.lobby.as_mut().filter(|lobby| lobby.free_seats(&self.cx) > 0) else {
-            return false;
-        };
-        lobby.changed();
-        self.cx.controls.add(Some(bot));
         self.hurry();
-        true
+        self.lobby.as_mut().is_some_and(|lobby| lobby.add_bot(bot, &mut self.cx))
     }
 
     /// Without a quorum, goes on from the present state as a match of its own.
@@ -342,11 +335,8 @@ impl<G: Game> Peer<G> {
     /// How the match and the links are doing.
     pub fn stats(&self) -> Stats {
         let Some(timeline) = &self.timeline else { return Stats::default() };
-        let stats = self
-            .member
-            .as_ref()
-            .map(|member| member.stats(timeline, self.cx.now))
-            .unwrap_or_default();
+        let stats =
+            self.member.as_ref().map(|member| member.stats(timeline, &self.cx)).unwrap_or_default();
         Stats {
             tick: timeline.tick(),
             agreed: timeline.agreed(),

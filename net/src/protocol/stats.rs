@@ -57,6 +57,8 @@ pub struct Stats {
     pub rolled_back_ticks: u64,
     /// Whom this peer is waiting for right now, and why.
     pub waiting_for: Option<(Seats, Trouble)>,
+    /// Without a quorum: how much longer it tries to reach the others.
+    pub gives_up_in: Option<Duration>,
     /// The other players.
     pub peers: Vec<PeerStats>,
     /// Spectators and joiners that this peer serves.

@@ -28,12 +28,12 @@ pub enum Storage {
 impl Storage {
     /// The folder of replays. It may not exist yet.
     pub fn replays(&self) -> Result<Option<PathBuf>, Error> {
-        self.folder("replays")
+        self.path("replays")
     }
 
     /// The folder of desync reports. It may not exist yet.
     pub fn reports(&self) -> Result<Option<PathBuf>, Error> {
-        self.folder("reports")
+        self.path("reports")
     }
 
     /// A fresh path for a replay of `game`, in a folder that exists. Names sort by time.
@@ -45,7 +45,8 @@ impl Storage {
         Ok(Some(folder.join(format!("{}-{time}-{chance:08x}.{EXTENSION}", label(game)))))
     }
 
-    pub(super) fn folder(&self, name: &str) -> Result<Option<PathBuf>, Error> {
+    /// Where `name` is in the data folder. It may not exist yet.
+    pub fn path(&self, name: &str) -> Result<Option<PathBuf>, Error> {
         let root = match self {
             Self::Nowhere => return Ok(None),
             Self::In(root) => root.clone(),

@@ -142,7 +142,7 @@ impl<G: Game> Match<G> {
         };
         let is_solo = matches!(role, Role::Solo(_));
         let is_reachable = !is_solo && (inviter.is_none() || !config.local.is_empty());
-        let keys = if is_reachable { storage.folder("keys")? } else { None };
+        let keys = if is_reachable { storage.path("keys")? } else { None };
         let mut life = Life::begin(keys, &secret, &config.name, inviter.map(|it| it.key))?;
         let memory = &mut life.memory;
 

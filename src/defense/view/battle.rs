@@ -25,7 +25,7 @@ pub struct Battle<'a> {
 impl Battle<'_> {
     pub fn show(&self, screen: &mut Screen) {
         stage::ground(screen, self.grid, self.field.arena);
-        let pointed = screen.pointer().and_then(|pointer| self.grid.cell_at(pointer));
+        let pointed = screen.pointer.and_then(|pointer| self.grid.cell_at(pointer));
         let pointed = self.field.fighters.iter().find(|fighter| Some(fighter.at) == pointed);
         if let Some(&Fighter { unit, at, facing, casting, .. }) = pointed {
             if casting > 0 {
@@ -133,7 +133,7 @@ impl Battle<'_> {
             art::star(pen.moved(14.0 * (screen.time * 7.0).sin(), 48.0), 10.0, theme::ACCENT);
         }
         afflictions(pen, enemy.exposure);
-        if screen.pointer().is_some_and(|pointer| pointer.distance(pen.origin) < 40.0 * pen.scale) {
+        if screen.pointer.is_some_and(|pointer| pointer.distance(pen.origin) < 40.0 * pen.scale) {
             screen.asks.subject =
                 Some(Subject::Enemy { kind: enemy.kind, health: Some(enemy.health) });
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use instep_defense::area::{Arena, BOSS_POST, Gate, Station, TEMP};
-use instep_defense::{Model, Piece, Player};
+use instep_defense::{Model, Phase, Piece, Player};
 use instep_sim::Seat;
 use instep_sim::grid::Cell;
 use instep_tools::window::egui::{Rect, Sense, StrokeKind, vec2};
@@ -57,7 +57,7 @@ pub fn pieces(screen: &mut Screen, lifted: Option<Cell>) {
         let is_lifted = lifted.and_then(|cell| screen.player.piece_at(cell)) == Some(piece);
         let pen = grid.pen(screen.painter, piece.at).faded(if is_lifted { 0.3 } else { 1.0 });
         figure(piece, screen.seat).draw(pen, screen.setup);
-        if screen.pointer().is_some_and(|pointer| grid.rect(piece.at).contains(pointer)) {
+        if screen.pointer.is_some_and(|pointer| grid.rect(piece.at).contains(pointer)) {
             screen.asks.subject = Some(screen.subject(piece.unit, piece.elite));
         }
     }
@@ -68,9 +68,13 @@ pub fn figure(piece: &Piece, seat: Seat) -> Figure {
     Figure { unit: piece.unit, elite: piece.elite, base }
 }
 
+fn boss_is_to_come(Screen { setup, state, .. }: &Screen) -> bool {
+    setup.round(state.round).boss.is_some() && matches!(state.phase, Phase::Draft | Phase::Prep)
+}
+
 /// The tiles by which a boss that stands still can be hit, where they lie on the board.
 fn boss_post(screen: &Screen) {
-    let Some(boss) = screen.standing_boss() else { return };
+    let Some(boss) = screen.standing_boss().filter(|_| boss_is_to_come(screen)) else { return };
     let (grid, body) = (screen.layout.board, boss.tiles(BOSS_POST.center()));
     let covered = || grid.cells.cells().filter(|&cell| body.contains(Station::BossLeft.cell(cell)));
     stage::range(screen, grid, covered(), theme::BAD);
@@ -99,7 +103,7 @@ fn pen(screen: &mut Screen, models: &[Model]) {
         let at = grid.point(point(model.at));
         let beat = (screen.time * 3.0 + number as f32).sin() * 0.5;
         art::enemy(Pen::new(painter, at, grid.tile * 1.3), setup.enemy(model.enemy), beat);
-        if screen.pointer().is_some_and(|pointer| pointer.distance(at) < grid.tile * 0.6) {
+        if screen.pointer.is_some_and(|pointer| pointer.distance(at) < grid.tile * 0.6) {
             screen.asks.subject = Some(Subject::Enemy { kind: model.enemy, health: None });
         }
     }
@@ -126,8 +130,8 @@ pub fn partner(screen: &mut Screen) {
     let (caption, map) = room.split_top_bottom_at_y(room.top() + 20.0);
     let mut pairs = state.pairs();
     let pair = pairs.find(|&(left, right)| left == screen.seat || right == Some(screen.seat));
-    let (words, arena, posts) = match (screen.setup.round(state.round).boss, pair, partner) {
-        (Some(_), Some((left, right)), _) => {
+    let (words, arena, posts) = match (boss_is_to_come(screen), pair, partner) {
+        (true, Some((left, right)), _) => {
             let arena = if right.is_some() { Arena::Boss } else { Arena::SoloBoss };
             let posts = [Some((left, Station::BossLeft)), right.map(|it| (it, Station::BossRight))];
             ("The boss field, as it will be".to_owned(), arena, posts)
@@ -166,7 +170,9 @@ fn lineup(
         Figure { base, ..figure(&piece, seat) }
             .draw(grid.pen(screen.painter, cell).scaled(1.15), setup);
         let spot = grid.rect(cell);
-        if let Some(unit) = piece.unit.filter(|_| screen.ui.rect_contains_pointer(spot)) {
+        if let Some(unit) =
+            piece.unit.filter(|_| screen.pointer.is_some_and(|at| spot.contains(at)))
+        {
             let (elite, bonus) = (piece.elite, player.bonus);
             screen.asks.subject = Some(Subject::Unit { unit, elite, bonus, health: None });
         }

@@ -6,7 +6,7 @@ use instep_sim::grid::{Cell, Dir};
 use instep_tools::window::egui::{
     CursorIcon, Event, InputState, Key, PointerButton, Pos2, Rect, Sense, StrokeKind, Vec2, vec2,
 };
-use instep_tools::window::theme;
+use instep_tools::window::{input, theme};
 
 use super::screen::{Screen, centered, gold};
 use super::stage::{self, Figure};
@@ -48,17 +48,17 @@ impl Grip {
     /// Draws the player's pieces, with all that shows what a click or a drop would do, and takes
     /// the pointer's doings.
     pub fn show(&mut self, screen: &mut Screen) {
-        let cancelled =
-            screen.ui.input(|it| it.key_pressed(Key::Escape) || it.pointer.secondary_clicked());
+        let cancelled = input::pressed(screen.ui, Key::Escape)
+            || screen.ui.input(|it| it.pointer.secondary_clicked());
         let held = self.cell().and_then(|cell| screen.player.piece_at(cell)).copied();
         let dragged = matches!(self, Self::Dragged(_));
         let held = held.filter(|_| screen.may_arrange() && (dragged || !cancelled));
 
-        let pointed = screen.pointer().and_then(|at| screen.layout.cell_at(at));
+        let pointed = screen.pointer.and_then(|at| screen.layout.cell_at(at));
         let mut facing = None;
         match (*self, held) {
             (Self::Turning(at), Some(piece)) => {
-                facing = screen.pointer().and_then(|pointer| spoke_at(screen, at, pointer));
+                facing = screen.pointer.and_then(|pointer| spoke_at(screen, at, pointer));
                 show_range(screen, &piece, at, facing.unwrap_or(piece.facing));
             }
             (_, Some(piece)) => show_targets(screen, &piece, pointed),
@@ -82,7 +82,7 @@ impl Grip {
 
     /// Draws the piece that is being dragged, over everything else.
     pub fn show_dragged(self, screen: &Screen) {
-        let (Self::Dragged(from), Some(pointer)) = (self, screen.pointer()) else { return };
+        let (Self::Dragged(from), Some(pointer)) = (self, screen.pointer) else { return };
         let Some(piece) = screen.player.piece_at(from) else { return };
         if screen.check(Command::Sell(from)).is_ok() {
             let shop = screen.layout.shop;
@@ -117,13 +117,15 @@ impl Grip {
             }
             *self = Self::Free;
             let dropped = ui.input(|input| input.events.iter().find_map(release));
+            let dropped = dropped.map(|at| input::in_view(ui, at));
             if dropped.is_some_and(|at| layout.shop.contains(at)) {
                 screen.asks.commands.push(Command::Sell(from));
             } else if let Some(to) = dropped.and_then(|at| layout.cell_at(at)) {
                 *self = set_down(screen, &piece, to);
             }
         } else if let Some(origin) = ui.input(drag_origin)
-            && ui.ctx().layer_id_at(origin).is_none_or(|layer| layer == ui.layer_id())
+            && ui.ctx().layer_id_at(origin).is_none_or(|layer| layer.order == ui.layer_id().order)
+            && let origin = input::in_view(ui, origin)
             && let Some(cell) = layout.cell_at(origin)
             && screen.player.piece_at(cell).is_some()
             && !matches!(*self, Self::Turning(at) if spoke_at(screen, at, origin).is_some())
@@ -169,7 +171,7 @@ impl Grip {
             let clicked =
                 theme::control(screen.ui, spoke(screen, piece.at, facing), label, Sense::click())
                     .clicked();
-            if clicked || screen.ui.input(|input| input.key_pressed(key)) {
+            if clicked || input::pressed(screen.ui, key) {
                 let turn = Command::Turn { at: piece.at, facing };
                 screen.asks.commands.extend((facing != piece.facing).then_some(turn));
                 *self = Self::Free;

@@ -3,7 +3,7 @@
 use instep_defense::{Command, Defense, Phase, Player, RoundKind, Setup, State};
 use instep_sim::{Game, Seat};
 use instep_tools::window::egui::{Key, Rect, vec2};
-use instep_tools::window::theme;
+use instep_tools::window::{input, theme};
 
 use super::grip::Grip;
 use super::layout::columns;
@@ -108,8 +108,10 @@ fn chip(screen: &mut Screen, rect: Rect, seat: Seat, player: &Player) {
     let words = painter.with_clip_rect(rect.with_max_x(rect.right() - 58.0));
     write(&words, rect.min + vec2(9.0, 15.0), screen.who(seat), 15.0, theme::seat_color(seat));
     write(&words, rect.min + vec2(9.0, 34.0), doing, 13.0, color);
-    if state.team.is_none() {
-        life(&painter, rect.right_center() - vec2(44.0, 0.0), player.lp.into(), 19.0);
+    // A boss battle shows the team's life beside the boss's.
+    if state.phase != Phase::Boss && (state.team.is_none() || player.lp > 0) {
+        let lp = state.team.map_or(player.lp.into(), |team| team.lp);
+        life(&painter, rect.right_center() - vec2(44.0, 0.0), lp, 19.0);
     }
 }
 
@@ -142,7 +144,7 @@ pub fn action(screen: &mut Screen) {
         (true, true, _) => ("Not ready after all", false),
         _ if !pauses || screen.state.outcome().is_some() => return,
         (false, _, true) => ("Resume play", true),
-        (false, _, false) => ("Pause the battle", false),
+        (false, _, false) => ("Pause play", false),
     };
     let (response, painter) = plate(screen.ui, rect, label, false, true);
     if urges {
@@ -175,7 +177,7 @@ pub fn sell(screen: &mut Screen, grip: &mut Grip) {
     let (response, painter) = screen.order(rect, "Sell", Command::Sell(at), false);
     centered(&painter, rect.center() - vec2(18.0, 0.0), "Sell for", 15.0, theme::TEXT);
     gold(&painter, rect.center() + vec2(22.0, 0.0), screen.setup.config().economy.sell_price, 15.0);
-    let key = screen.ui.input(|input| input.key_pressed(Key::Delete));
+    let key = input::pressed(screen.ui, Key::Delete);
     screen.asks.commands.extend(key.then_some(Command::Sell(at)));
     if response.clicked() || key {
         *grip = Grip::Free;

@@ -32,7 +32,8 @@ impl Grid {
             Arena::Normal => BOARD,
             Arena::Unite => Cells::new(BOARD.min, PARTNER_DISPLAY.max),
             Arena::Boss => Cells::new(BOSS_LEFT.min, BOSS_RIGHT.max),
-            Arena::SoloBoss => BOSS_LEFT,
+            // The boss stands on the last column, and reaches past it.
+            Arena::SoloBoss => Cells::new(BOSS_LEFT.min, BOSS_LEFT.max + area::tile(0, 2)),
         };
         Self::fit(cells, room)
     }

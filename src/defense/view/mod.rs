@@ -21,7 +21,7 @@ use std::borrow::Cow;
 use instep_defense::{Defense, Event, Phase, Setup, State};
 use instep_sim::Seat;
 use instep_tools::window::egui::{Ui, emath::easing};
-use instep_tools::window::{Scene, View, theme};
+use instep_tools::window::{Scene, View, input, theme};
 
 use effects::Effects;
 use grip::Grip;
@@ -33,7 +33,7 @@ Keep the enemies from the blue crystal. Each one that gets there costs a life.
 Buy units in the shop, drag them onto the board, and choose which way they face.
 Melee units block the road. Ranged units shoot from high ground, and hit flyers.
 Three copies of a unit merge into an elite.
-Point at anything to read about it.";
+Point at anything to read about it. Only a match of one player can be paused.";
 
 /// The seconds for which a refusal stays on the screen.
 const NOTICE_SECONDS: f32 = 2.5;
@@ -68,6 +68,7 @@ impl View<Defense> for DefenseView {
             seat,
             player,
             time: self.time,
+            pointer: input::pointer(ui),
             asks: Asks::default(),
         };
         self.draw(&mut screen);

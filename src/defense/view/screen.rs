@@ -27,6 +27,8 @@ pub struct Screen<'a> {
     pub player: &'a Player,
     /// Seconds, for what sways and flickers.
     pub time: f32,
+    /// `None` if something lies over the view.
+    pub pointer: Option<Pos2>,
     pub asks: Asks,
 }
 
@@ -96,14 +98,6 @@ impl Screen<'_> {
     pub fn standing_boss(&self) -> Option<&EnemyDef> {
         let boss = self.setup.enemy(self.setup.round(self.state.round).boss?.enemy);
         (boss.move_speed == Fx::ZERO).then_some(boss)
-    }
-
-    /// The pointer, unless something lies over the view.
-    pub fn pointer(&self) -> Option<Pos2> {
-        self.ui
-            .ctx()
-            .pointer_hover_pos()
-            .filter(|_| self.ui.rect_contains_pointer(self.ui.max_rect()))
     }
 
     /// A seat's symbol and its player's name.

@@ -30,7 +30,7 @@ pub fn ground(screen: &mut Screen, grid: Grid, arena: Arena) {
         shut.line(&[(-38.0, -32.0), (38.0, 22.0)], 11.0, art::WOOD);
         shut.line(&[(-38.0, 22.0), (38.0, -32.0)], 11.0, art::darker(art::WOOD, 0.2));
     }
-    if let Some(cell) = screen.pointer().and_then(|pointer| grid.cell_at(pointer)) {
+    if let Some(cell) = screen.pointer.and_then(|pointer| grid.cell_at(pointer)) {
         screen.asks.subject = Some(Subject::Tile(arena, cell));
     }
 }

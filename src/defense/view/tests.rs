@@ -53,6 +53,10 @@ fn click(window: &mut Window, label: &str) {
 
 fn drag(window: &mut Window, from: &str, to: &str) {
     let [from, to] = [from, to].map(|label| window.get_by_label_contains(label).rect().center());
+    drag_between(window, from, to);
+}
+
+fn drag_between(window: &mut Window, from: Pos2, to: Pos2) {
     let (button, modifiers) = (PointerButton::Primary, Default::default());
     // As quick as a hand can be: the pointer is somewhere else again before the frame ends.
     for (pos, pressed, next) in [(from, true, to), (to, false, from)] {
@@ -92,6 +96,18 @@ fn buy_place_turn_and_ready_before_any_of_it_is_confirmed() {
     assert_eq!(state.phase, Phase::Combat);
     let fighter = &state.fields[0].fighters[0];
     assert_eq!((fighter.unit, fighter.at, fighter.facing), (unit, tile(9, 7), Dir::Up));
+}
+
+#[test]
+fn a_unit_is_dragged_in_a_shrunk_view_too() {
+    let mut window = holding(1, &["Slinger"]);
+    let labels = ["Hand slot 0", "Row 9, column 4"];
+    let [from, to] = labels.map(|label| window.get_by_label(label).rect().center() * 0.7);
+    window.set_size(theme::STAGE * 0.7);
+    window.run_steps(2);
+    drag_between(&mut window, from, to);
+    confirm(&mut window);
+    assert_eq!(places(&window), [(tile(9, 4), Dir::Right)]);
 }
 
 #[test]
@@ -167,9 +183,9 @@ fn only_a_solo_battle_pauses() {
         click(&mut window, "Ready");
         confirm(&mut window);
         assert_eq!(window.state().state.phase, Phase::Combat);
-        assert_eq!(window.query_by_label("Pause the battle").is_some(), seats == 1);
+        assert_eq!(window.query_by_label("Pause play").is_some(), seats == 1);
         if seats == 1 {
-            click(&mut window, "Pause the battle");
+            click(&mut window, "Pause play");
             assert!(window.state().paused);
             click(&mut window, "Resume play");
             assert!(!window.state().paused);

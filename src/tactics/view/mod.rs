@@ -16,7 +16,7 @@ use instep_tactics::{
     Command, EntityId, Event, HEROES, Kind, Phase, Refusal, Setup, State, Tactics, Team,
 };
 use instep_tools::window::egui::{Button, Key, Rect, Sense, Ui, UiBuilder, vec2};
-use instep_tools::window::{Scene, View, theme};
+use instep_tools::window::{Scene, View, input, theme};
 
 use board::Board;
 use effects::Effects;
@@ -236,8 +236,7 @@ impl TacticsView {
     }
 
     fn controls(&mut self, ui: &mut Ui, regions: &Regions, scene: &mut Scene<Tactics>, hand: Hand) {
-        let typing = ui.ctx().text_edit_focused();
-        let pressed = |key| !typing && ui.input(|input| input.key_pressed(key));
+        let pressed = |key| input::pressed(ui, key);
         let keyed = (0..).zip(ABILITY_KEYS).find(|(_, key)| pressed(*key)).map(|it| Some(it.0));
         let cancelled = pressed(Key::Escape).then_some(None);
         let end_keyed = pressed(Key::E);
@@ -295,7 +294,7 @@ fn advice(hand: Hand) -> &'static str {
     }
 }
 
-/// Announces a battle as it begins, and its end until the next.
+/// Announces a battle as it begins, its end until the next, and the end of the run.
 fn announce(ui: &Ui, board: Rect, scene: &Scene<Tactics>) {
     let Scene { setup, state, .. } = *scene;
     let seconds = state.phase_ticks as f32 / f32::from(setup.rules.ticks_per_second);
@@ -303,6 +302,8 @@ fn announce(ui: &Ui, board: Rect, scene: &Scene<Tactics>) {
     let (text, color, opacity) = match state.phase {
         Phase::Interlude => ("Battle won", theme::GOOD, seconds * 3.0 - 1.0),
         Phase::Turn(Team::Players) if state.turn == 1 => (battle, theme::TEXT, 5.0 - seconds * 3.0),
+        Phase::Over(Team::Players) => ("Victory: every battle is won", theme::ACCENT, 1.0),
+        Phase::Over(Team::Enemies) => ("Defeat: the party has fallen", theme::BAD, 1.0),
         _ => return,
     };
     let pen = Pen::new(ui.painter(), board.center_top() + vec2(0.0, 70.0), 100.0);

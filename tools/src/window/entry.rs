@@ -29,10 +29,7 @@ pub(crate) fn require() -> Result<()> {
 }
 
 pub(crate) fn start(program: &Program, game: &GameArgs) -> Result<Status> {
-    let name = ["USER", "USERNAME"].into_iter().find_map(|variable| env::var(variable).ok());
-    let name = name.unwrap_or_else(|| "player".into());
-    let mut start =
-        Start::new(program, game, Profile { name, storage: Storage::User, listen: None })?;
+    let mut start = Start::new(program, game, Profile::recall(Storage::User))?;
     require()?;
     frame::open(program.name, &mut start).map(|()| Status::Success)
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::{env, fs};
 
 use instep_net::{Config, Hosting, Network, Options, Relay, Session, Storage, Ticket};
 use instep_replay::{Label, Report};
@@ -24,6 +25,26 @@ pub(crate) struct Profile {
     pub storage: Storage,
     /// Where to listen. `None` is a free port of every interface.
     pub listen: Option<String>,
+}
+
+/// A seat is got back by name, so the name must outlive a crash.
+const NAME_FILE: &str = "name.txt";
+
+impl Profile {
+    /// Under the name last played with, or else the system's for this user.
+    pub fn recall(storage: Storage) -> Self {
+        let file = storage.path(NAME_FILE).ok().flatten();
+        let kept = file.and_then(|file| fs::read_to_string(file).ok());
+        let user = || ["USER", "USERNAME"].into_iter().find_map(|variable| env::var(variable).ok());
+        let name = kept.or_else(user).map_or("player".into(), |name| name.trim().into());
+        Self { name, storage, listen: None }
+    }
+
+    /// A folder that cannot be written is reported when the replay goes there.
+    fn remember(&self) -> Option<()> {
+        let file = self.storage.path(NAME_FILE).ok()??;
+        fs::create_dir_all(file.parent()?).and_then(|()| fs::write(file, &self.name)).ok()
+    }
 }
 
 /// A match to take part in.
@@ -58,6 +79,7 @@ impl<G: Game> Launch for Title<G> {
     }
 
     fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>> {
+        profile.remember();
         let Profile { name, storage, listen } = profile;
         let mut options = Options {
             config: Config { name, rollback: self.rollback, ..Config::default() },

@@ -4,6 +4,7 @@ mod chrome;
 mod desync;
 pub(crate) mod entry;
 mod frame;
+pub mod input;
 mod launch;
 mod live;
 mod replay;

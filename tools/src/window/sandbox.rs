@@ -6,7 +6,7 @@ use std::sync::Arc;
 use eframe::egui::Ui;
 use instep_sim::{Bot, Frame, Game, Pilot, Seat, Seats, Start, Tick};
 
-use super::{Order, Scene, View};
+use super::{Order, Scene, View, stage};
 
 /// A view and a match that moves only when it is told to, so that a test can drive real controls.
 ///
@@ -89,7 +89,8 @@ impl<G: Game, V: View<G>> Sandbox<G, V> {
         }
     }
 
-    /// Draws one frame, with the events of the last tick played.
+    /// Draws one frame, with the events of the last tick played. In a small `ui` the view is shrunk,
+    /// as it is beside the inspector.
     pub fn show(&mut self, ui: &mut Ui) {
         let events = std::mem::take(&mut self.events);
         let mut scene = Scene {
@@ -101,7 +102,7 @@ impl<G: Game, V: View<G>> Sandbox<G, V> {
             pending: self.pending.make_contiguous(),
             ..Scene::still(&*self.setup, &self.state, self.tick)
         };
-        self.view.show(ui, &mut scene);
+        stage::fit(ui, ui.max_rect(), "stage", |ui| self.view.show(ui, &mut scene));
         for order in scene.orders {
             match order {
                 Order::Send(command) => self.pending.push_back(command),

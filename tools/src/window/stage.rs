@@ -57,7 +57,7 @@ pub fn miniature(ui: &mut Ui, name: &str, draw: impl FnOnce(&mut Ui)) -> Rect {
 }
 
 /// Gives `draw` all of `rect`, shrunk to fit if that is smaller than a view may expect.
-fn fit(ui: &mut Ui, rect: Rect, name: &str, draw: impl FnOnce(&mut Ui)) {
+pub fn fit(ui: &mut Ui, rect: Rect, name: &str, draw: impl FnOnce(&mut Ui)) {
     let scale = (rect.size() / theme::STAGE).min_elem().max(0.05);
     let mut builder = UiBuilder::new().id_salt(name).max_rect(rect).layout(Layout::default());
     let mut room = rect;

@@ -256,7 +256,8 @@ impl<G: Game> Member<G> {
         self.clock.peek(now) - self.clock.lag
     }
 
-    pub fn stats(&self, timeline: &Timeline<G>, now: Time) -> Stats {
+    pub fn stats(&self, timeline: &Timeline<G>, cx: &Context<G>) -> Stats {
+        let now = cx.now;
         let peers = self.remotes.iter().map(|remote| PeerStats {
             seats: remote.tenure.seats,
             round_trip: remote.round_trip,
@@ -276,6 +277,7 @@ impl<G: Game> Member<G> {
             delay: self.clock.delay,
             lag: self.clock.lag,
             waiting_for: culprit,
+            gives_up_in: self.cut_off_since.map(|at| (at + cx.config.patience).saturating_sub(now)),
             peers: peers.collect(),
             spectators: self.feeds.len(),
             buffered: self.streams.buffered() + self.written_at.len() + self.fences.len(),

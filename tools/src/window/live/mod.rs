@@ -208,7 +208,7 @@ impl<G: Game> Screen for Live<'_, G> {
             self.mirror.events.clear();
             self.mirror.jumped = false;
             let area = Area::new(ui.scope_id().with("banners")).order(Depth::Foreground);
-            area.anchor(Align2::CENTER_TOP, [0.0, 96.0]).show(ui.ctx(), |ui| {
+            area.anchor(Align2::CENTER_TOP, [0.0, 134.0]).show(ui.ctx(), |ui| {
                 ui.set_max_width(620.0);
                 self.banners(ui);
             });

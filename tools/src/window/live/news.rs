@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use eframe::egui::Color32;
+use instep_net::protocol::LeaveReason;
 use instep_net::{Event, Phase};
 use instep_sim::Game;
 
@@ -35,6 +36,9 @@ impl News {
                 theme::BAD,
                 format!("{} {reason}. The match goes on.", mirror.named((*seat).into())),
             ),
+            Event::Joined { seat, .. } if mirror.seat == Some(*seat) => {
+                (theme::GOOD, "You are in the match.".into())
+            }
             Event::Joined { seat, .. } => {
                 (theme::GOOD, format!("{} has joined.", mirror.named((*seat).into())))
             }
@@ -43,6 +47,9 @@ impl News {
             }
             Event::Recovered(_) => (theme::GOOD, "Everyone is in step again.".into()),
             Event::QuorumRegained => (theme::GOOD, "Play goes on.".into()),
+            Event::Dropped(LeaveReason::Silent | LeaveReason::Stalled) => {
+                (theme::BAD, "Your connection dropped, and the others played on.".into())
+            }
             Event::Dropped(reason) => {
                 (theme::BAD, format!("You lost your seat: this player {reason}."))
             }
@@ -67,7 +74,10 @@ impl News {
         let noticeable = self.waiting_since.is_some_and(|since| since.elapsed() > NOTICEABLE_WAIT);
         Some(match (mirror.phase, waiting) {
             (Phase::Closing | Phase::Closed, _) => return None,
-            (Phase::NoQuorum, _) => "The other players cannot be reached. Still trying…".into(),
+            (Phase::NoQuorum, _) => format!(
+                "The other players cannot be reached. The match stops in {} s, unless you go on alone.",
+                mirror.stats.gives_up_in.unwrap_or_default().as_secs()
+            ),
             (Phase::Reconnecting, _) => "Reconnecting, to get your seat back…".into(),
             (Phase::Joining, _) => "Catching up with the match…".into(),
             (_, Some((seats, trouble))) if noticeable => {

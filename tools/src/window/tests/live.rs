@@ -71,6 +71,7 @@ fn friends_meet_by_ticket_and_hear_who_left() {
     click(&mut guest, "Leave the match");
     see(&mut host, "Bo quit.");
     see(&mut guest, "New match");
+    assert_eq!(Profile::recall(Storage::In(home.path().join("Bo"))).name, "Bo");
 }
 
 fn options(name: &str) -> Options<Tally> {
@@ -92,9 +93,28 @@ fn the_lobby_kicks_and_adds_bots() {
     click(&mut host, "Kick");
     see(&mut guest, "was kicked");
     click(&mut host, "Add bot");
-    see(&mut host, "Bot 2");
+    see(&mut host, "Bot 3");
     click(&mut host, "Start now");
     see(&mut host, "Presses [0, 0, 0]");
+}
+
+#[test]
+fn a_bot_does_not_come_between_the_host_and_its_guest() {
+    let session = Session::host(Hosting::new((), 4, 1), options("Ada")).unwrap();
+    let ticket = session.ticket().unwrap().clone();
+    let mut host = live(session);
+    let add_bot = |host: &mut Window<'_, _>, name| {
+        see(host, "Add bot");
+        host.get_all_by_label("Add bot").next().unwrap().click();
+        see(host, name);
+    };
+    add_bot(&mut host, "Bot 4");
+    click(&mut host, "Remove");
+    add_bot(&mut host, "Bot 4");
+    add_bot(&mut host, "Bot 3");
+    let mut guest = live(Session::join(&ticket, options("Bo")).unwrap());
+    click(&mut guest, "Press");
+    see(&mut host, "Presses [0, 1, 0, 0]");
 }
 
 #[test]
