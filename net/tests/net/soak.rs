@@ -51,8 +51,13 @@ fn on_the_bare_wire() {
 #[test]
 fn on_seeds_with_rare_races() {
     let seeds = [
-        2152, // A request for a seat arrives in its sender's next admission.
-        2764, // A player dropped for stalling knows only an old port of the other's.
+        2152,  // A request for a seat arrives in its sender's next admission.
+        2764,  // A player dropped for stalling knows only an old port of the other's.
+        6666,  // A joiner loses ground in two outages in a row.
+        7858,  // The match ends while a newcomer that has asked for its seat is cut off.
+        23719, // A join that a freeze has spoilt fails after the healing.
+        24651, // A player dies while a dead newcomer keeps a pause from being agreed.
+        25230, // The host dies before one guest has heard of the start, or of the other.
     ];
     run("soak::on_the_bare_wire", Wire::Bare, seeds);
 }

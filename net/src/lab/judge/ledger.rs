@@ -5,6 +5,8 @@ use instep_sim::{Frame, Seat, Tick};
 /// A command may be lost only if its player's stay, or the match, ended within this many played
 /// ticks of its giving: it was still on its way then.
 const UNDER_WAY_TICKS: u32 = 150;
+/// One that fell into a pause is under way until that is agreed, which can take so many ticks.
+const UNAGREED_TICKS: usize = 1024;
 
 /// A command, and the last tick that its player had seen when it was given.
 struct Given<I> {
@@ -57,7 +59,9 @@ impl<I: Default + PartialEq> Ledger<I> {
                 }
                 continue;
             }
-            let settled = stay.len().checked_sub(UNDER_WAY_TICKS as usize + 1);
+            let mut last_ticks = stay.len().saturating_sub(UNAGREED_TICKS).max(1)..stay.len();
+            let pause = last_ticks.find(|&index| stay[index - 1].tick.next() != stay[index].tick);
+            let settled = pause.unwrap_or(stay.len()).checked_sub(UNDER_WAY_TICKS as usize + 1);
             let due = first.tick..settled.map_or(first.tick, |index| stay[index].tick);
             next = self.match_run(next, &played, due).map_err(|why| format!("{span}: {why}"))?;
             total += played.len();

@@ -6,7 +6,7 @@ use super::{Settled, Violation};
 use crate::Peer;
 use crate::lab::script::Duty;
 use crate::lab::{Lab, Node};
-use crate::protocol::{Phase, Player, Presence};
+use crate::protocol::{Failure, Phase, Player, Presence, Refusal};
 
 impl<G: Game> Lab<G> {
     /// Passes a standstill if no survivor has a quorum left and each says so.
@@ -38,7 +38,10 @@ impl<G: Game> Lab<G> {
                 let life = &self.lives[node.0];
                 let stays = life.duty == Duty::Finish
                     || life.duty == Duty::Excused && self.phase(node) != Phase::Closed;
-                life.name == player.name && stays
+                // Its host died before telling it of the start, or of the others.
+                let closed = Some(&Failure::Refused(Refusal::LobbyClosed));
+                let left_in_lobby = self.peer(node, |peer| peer.failure() == closed) == Some(true);
+                life.name == player.name && stays && !left_in_lobby
             })
         };
         let members = view.iter().filter(|player| player.presence == Presence::Present);

@@ -30,8 +30,10 @@ const FAULTS: [(Count, u32); 11] = [
 ];
 /// A storm ends early if no tick has been played for so long.
 const STANDSTILL: Duration = Duration::from_secs(12);
-/// After the last fault, a join that the faults have spoilt may still fail for so long.
+/// After the last fault, a join that the faults have spoilt may still fail for so long,
 const AFTERMATH: Duration = Duration::from_secs(3);
+/// or, if it has found nobody yet, for as long as a peer looks.
+const CONNECTING_SECONDS: u32 = 9;
 
 enum Step {
     Strike,
@@ -110,6 +112,11 @@ impl<'a, G: Game> Storm<'a, G> {
         }
         let thawed = self.lab.thawed_at().saturating_sub(self.lab.now());
         self.lab.run_for(thawed + AFTERMATH)?;
+        for _ in 0..CONNECTING_SECONDS {
+            if self.lab.with_duty(Duty::Finish).any(|it| self.lab.phase(it) == Phase::Connecting) {
+                self.lab.run_for(Duration::from_secs(1))?;
+            }
+        }
         for node in self.lab.with_duty(Duty::Finish).collect::<Vec<_>>() {
             if self.is_stranded(node) {
                 self.start(node, Count::Retry);

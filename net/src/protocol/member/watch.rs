@@ -97,11 +97,13 @@ impl<G: Game> Member<G> {
             None if has_quorum => {}
             // A newcomer has no seat to keep, and starts again. But one that has asked for its seat
             // may have got it, and the others may need its vote.
-            None if !self.tenure.votes() => {
-                if self.ready_at.is_none_or(|at| cx.now > at + cx.config.patience) {
-                    self.drop_out(LeaveReason::Silent, None);
+            None if !self.tenure.votes() => match self.ready_at {
+                None => self.drop_out(LeaveReason::Silent, None),
+                Some(at) if cx.now > at + cx.config.patience => {
+                    cx.fail(Failure::CutOff(cx.config.patience))
                 }
-            }
+                Some(_) => {}
+            },
             None => {
                 self.cut_off_since = Some(cx.now);
                 self.feeds.dismiss(cx);

@@ -179,9 +179,9 @@ impl Feeds {
         cx: &mut Context<G>,
     ) {
         for mut feed in std::mem::take(&mut self.0) {
-            if cx.board.link(feed.link).is_none() {
-                continue;
-            }
+            let Some(link) = cx.board.link(feed.link) else { continue };
+            // Ground lost in an outage says nothing of its machine.
+            feed.probation.take_if(|_| cx.now > link.heard_at + cx.config.silence / 2);
             let too_slow = feed.seats > 0 && feed.fails_probation(cx.now, slack, timeline.agreed());
             let refusal = self.refusal(feed.link, feed.seats, roster, timeline, cx);
             match refusal.or(too_slow.then_some(Refusal::TooSlow)) {
