@@ -58,6 +58,7 @@ fn on_seeds_with_rare_races() {
         23719, // A join that a freeze has spoilt fails after the healing.
         24651, // A player dies while a dead newcomer keeps a pause from being agreed.
         25230, // The host dies before one guest has heard of the start, or of the other.
+        26551, // The match ends while a guest that never heard of its start is cut off.
     ];
     run("soak::on_the_bare_wire", Wire::Bare, seeds);
 }

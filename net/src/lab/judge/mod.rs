@@ -17,7 +17,7 @@ pub(super) use self::witness::Witness;
 use super::script::Duty;
 use super::{Lab, Node};
 use crate::Peer;
-use crate::protocol::{Ending, Failure, Phase};
+use crate::protocol::{Ending, Failure, Phase, Refusal};
 
 /// Once nothing is broken, everyone must be back in the match within this time.
 const RECOVERY: Duration = Duration::from_secs(15);
@@ -172,7 +172,14 @@ impl<G: Game> Lab<G> {
         for node in self.with_duty(Duty::Finish).filter(|node| !finishers.contains(node)) {
             let failure = self.peer(node, |peer| peer.failure().cloned()).flatten();
             // A match does not wait for those who are away when it ends.
-            let missed = matches!(failure, Some(Failure::CutOff(_) | Failure::Unreachable(_)));
+            let missed = matches!(
+                failure,
+                Some(
+                    Failure::CutOff(_)
+                        | Failure::Unreachable(_)
+                        | Failure::Refused(Refusal::LobbyClosed)
+                )
+            );
             let excused = match settled {
                 Settled::Playing(_) => false,
                 Settled::Ended => missed,
