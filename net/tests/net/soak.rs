@@ -59,6 +59,7 @@ fn on_seeds_with_rare_races() {
         24651, // A player dies while a dead newcomer keeps a pause from being agreed.
         25230, // The host dies before one guest has heard of the start, or of the other.
         26551, // The match ends while a guest that never heard of its start is cut off.
+        37699, // Every try of a guest's handshake is lost.
     ];
     run("soak::on_the_bare_wire", Wire::Bare, seeds);
 }

@@ -14,7 +14,7 @@ use self::cast::Cast;
 pub use self::counts::{Count, Counts};
 use self::storm::Storm;
 use super::{Lab, Node, Settled, Violation, Wire};
-use crate::protocol::{Hosting, Phase};
+use crate::protocol::{Event, Failure, Hosting, Phase};
 
 /// How to soak a game. A seed decides the rest: players, links, clocks, options and faults.
 pub struct Soak<G: Game> {
@@ -99,11 +99,24 @@ impl<G: Game> Soak<G> {
             ..Hosting::new(self.setup.clone(), cast.seats, lab.seed)
         };
         lab.host(Node(0), hosting, cast.parts[0].config())?;
-        for (node, part) in early.skip(1) {
+        let guests = early.skip(1);
+        for (node, part) in guests.clone() {
             lab.join(node, Node(0), part.config());
             counts.add(Count::Spectator, usize::from(part.players == 0));
         }
-        lab.run_until(Duration::from_secs(30), |lab| lab.phase(Node(0)) != Phase::Lobby)?;
+        let patience = Duration::from_secs(30);
+        let started = |lab: &Lab<G>| lab.phase(Node(0)) != Phase::Lobby;
+        // A lossy link can eat a whole handshake. Its user is told so, and tries once more.
+        let unanswered = |lab: &Lab<G>| {
+            guests.clone().find(|&(node, _)| {
+                matches!(lab.events(node), [.., (_, Event::Failed(Failure::Unreachable(_)))])
+            })
+        };
+        lab.run_until(patience, |lab| started(lab) || unanswered(lab).is_some())?;
+        if let Some((node, part)) = unanswered(lab) {
+            lab.join(node, Node(0), part.config());
+        }
+        lab.run_until(patience, started)?;
         Ok(counts)
     }
 }
