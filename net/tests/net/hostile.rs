@@ -96,3 +96,17 @@ fn mutated_messages_cause_no_panic_livelock_or_growth() {
         assert!(matches!(survived, Ok(Ok(()))), "seed {seed}, {mutations:?}: {survived:?}");
     }
 }
+
+#[test]
+fn a_peer_that_stops_for_desyncs_with_ticks_still_due_does_not_spin() -> Outcome {
+    let mutations = [
+        0xff81_f9ff_ffff_2b01_u64,
+        0x0000_0000_0000_04ff,
+        0x0655_556d_5555_5555,
+        0xffff_ffff_ffff_ffff,
+        0x7a5a_7200_0004_ff06,
+        0x55ab_92aa_aaaa_a9ff,
+        0xfdff_ffff_ffff_ff7a,
+    ];
+    survive(&mutations.map(|bits| bits.to_be_bytes().into()))
+}

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use instep_net::lab::{Fate, Lab, Node, Outgoing, Profile, Tally, Violation, Wire};
 use instep_net::protocol::{Config, Hosting};
-use instep_sim::Tick;
+use instep_sim::{Frame, Game, Start, Tick};
 
 /// Changes one datagram, or one write to a stream.
 #[derive(Clone, Copy, Debug)]
@@ -50,9 +50,42 @@ impl Mutation {
     }
 }
 
+/// [`Tally`] with a limit on its setup, without which one damaged byte could ask for gigabytes.
+struct SmallTally;
+
+impl Game for SmallTally {
+    const NAME: &'static str = Tally::NAME;
+    const RULES_VERSION: u32 = Tally::RULES_VERSION;
+    type Setup = u32;
+    type State = <Tally as Game>::State;
+    type Input = Vec<u8>;
+    type Event = <Tally as Game>::Event;
+
+    fn check_setup(&ballast: &u32) -> Result<(), String> {
+        if ballast > 4096 { Err(format!("{ballast} bytes are too many")) } else { Ok(()) }
+    }
+
+    fn start(ballast: &u32, start: &Start) -> Self::State {
+        Tally::start(ballast, start)
+    }
+
+    fn step(
+        ballast: &u32,
+        state: &mut Self::State,
+        frame: &Frame<Vec<u8>>,
+        events: &mut Vec<Self::Event>,
+    ) {
+        Tally::step(ballast, state, frame, events);
+    }
+
+    fn guess(last: &Vec<u8>) -> Vec<u8> {
+        Tally::guess(last)
+    }
+}
+
 /// Plays through a lobby, a spectator, a desync, a join, a forwarded link and a quit.
 pub fn survive(mutations: &[Mutation]) -> Result<(), Violation> {
-    let mut lab = Lab::<Tally>::new(Wire::Bare, 5, Profile::steady(10), 0);
+    let mut lab = Lab::<SmallTally>::new(Wire::Bare, 5, Profile::steady(10), 0);
     lab.allow_lies();
     lab.play_by(Arc::new(Tally::bot));
     let sent: Rc<[Cell<u16>; 2]> = Rc::default();

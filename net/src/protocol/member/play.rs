@@ -25,14 +25,14 @@ impl<G: Game> Member<G> {
         self.clock.advance(cx.now);
         let mut wrote = self.write(timeline, cx);
         for _ in 0..TICKS_PER_UPDATE {
-            if !self.can_play(timeline) || cx.failure.is_some() {
+            if !self.can_play(timeline, cx) {
                 break;
             }
             self.play(timeline, cx);
             self.follow(timeline);
             wrote |= self.write(timeline, cx);
         }
-        let more = self.can_play(timeline);
+        let more = self.can_play(timeline, cx);
         self.agree(timeline, cx);
         self.note_waiting(more, timeline, cx.now);
         if self.ballots.is_active() || self.recovery.is_some() {
@@ -87,10 +87,11 @@ impl<G: Game> Member<G> {
         true
     }
 
-    fn can_play(&self, timeline: &Timeline<G>) -> bool {
+    fn can_play(&self, timeline: &Timeline<G>, cx: &Context<G>) -> bool {
         let next = timeline.tick().next();
         (next <= self.clock.due() || !self.clock.is_running())
             && next <= self.streams.complete()
+            && cx.failure.is_none()
             // This binds only a newcomer, which has no input to hold back.
             && next <= timeline.agreed() + 2 * UNAGREED
             && self.recovery.as_ref().is_none_or(|recovery| next <= recovery.verdict.until)
