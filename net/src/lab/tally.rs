@@ -58,7 +58,7 @@ impl Game for Tally {
         for (seat, command) in frame.by_seat().filter(|(_, command)| !command.is_empty()) {
             let bytes = command.iter().chain([&seat.0]);
             state.mix = bytes.fold(state.mix, |mix, &byte| fold(mix, byte.into()));
-            state.commands[seat.index()] += 1;
+            state.commands[seat.index()] = state.commands[seat.index()].wrapping_add(1);
             events.push((seat, state.mix));
         }
     }
