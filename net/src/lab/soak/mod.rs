@@ -14,7 +14,7 @@ use self::cast::Cast;
 pub use self::counts::{Count, Counts};
 use self::storm::Storm;
 use super::{Lab, Node, Settled, Violation, Wire};
-use crate::protocol::{Event, Failure, Hosting, Phase};
+use crate::protocol::{Failure, Hosting, Phase};
 
 /// How to soak a game. A seed decides the rest: players, links, clocks, options and faults.
 pub struct Soak<G: Game> {
@@ -109,7 +109,8 @@ impl<G: Game> Soak<G> {
         // A lossy link can eat a whole handshake. Its user is told so, and tries once more.
         let unanswered = |lab: &Lab<G>| {
             guests.clone().find(|&(node, _)| {
-                matches!(lab.events(node), [.., (_, Event::Failed(Failure::Unreachable(_)))])
+                lab.peer(node, |peer| matches!(peer.failure(), Some(Failure::Unreachable(_))))
+                    .unwrap_or(false)
             })
         };
         lab.run_until(patience, |lab| started(lab) || unanswered(lab).is_some())?;
