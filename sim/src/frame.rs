@@ -34,6 +34,12 @@ impl<I> Frame<I> {
         Self { tick, inputs, joined: Seats::NONE, left: Seats::NONE, paused: false }
     }
 
+    /// The same frame with other `inputs`, which may be of another type.
+    pub fn with_inputs<J>(&self, inputs: Vec<J>) -> Frame<J> {
+        let Self { tick, joined, left, paused, .. } = *self;
+        Frame { tick, inputs, joined, left, paused }
+    }
+
     /// Each seat with its input.
     pub fn by_seat(&self) -> impl Iterator<Item = (Seat, &I)> {
         (0..=u8::MAX).map(Seat).zip(&self.inputs)

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Frame, Start, TickRate, limits};
+use crate::{Digest, Frame, Start, TickRate, limits};
 
 /// Plain data that the kit can hash, save, send and compare: anything with serde's two derives.
 pub trait Data: Serialize + DeserializeOwned + Send + Sync + 'static {}
@@ -68,6 +68,16 @@ pub trait Game: Sized + 'static {
     /// Whether a request to pause is granted now.
     fn may_pause(_setup: &Self::Setup, _state: &Self::State) -> bool {
         true
+    }
+
+    /// Rebuilds what the state's bytes do not hold, such as a `#[serde(skip)]` cache. It is called
+    /// whenever a state has been read from a peer or a file, and must not change those bytes.
+    fn restored(_setup: &Self::Setup, _state: &mut Self::State) {}
+
+    /// A fingerprint of what each peer loads for itself, such as maps too large for the setup.
+    /// Peers whose fingerprints differ refuse each other.
+    fn content() -> Option<Digest> {
+        None
     }
 
     /// The likeliest input to follow `last`. The default suits held controls;

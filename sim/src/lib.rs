@@ -71,6 +71,7 @@ mod random_bot;
 mod rng;
 mod runner;
 mod seat;
+pub mod simulation;
 mod tick;
 
 pub use bot::{Bot, Pilot};
@@ -83,4 +84,5 @@ pub use random_bot::RandomBot;
 pub use rng::{Integer, Rng};
 pub use runner::{Checkpoint, Runner, advance};
 pub use seat::{Seat, Seats};
+pub use simulation::{GameSimulation, Identity, RawFrame, Simulation, Step};
 pub use tick::{Tick, TickRate};

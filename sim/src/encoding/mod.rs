@@ -10,6 +10,7 @@ mod encoder;
 mod error;
 mod guard;
 mod hasher;
+mod named;
 mod tamper;
 
 use std::marker::PhantomData;
@@ -24,6 +25,7 @@ use error::Fault;
 pub use guard::Guarded;
 pub use hasher::{Hasher, hash};
 pub(crate) use hasher::{hash_page, is_hashing};
+pub use named::{from_cbor, to_cbor};
 pub use tamper::tamper;
 
 const CONFIG: Configuration<LittleEndian, Fixint, Limit<{ limits::STATE_BYTES }>> =
