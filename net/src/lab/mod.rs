@@ -21,6 +21,7 @@
 //! ```
 
 mod agenda;
+mod bandwidth;
 mod bare;
 mod carrier;
 mod judge;
@@ -31,6 +32,7 @@ mod script;
 mod soak;
 mod tally;
 
+pub use bandwidth::Bandwidth;
 pub use bare::{Fate, Outgoing};
 pub use judge::{Settled, Verdict, Violation};
 pub use network::{Network, Node, Traffic};

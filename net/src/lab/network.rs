@@ -8,6 +8,7 @@ use std::time::Duration;
 use instep_sim::Rng;
 
 use super::Profile;
+use super::bandwidth::{Bandwidth, Line};
 
 /// What IPv4 and UDP add to each packet.
 const HEADER_BYTES: u64 = 28;
@@ -65,6 +66,8 @@ pub struct Network {
     /// By sender, then by receiver.
     paths: Vec<Vec<Path>>,
     ports: Vec<u16>,
+    uplinks: Vec<Line>,
+    downlinks: Vec<Line>,
 }
 
 impl Network {
@@ -77,6 +80,8 @@ impl Network {
             rng: Rng::new(seed),
             paths: vec![vec![path; nodes]; nodes],
             ports: vec![40_000; nodes],
+            uplinks: vec![Line::default(); nodes],
+            downlinks: vec![Line::default(); nodes],
         }
     }
 
@@ -130,6 +135,28 @@ impl Network {
         }
     }
 
+    /// Limits all that `node` sends. `None`, the default, is no limit.
+    pub fn set_uplink(&mut self, node: Node, limit: Option<Bandwidth>) {
+        self.uplinks[node.0].limit = limit;
+    }
+
+    /// Limits all that `node` receives. `None`, the default, is no limit.
+    pub fn set_downlink(&mut self, node: Node, limit: Option<Bandwidth>) {
+        self.downlinks[node.0].limit = limit;
+    }
+
+    /// The lower rate of `from`'s uplink and `to`'s downlink, in bits a second.
+    pub fn narrowest(&self, from: Node, to: Node) -> Option<u64> {
+        let limits = [self.uplinks[from.0].limit, self.downlinks[to.0].limit];
+        limits.into_iter().flatten().map(|limit| limit.bits_per_second).min()
+    }
+
+    /// How long a packet that is sent now would wait in those two queues.
+    pub fn queue(&self, from: Node, to: Node) -> Duration {
+        let up = self.uplinks[from.0].wait(self.now);
+        up + self.downlinks[to.0].wait(self.now + up + self.profile(from, to).round_trip / 2)
+    }
+
     /// Drops everything that `from` sends to `to`.
     pub fn cut_one_way(&mut self, from: Node, to: Node) {
         self.paths[from.0][to.0].cut = true;
@@ -167,13 +194,20 @@ impl Network {
     /// Sends a UDP payload of `bytes`, and says when it arrives: never, once or twice.
     pub fn carry(&mut self, from: Node, to: Node, bytes: usize) -> [Option<Duration>; 2] {
         let (now, path, rng) = (self.now, &mut self.paths[from.0][to.0], &mut self.rng);
+        let bytes = bytes as u64 + HEADER_BYTES;
         path.traffic.packets += 1;
-        path.traffic.bytes += bytes as u64 + HEADER_BYTES;
+        path.traffic.bytes += bytes;
+        let Some(left) = self.uplinks[from.0].pass(now, now, bytes) else { return [None, None] };
         if path.cut || path.in_burst(now, rng) || happens(rng, path.profile.loss) {
             return [None, None];
         }
-        let first = now + path.trip(rng);
-        [Some(first), happens(rng, path.profile.duplicates).then(|| now + path.trip(rng))]
+        let mut arrive = |trip| self.downlinks[to.0].pass(now, left + trip, bytes);
+        let first = arrive(path.trip(rng));
+        let second = happens(rng, path.profile.duplicates).then(|| arrive(path.trip(rng)));
+        match first {
+            Some(_) => [first, second.flatten()],
+            None => [second.flatten(), None],
+        }
     }
 }
 
@@ -237,6 +271,22 @@ mod tests {
         assert_eq!(arrived.iter().min().map(Duration::as_millis), Some(60));
         assert_eq!(arrived.iter().max().map(Duration::as_millis), Some(139));
         assert_eq!(traffic, Traffic { packets: 100_000, bytes: 4_000_000 });
+    }
+
+    #[test]
+    fn all_paths_of_a_node_share_its_lines_and_a_full_buffer_drops() {
+        let ms = Duration::from_millis;
+        // 100 bytes with their headers take 10 ms, and two packets may wait.
+        let narrow = Some(Bandwidth::kbit(80, ms(20)));
+        let expected = [Some(ms(50)), Some(ms(60)), Some(ms(70)), None];
+        let mut network = Network::new(1, 3, Profile::RTT80);
+        network.set_uplink(Node(0), narrow);
+        network.set_downlink(Node(0), narrow);
+        assert_eq!([1, 2, 1, 2].map(|to| network.carry(Node(0), Node(to), 72)[0]), expected);
+        assert_eq!([1, 2, 1, 2].map(|from| network.carry(Node(from), Node(0), 72)[0]), expected);
+        assert_eq!(network.carry(Node(1), Node(2), 72)[0], Some(ms(40)));
+        assert_eq!(network.queue(Node(0), Node(1)), ms(30));
+        assert_eq!(network.queue(Node(2), Node(0)), ms(30));
     }
 
     #[test]

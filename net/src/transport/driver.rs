@@ -153,6 +153,7 @@ fn deliver<G: Game>(peer: &mut Peer<G>, now: Duration, event: LinkEvent) {
         LinkEvent::DialFailed(key, error) => peer.dial_failed(now, key, error),
         LinkEvent::Datagram(link, bytes) => peer.datagram(now, link, &bytes),
         LinkEvent::Stream(link, lane, bytes) => peer.stream_data(now, link, lane, &bytes),
+        LinkEvent::Moved(..) => {}
         LinkEvent::Down(link) => peer.link_down(now, link),
     }
 }

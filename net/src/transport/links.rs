@@ -199,9 +199,9 @@ impl<E: Endpoint> Transport for Links<E> {
         loop {
             let event = ready!(self.events.1.poll_recv(cx)).expect("a sender lives beside it");
             let is_open = match &event {
-                LinkEvent::Datagram(link, _) | LinkEvent::Stream(link, ..) => {
-                    self.open.contains_key(link)
-                }
+                LinkEvent::Datagram(link, _)
+                | LinkEvent::Stream(link, ..)
+                | LinkEvent::Moved(link, _) => self.open.contains_key(link),
                 LinkEvent::Down(link) => self.open.remove(link).is_some(),
                 LinkEvent::Up { .. } | LinkEvent::DialFailed(..) => true,
             };

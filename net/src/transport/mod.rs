@@ -63,6 +63,8 @@ pub enum LinkEvent {
     Datagram(LinkId, Bytes),
     /// The next bytes of a lane, cut anywhere.
     Stream(LinkId, Lane, Bytes),
+    /// The other end is now seen at another address, as after its router changed its port.
+    Moved(LinkId, Route),
     /// A link died, or the other end closed it.
     Down(LinkId),
 }

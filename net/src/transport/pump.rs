@@ -60,9 +60,16 @@ impl<C: Connection> Opened<C> {
             bulk: bulk_queue,
             _held,
         };
+        let mut seen_at = connection.seen_at();
         let pump = async move {
             let datagrams = async {
                 while let Ok(bytes) = connection.receive_datagram().await {
+                    if let Some(route) = connection.seen_at()
+                        && seen_at.as_ref() != Some(&route)
+                    {
+                        seen_at = Some(route.clone());
+                        let _ = events.send(LinkEvent::Moved(id, route)).await;
+                    }
                     let _ = events.send(LinkEvent::Datagram(id, bytes)).await;
                 }
             };

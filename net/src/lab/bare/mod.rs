@@ -1,6 +1,7 @@
 //! Runs bare peers on modelled links, jumping from one event to the next.
 
 mod links;
+mod stream;
 
 use std::time::Duration;
 
@@ -152,6 +153,7 @@ fn notify<G: Game>(peer: &mut Peer<G>, now: Time, notice: Notice) {
         Notice::Up { link, key, dialled, seen_at } => {
             peer.link_up(now, link, key, dialled, Some(Route::Udp(seen_at)));
         }
+        Notice::Moved(..) => {}
         Notice::Down(link) => peer.link_down(now, link),
         Notice::DialFailed(key, error) => peer.dial_failed(now, key, error),
         Notice::Datagram(link, bytes) => peer.datagram(now, link, bytes),
@@ -192,6 +194,10 @@ impl<G: Game> Process<G> {
                 Transmit::Datagram { bytes, .. } if bytes.len() > MAX_DATAGRAM_BYTES => {
                     return Err(format!("sent a datagram of {} bytes", bytes.len()));
                 }
+                Transmit::Datagram { link, bytes } if self.tap.is_none() => {
+                    links.datagram(net, link, bytes);
+                    continue;
+                }
                 Transmit::Datagram { link, bytes } => (link, None, bytes.to_vec()),
                 Transmit::Stream { link, lane, bytes } => (link, Some(lane), bytes),
                 Transmit::Dial(address) => {
@@ -216,7 +222,7 @@ impl<G: Game> Process<G> {
 
 fn put(links: &mut Links, net: &mut Network, link: LinkId, outgoing: Outgoing) {
     match outgoing.lane {
-        None => links.datagram(net, link, outgoing.bytes),
+        None => links.datagram(net, link, &outgoing.bytes),
         Some(lane) => links.stream(net, link, lane, &outgoing.bytes),
     }
 }
