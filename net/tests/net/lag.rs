@@ -82,7 +82,7 @@ fn waiting_ends_by_timeout_or_kick_when_a_live_link_brings_no_input() -> Outcome
             lab.run_for(ms(500))?;
             lab.kick(HOST, Node(2));
         }
-        let waited = run_to(&mut lab, HOST, 30)?;
+        let waited = run_to(&mut lab, HOST, 60)?;
         assert!(waited < secs(if kick { 2 } else { 12 }), "{waited:?}");
         assert!(matches!(leaves(&lab, Node(1))[..], [(Seat(2), ..)]));
         let spells = measure(&mut lab, 2, secs(15))?;
