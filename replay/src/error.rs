@@ -4,9 +4,10 @@ use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use instep_sim::{Tick, encoding};
+use instep_sim::{Tick, encoding, simulation};
 
 use crate::format::FORMAT;
+use crate::format::header::printable;
 
 /// Why a replay or a desync report could not be read, played or written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,7 +48,7 @@ pub enum Error {
         /// The game in the file.
         found: String,
         /// The game that was to play it.
-        expected: &'static str,
+        expected: String,
     },
     /// One of the kit's limits is exceeded.
     #[error("{what} is over the limit of {limit}")]
@@ -68,6 +69,33 @@ pub enum Error {
         /// The nearest that it does hold.
         nearest: Tick,
     },
+    /// The replay was cut short or has a gap, and a test needs all of it.
+    #[error("the replay is not whole: {0}")]
+    Incomplete(String),
+    /// This build cannot vouch that the world it would resume is the one that was saved.
+    #[error("the match cannot be resumed: {0}")]
+    NotResumable(String),
+    /// The match goes on, but its replay does not. It is saved as unfinished, with no outcome.
+    #[error("the replay stops at tick {last}, as {cause}")]
+    Stopped {
+        /// The last tick that the replay holds.
+        last: Tick,
+        /// Why it holds no more.
+        cause: Box<Error>,
+    },
+    /// The disk took only the first part of a replay, which opens, plays and resumes.
+    #[error("{} holds the match only up to tick {ticks}: {reason}", path.display())]
+    CutShort {
+        /// The file.
+        path: PathBuf,
+        /// The last tick that it can be played to.
+        ticks: Tick,
+        /// The system's reason.
+        reason: String,
+    },
+    /// The simulation refused what was asked of it.
+    #[error(transparent)]
+    Simulation(#[from] simulation::Error),
     /// The game's own data cannot be encoded.
     #[error(transparent)]
     Encoding(#[from] encoding::Error),
@@ -76,6 +104,11 @@ pub enum Error {
 impl Error {
     pub(crate) fn damaged(reason: impl fmt::Display) -> Self {
         Self::Damaged(reason.to_string())
+    }
+
+    /// Says that this build cannot use `what`. `versions` is from `Maker::versus`.
+    pub(crate) fn unplayable(what: &str, why: impl fmt::Display, versions: &str) -> Self {
+        Self::Unplayable(format!("{what} does not suit this build: {}{versions}", printable(why)))
     }
 
     pub(crate) fn too_large(what: &str, bytes: usize, limit: usize) -> Self {

@@ -41,17 +41,20 @@
 
 mod archive;
 pub mod check;
+mod differences;
 mod error;
 mod format;
 mod play;
 mod record;
 mod replay;
 mod report;
+mod typed;
 
 pub use archive::{Destination, Saved, Storage};
 pub use error::Error;
 pub use format::header::Versions;
-pub use play::{Mismatch, Parting, Player, Verdict, Verification};
-pub use record::{BotMatch, RecordOptions, Recorder};
+pub use play::{Mismatch, Parting, RawPlayer, Verdict, Verification};
+pub use record::{RawBotMatch, RawRecorder, RecordOptions};
 pub use replay::{EXTENSION, Info, Label, Replay};
-pub use report::Report;
+pub use report::RawReport;
+pub use typed::{BotMatch, Player, Recorder, Report};

@@ -7,14 +7,21 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use instep_sim::{Checkpoint, Digest, Frame, Game, Start, Tick, TickRate};
+use instep_sim::simulation::{Position, RawCheckpoint};
+use instep_sim::{
+    Checkpoint, Digest, Frame, Game, GameSimulation, RawFrame, Simulation, Start, Tick, TickRate,
+};
 
 use crate::archive::{Archive, Store};
+use crate::format::FORMAT;
 use crate::format::chunk::Kind;
 use crate::format::header::{Maker, printable};
-use crate::format::{FORMAT, value};
-use crate::play::Cursor;
-use crate::{Error, Versions};
+use crate::play::{Cursor, diff, resume, summary, verify};
+use crate::record::rewrite;
+use crate::{
+    Destination, Error, Parting, Player, RawPlayer, RecordOptions, Saved, Verification, Versions,
+    typed,
+};
 
 /// The usual extension of a replay's file.
 pub const EXTENSION: &str = "replay";
@@ -109,44 +116,180 @@ impl Replay {
         }
     }
 
+    /// Refuses a replay that is unfinished or has a gap, and says what it lacks.
+    /// Such a replay opens, plays and resumes, but must not pass for a test of the whole match.
+    pub fn require_complete(&self) -> Result<(), Error> {
+        let Archive { timeline, end, .. } = &*self.archive;
+        Err(Error::Incomplete(match (end, timeline.gaps().next()) {
+            (None, _) => format!("it stops at tick {} without an end", timeline.last),
+            (_, Some(gap)) => format!("it lacks ticks {} to {}", gap.start, gap.end - 1),
+            _ => return Ok(()),
+        }))
+    }
+
+    /// The last tick that can be played to, found without a world.
+    pub fn last_playable(&self) -> Tick {
+        self.archive.timeline.reached_by(Tick::MAX)
+    }
+
+    /// Every frame that the replay holds, in order, without playing them.
+    pub fn raw_frames(&self) -> impl Iterator<Item = Result<RawFrame, Error>> {
+        self.read_frames(Cursor::new(self.archive.header.start.seats), RawFrame::clone)
+    }
+
+    fn read_frames<T>(
+        &self,
+        mut cursor: Cursor,
+        convert: fn(&RawFrame) -> T,
+    ) -> impl Iterator<Item = Result<T, Error>> {
+        let spans = self.archive.timeline.spans.values();
+        let mut ticks = spans.flat_map(|span| span.ticks.start.0..span.ticks.end.0).map(Tick);
+        let mut failed = false;
+        std::iter::from_fn(move || {
+            let loaded = cursor.load(&self.archive, ticks.next().filter(|_| !failed)?);
+            failed = loaded.is_err();
+            Some(loaded.map(|_| convert(&cursor.frame)))
+        })
+    }
+}
+
+/// For any [`Simulation`]. A method that takes its world as `&mut` starts it, so give a fresh one
+/// unless its [`start`](Simulation::start) resets it.
+impl Replay {
+    /// The match's setup.
+    pub fn raw_setup(&self, world: &dyn Simulation) -> Result<Vec<u8>, Error> {
+        self.archive.read_setup(world)
+    }
+
+    /// The checkpoint that a resumed match began at, if any.
+    pub fn origin(&self, world: &dyn Simulation) -> Result<Option<RawCheckpoint>, Error> {
+        let Archive { maker, timeline, .. } = &*self.archive;
+        maker.check(world)?;
+        let anchor = timeline.anchors.get(&timeline.origin);
+        let resumed =
+            timeline.origin > Tick::ZERO || anchor.is_some_and(|at| at.kind == Kind::ORIGIN);
+        resumed.then(|| self.archive.checkpoint(world, timeline.origin)).transpose()
+    }
+
+    /// Plays the whole replay and compares every hash in it.
+    pub fn verify_with(&self, world: &mut dyn Simulation) -> Result<Verification, Error> {
+        verify::verify_each(self, world, None, &mut |_, _, _, _| Ok(()))
+    }
+
+    /// A player at the replay's first tick.
+    pub fn player_with(&self, world: &mut dyn Simulation) -> Result<RawPlayer, Error> {
+        RawPlayer::new(&self.archive, world)
+    }
+
+    /// Plays `world` from the nearest stored state to the last playable tick at or before `tick`,
+    /// without comparing hashes, and leaves it there.
+    pub fn play_to(&self, world: &mut dyn Simulation, tick: Tick) -> Result<Position, Error> {
+        let mut player = self.player_with(world)?;
+        player.seek(world, player.nearest(tick))?;
+        Ok(*player.position())
+    }
+
+    /// The setup, and the match at the last tick that can be played: all that resuming it needs.
+    /// `world` is left there.
+    ///
+    /// It is the world that was saved, or else [`Error::NotResumable`]: if a hash differs, or if
+    /// the game has other versions now and no hash or stored state vouches for the last tick.
+    pub fn last_checkpoint_with(
+        &self,
+        world: &mut dyn Simulation,
+    ) -> Result<(Vec<u8>, RawCheckpoint), Error> {
+        Ok((self.raw_setup(world)?, resume::last_checkpoint(&self.archive, world)?))
+    }
+
+    /// Plays this replay and `other` side by side, and finds where they first differ.
+    /// Ticks that only one of them holds, before its origin or in a gap, are passed over.
+    pub fn diff_with(
+        &self,
+        world: &mut dyn Simulation,
+        other: &Self,
+        other_world: &mut dyn Simulation,
+    ) -> Result<Option<Parting>, Error> {
+        diff::diff((self, world), (other, other_world))
+    }
+
+    /// How this build plays the replay, as text: the outcome, the verdict, and for each stretch
+    /// of ticks the chain at its end and a count of its events by kind.
+    ///
+    /// When the game's behaviour changes, the rows stay the same up to the stretch where it
+    /// begins. See [`assert_replay_snapshot`](crate::assert_replay_snapshot).
+    pub fn summary_with(&self, world: &mut dyn Simulation) -> Result<String, Error> {
+        summary::summary(self, world)
+    }
+
+    /// Writes the same match again with `options`; `to` may be the file that it came from.
+    ///
+    /// A replay that does not verify is refused, since new hashes would hide that. The hashes
+    /// of a desync that the recorder recovered from are replaced by the true ones. Optional
+    /// chunks, which this version does not know, are dropped.
+    pub fn rewrite_with(
+        self,
+        world: &mut dyn Simulation,
+        to: Destination,
+        options: RecordOptions,
+    ) -> Result<Saved, Error> {
+        let mut archive = rewrite::record_again(&self, world, options)?;
+        drop(self);
+        to.reserve()?;
+        to.save(&mut archive, options.tick_hashes)
+    }
+}
+
+/// For a [`Game`].
+impl Replay {
     /// The match's setup, once the game has accepted it.
     pub fn setup<G: Game>(&self) -> Result<G::Setup, Error> {
-        let Archive { maker, header, setup, timeline, .. } = &*self.archive;
-        maker.check::<G>()?;
-        let setup = value::read::<G, G::Setup>(&self.archive.chunk(setup)?, maker)?;
-        G::check_setup(&setup).map_err(|why| maker.unplayable::<G>("the setup", why))?;
-        let (seats, most) = (header.start.seats, G::max_players(&setup));
-        if seats > most {
-            let why = format_args!("it has {seats} seats, and the setup allows {most}");
-            return Err(maker.unplayable::<G>("the match", why));
-        }
-        // A forged tick rate must not buy a longer replay.
-        self.archive.check_length(timeline.last, G::tick_rate(&setup))?;
-        Ok(setup)
+        let mut world = GameSimulation::<G>::new();
+        self.archive.start(&mut world)?;
+        Ok(GameSimulation::<G>::decode(&self.raw_setup(&world)?)?)
     }
 
     /// Every frame that the replay holds, in order, without playing them.
     pub fn frames<G: Game>(
         &self,
     ) -> Result<impl Iterator<Item = Result<Frame<G::Input>, Error>>, Error> {
-        let archive = &*self.archive;
-        archive.maker.check::<G>()?;
-        let mut cursor = Cursor::<G>::new(archive.header.start.seats);
-        let spans = archive.timeline.spans.values();
-        let mut ticks = spans.flat_map(|span| span.ticks.start.0..span.ticks.end.0).map(Tick);
-        let mut failed = false;
-        Ok(std::iter::from_fn(move || {
-            let loaded = cursor.load(archive, ticks.next().filter(|_| !failed)?);
-            failed = loaded.is_err();
-            Some(loaded.map(|_| cursor.frame.clone()))
-        }))
+        let Archive { maker, header, .. } = &*self.archive;
+        let world = GameSimulation::<G>::new();
+        maker.check(&world)?;
+        let cursor = Cursor::checked(header.start.seats, &world, maker);
+        Ok(self.read_frames(cursor, typed::decode_frame::<G>))
     }
 
-    /// The setup, and the match at the last tick that can be played: all that resuming it needs.
+    /// Plays the whole replay and compares every hash in it.
+    pub fn verify<G: Game>(&self) -> Result<Verification, Error> {
+        self.verify_with(&mut GameSimulation::<G>::new())
+    }
+
+    /// A player at the replay's first tick.
+    pub fn player<G: Game>(&self) -> Result<Player<G>, Error> {
+        Player::new(self)
+    }
+
+    /// As [`Self::last_checkpoint_with`].
     pub fn last_checkpoint<G: Game>(&self) -> Result<(Arc<G::Setup>, Checkpoint<G>), Error> {
-        let mut player = self.player::<G>()?;
-        player.seek(player.nearest(Tick::MAX))?;
-        Ok((player.setup().clone(), player.checkpoint().clone()))
+        let mut world = GameSimulation::<G>::new();
+        let at = resume::last_checkpoint(&self.archive, &mut world)?.at;
+        let world = world.world().expect("playing starts the world");
+        Ok((world.setup.clone(), Checkpoint::new(at, world.state.clone())))
+    }
+
+    /// As [`Self::diff_with`].
+    pub fn diff<G: Game>(&self, other: &Self) -> Result<Option<Parting>, Error> {
+        self.diff_with(&mut GameSimulation::<G>::new(), other, &mut GameSimulation::<G>::new())
+    }
+
+    /// As [`Self::summary_with`].
+    pub fn summary<G: Game>(&self) -> Result<String, Error> {
+        self.summary_with(&mut GameSimulation::<G>::new())
+    }
+
+    /// As [`Self::rewrite_with`].
+    pub fn rewrite<G: Game>(self, to: Destination, options: RecordOptions) -> Result<Saved, Error> {
+        self.rewrite_with(&mut GameSimulation::<G>::new(), to, options)
     }
 }
 

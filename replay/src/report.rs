@@ -6,22 +6,28 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use instep_sim::inspect::{self, Difference};
-use instep_sim::{Checkpoint, Game, Seats, Tick};
+use instep_sim::inspect::Difference;
+use instep_sim::simulation::{Part, RawCheckpoint};
+use instep_sim::{Identity, Seats, Simulation, Tick};
 
 use crate::Error;
+use crate::differences::differences;
 use crate::format::chunk::Kind;
 use crate::format::header::{Maker, fields};
 use crate::format::value;
 
-/// A desync's evidence, from which its finding can be repeated on another machine.
-/// It holds no key, secret or address, and displays as the line that names the culprit.
-pub struct Report<G: Game> {
+/// A desync's evidence in any [`Simulation`], from which its finding can be repeated on another
+/// machine. It holds no key, secret or address, and displays as the line that names the culprit.
+#[derive(Clone)]
+pub struct RawReport {
+    /// The simulation whose bytes these are.
+    pub identity: Identity,
     /// The match's setup.
-    pub setup: Arc<G::Setup>,
+    pub setup: Arc<[u8]>,
     /// The first bad tick.
     pub tick: Tick,
-    /// The odd ones out.
+    /// The odd ones out. With none, it is a spectator or a late joiner that began from a snapshot
+    /// and then differed from its source.
     pub seats: Seats,
     /// The others were a majority. If not, the lowest seat's state was kept.
     pub majority: bool,
@@ -29,23 +35,41 @@ pub struct Report<G: Game> {
     /// were rebuilt, and they are the real states at a later tick.
     pub reproduced: bool,
     /// The state that the match went on with.
-    pub kept: Checkpoint<G>,
+    pub kept: RawCheckpoint,
     /// The state of the odd ones out.
-    pub odd: Checkpoint<G>,
+    pub odd: RawCheckpoint,
+    differences: Vec<Difference>,
 }
 
-impl<G: Game> Report<G> {
-    /// The fields that differ, with the odd value on the left and the kept one on the right.
-    pub fn differences(&self) -> Vec<Difference> {
-        inspect::diff(&inspect::to_value(&self.odd.state), &inspect::to_value(&self.kept.state))
+impl RawReport {
+    /// A report whose differences `world` names: by field if it can, and else by byte offset.
+    #[allow(clippy::too_many_arguments, reason = "they are its public fields")]
+    pub fn new(
+        world: &dyn Simulation,
+        setup: Arc<[u8]>,
+        tick: Tick,
+        seats: Seats,
+        majority: bool,
+        reproduced: bool,
+        kept: RawCheckpoint,
+        odd: RawCheckpoint,
+    ) -> Self {
+        let identity = world.identity();
+        let differences = differences(world, Part::State, &odd.state, &kept.state);
+        Self { identity, setup, tick, seats, majority, reproduced, kept, odd, differences }
+    }
+
+    /// What differs, with the odd value on the left and the kept one on the right.
+    pub fn differences(&self) -> &[Difference] {
+        &self.differences
     }
 
     /// Saves it in `dir`, under a name that no file there has, and returns its path.
-    pub fn save_in(&self, dir: &Path) -> Result<PathBuf, Error> {
-        let bytes = self.to_bytes()?;
+    pub fn save_in(&self, world: &dyn Simulation, dir: &Path) -> Result<PathBuf, Error> {
+        let bytes = self.to_bytes(world)?;
         let failed = |error| Error::writing(dir, &error);
         fs::create_dir_all(dir).map_err(failed)?;
-        let game = G::NAME.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let game = self.identity.name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let mut file = tempfile::Builder::new()
             .prefix(&format!("{game}-tick-{}-", self.tick))
             .suffix(".desync")
@@ -56,71 +80,74 @@ impl<G: Game> Report<G> {
     }
 
     /// The bytes of its file.
-    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+    pub fn to_bytes(&self, world: &dyn Simulation) -> Result<Vec<u8>, Error> {
         let finding = (self.tick, self.seats, self.majority, self.reproduced);
-        let mut bytes = Maker::of::<G>().open_file(Kind::REPORT, &finding)?;
-        bytes.extend(value::write(Kind::SETUP, Tick::ZERO, &self.setup)?);
+        let mut bytes = Maker::of(world).open_file(Kind::REPORT, &finding)?;
+        bytes.extend(value::write_setup(world, &self.setup)?);
         for at in [&self.kept, &self.odd] {
-            bytes.extend(value::write(Kind::SNAPSHOT, at.tick, at)?);
+            bytes.extend(value::write_checkpoint(world, Kind::SNAPSHOT, at)?);
         }
         Ok(bytes)
     }
 
     /// Reads a report's file.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::read(BufReader::new(File::open(path)?))
+    pub fn open(world: &dyn Simulation, path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::read(world, BufReader::new(File::open(path)?))
     }
 
     /// Reads the bytes of one.
-    pub fn read(bytes: impl BufRead) -> Result<Self, Error> {
+    pub fn read(world: &dyn Simulation, bytes: impl BufRead) -> Result<Self, Error> {
         let (maker, first, mut chunks) = Maker::read(bytes)?;
         if first.head.kind != Kind::REPORT {
             return Err(Error::NotAReport);
         }
-        maker.check::<G>()?;
+        maker.check(world)?;
         let (tick, seats, majority, reproduced) = fields(&first, "the finding")?;
-        let setup = value::read::<G, _>(&chunks.expect("setup")?, &maker)?;
-        let mut state = || value::read::<G, _>(&chunks.expect("states")?, &maker);
-        Ok(Self { setup, tick, seats, majority, reproduced, kept: state()?, odd: state()? })
+        let setup = value::read_setup(world, &chunks.expect("setup")?, &maker)?.into();
+        let mut state = || value::read_checkpoint(world, &chunks.expect("states")?, &maker);
+        Ok(Self::new(world, setup, tick, seats, majority, reproduced, state()?, state()?))
     }
 }
 
-impl<G: Game> Clone for Report<G> {
-    fn clone(&self) -> Self {
-        Self { setup: self.setup.clone(), kept: self.kept.clone(), odd: self.odd.clone(), ..*self }
-    }
-}
-
-impl<G: Game> fmt::Display for Report<G> {
+impl fmt::Display for RawReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let seats: Vec<_> = self.seats.iter().map(|seat| seat.to_string()).collect();
-        match &seats[..] {
-            [] => write!(f, "tick {}, a spectator: ", self.tick),
-            [seat] => write!(f, "tick {}, seat {seat}: ", self.tick),
-            _ => write!(f, "tick {}, seats {}: ", self.tick, seats.join(", ")),
-        }?;
-        match &self.differences()[..] {
+        let (who, others) = match &seats[..] {
+            [] => ("a spectator or late joiner".into(), "its source has"),
+            [seat] => (format!("seat {seat}"), "the others have"),
+            _ => (format!("seats {}", seats.join(", ")), "the others have"),
+        };
+        write!(f, "tick {}, {who}: ", self.tick)?;
+        match &self.differences[..] {
             [] => write!(f, "the hashes differed, but no field does")?,
             [first, more @ ..] => {
                 let Difference { left, right, .. } = first;
-                write!(f, "{} is {left}, the others have {right}", first.place())?;
+                write!(f, "{} is {left}, {others} {right}", first.place())?;
                 if !more.is_empty() {
                     write!(f, " (and {} more)", more.len())?;
                 }
             }
         }
-        if !self.majority {
+        if !self.majority && !seats.is_empty() {
             write!(f, "; there is no majority, so the lowest seat's state is kept")?;
         }
         if !self.reproduced {
-            let tick = self.odd.tick;
+            let tick = self.odd.at.tick;
             write!(f, "; the fault did not recur when replayed, so the values are of tick {tick}")?;
+        }
+        if seats.is_empty() {
+            write!(
+                f,
+                "; it began from a snapshot, so the likely cause is a part of the state that its \
+                 bytes do not hold, such as a #[serde(skip)] field: rebuild that part in \
+                 `Game::restored` or `Simulation::import`"
+            )?;
         }
         Ok(())
     }
 }
 
-impl<G: Game> fmt::Debug for Report<G> {
+impl fmt::Debug for RawReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }

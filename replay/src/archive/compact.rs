@@ -14,40 +14,38 @@ use crate::format::value;
 /// Longer chunks compress better, but a cold seek must decode a whole one.
 const CHUNK_WEIGHT: usize = 1 << 20;
 
-impl Archive {
-    /// Writes the compact file. It keeps the hashes of every tick only with `tick_hashes`.
-    pub fn compact(&self, tick_hashes: bool, out: &mut dyn Write) -> Result<(), Error> {
-        let timeline = &self.timeline;
-        out.write_all(&self.maker.open_file(Kind::HEADER, &self.header)?)?;
-        out.write_all(&value::repack(&self.chunk(&self.setup)?)?)?;
-        if let Some(piece) = self.begin.filter(|_| timeline.origin == Tick::ZERO) {
-            out.write_all(&begin_chunk(piece))?;
-        }
-        let whole = timeline.gaps().next().is_none();
-        let kept = timeline.anchors.iter().filter(|(_, at)| !whole || at.kind != Kind::SNAPSHOT);
-        let mut anchors = kept.map(|(tick, _)| *tick).peekable();
-        let block = Block::new(Tick::ZERO, self.header.start.seats, WIDEST_STRIDE);
-        let mut writer = Writer { archive: self, block, out };
-        for span in timeline.spans.values() {
-            let source = self.block(span)?;
-            let stride = if tick_hashes && span.stride == 1 { 1 } else { WIDEST_STRIDE };
-            let mut from = span.ticks.start;
-            while from < span.ticks.end {
-                while let Some(tick) = anchors.next_if(|tick| *tick < from) {
-                    writer.state(tick)?;
-                }
-                // A chunk ends at each state, so that a seek from there decodes little.
-                let stop = anchors.peek().map_or(Tick::MAX, |tick| tick.next());
-                from = writer.frames(&source, from, stop.min(span.ticks.end), stride)?;
-            }
-        }
-        anchors.try_for_each(|tick| writer.state(tick))?;
-        writer.flush()?;
-        if let Some(end) = &self.end {
-            out.write_all(&end_chunk(timeline.last, end)?)?;
-        }
-        Ok(())
+/// Writes the compact file. It keeps the hashes of every tick only with `tick_hashes`.
+pub fn write(archive: &Archive, tick_hashes: bool, out: &mut dyn Write) -> Result<(), Error> {
+    let timeline = &archive.timeline;
+    out.write_all(&archive.maker.open_file(Kind::HEADER, &archive.header)?)?;
+    out.write_all(&value::repack(&archive.chunk(&archive.setup)?)?)?;
+    if let Some(piece) = archive.begin.filter(|_| timeline.origin == Tick::ZERO) {
+        out.write_all(&begin_chunk(piece))?;
     }
+    let whole = timeline.gaps().next().is_none();
+    let kept = timeline.anchors.iter().filter(|(_, at)| !whole || at.kind != Kind::SNAPSHOT);
+    let mut anchors = kept.map(|(tick, _)| *tick).peekable();
+    let block = Block::new(Tick::ZERO, archive.header.start.seats, WIDEST_STRIDE);
+    let mut writer = Writer { archive, block, out };
+    for span in timeline.spans.values() {
+        let source = archive.block(span)?;
+        let stride = if tick_hashes && span.stride == 1 { 1 } else { WIDEST_STRIDE };
+        let mut from = span.ticks.start;
+        while from < span.ticks.end {
+            while let Some(tick) = anchors.next_if(|tick| *tick < from) {
+                writer.state(tick)?;
+            }
+            // A chunk ends at each state, so that a seek from there decodes little.
+            let stop = anchors.peek().map_or(Tick::MAX, |tick| tick.next());
+            from = writer.frames(&source, from, stop.min(span.ticks.end), stride)?;
+        }
+    }
+    anchors.try_for_each(|tick| writer.state(tick))?;
+    writer.flush()?;
+    if let Some(end) = &archive.end {
+        out.write_all(&end_chunk(timeline.last, end)?)?;
+    }
+    Ok(())
 }
 
 struct Writer<'a> {

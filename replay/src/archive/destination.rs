@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
-use super::{Archive, Storage, Store};
+use instep_sim::Tick;
+
+use super::{Archive, Storage, Store, compact};
 use crate::{Error, Replay};
 
 /// Where a replay is written.
@@ -61,17 +63,29 @@ impl Destination {
         Self::File { path: path.into(), overwrite: false }
     }
 
-    /// An empty store to record in.
-    pub(crate) fn create(&self) -> Result<Store, Error> {
+    /// An empty store whose first `len` bytes are about to be written. A file is cut only to that
+    /// length, so one that is copied onto itself is never without them.
+    pub(crate) fn create(&self, len: u64) -> Result<Store, Error> {
         Ok(match self {
             Self::Memory => Store::default(),
             Self::File { path, overwrite } => {
                 let file = claim(path, *overwrite)?;
-                file.set_len(0).map_err(|error| Error::writing(path, &error))?;
+                let cut = file.metadata().and_then(|found| file.set_len(found.len().min(len)));
+                cut.map_err(|error| Error::writing(path, &error))?;
                 Store::in_file(file, 0)
             }
             Self::Custom(storage) => Store::in_storage(storage.clone()),
         })
+    }
+
+    /// Says that a write failed with `error`, after the ticks up to `held` were taken.
+    pub(crate) fn refused(&self, error: &io::Error, held: Tick) -> Error {
+        let name = match self {
+            Self::File { path, .. } => path.display().to_string(),
+            _ => "the replay".into(),
+        };
+        let message = format!("cannot write {name}: {error}; it holds the match up to tick {held}");
+        Error::Io { kind: error.kind(), message }
     }
 
     /// Makes sure that the file is there and may be replaced, and leaves its contents alone.
@@ -86,7 +100,7 @@ impl Destination {
     pub(crate) fn save(&self, archive: &mut Archive, tick_hashes: bool) -> Result<Saved, Error> {
         let Self::File { path, .. } = self else {
             let mut bytes = Vec::new();
-            archive.compact(tick_hashes, &mut bytes)?;
+            compact::write(archive, tick_hashes, &mut bytes)?;
             return Ok(Saved::Memory(bytes));
         };
         let failed = |error: io::Error| Error::writing(path, &error);
@@ -94,7 +108,7 @@ impl Destination {
         let real = fs::canonicalize(path).map_err(failed)?;
         let folder = real.parent().unwrap_or(&real);
         let mut beside = BufWriter::new(tempfile::NamedTempFile::new_in(folder).map_err(failed)?);
-        archive.compact(tick_hashes, &mut beside)?;
+        compact::write(archive, tick_hashes, &mut beside)?;
         let beside = beside.into_inner().map_err(|error| failed(error.into_error()))?;
         let permissions = fs::metadata(&real).map_err(failed)?.permissions();
         beside.as_file().set_permissions(permissions).map_err(failed)?;

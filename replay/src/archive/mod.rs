@@ -9,7 +9,8 @@ use std::io::BufRead;
 use std::ops::Range;
 
 pub use destination::{Destination, Saved};
-use instep_sim::{Checkpoint, Game, Tick, TickRate, limits};
+use instep_sim::simulation::RawCheckpoint;
+use instep_sim::{Simulation, Tick, TickRate, limits};
 pub use store::{Storage, Store};
 pub use timeline::{Anchor, Span, Timeline};
 
@@ -19,6 +20,7 @@ use crate::format::chunk::{self, Chunk, Head, Kind};
 use crate::format::header::{End, Header, Maker, fields};
 use crate::format::value;
 
+#[derive(Clone)]
 pub struct Archive {
     pub store: Store,
     pub maker: Maker,
@@ -28,6 +30,8 @@ pub struct Archive {
     pub begin: Option<u32>,
     pub timeline: Timeline,
     pub end: Option<End>,
+    /// In a file that was scanned, where the end chunk or the cut begins.
+    scanned_to: Option<u64>,
 }
 
 impl Archive {
@@ -46,7 +50,7 @@ impl Archive {
 
     fn empty(maker: Maker, header: Header, setup: Range<u64>) -> Self {
         let (store, timeline) = Default::default();
-        Self { store, maker, header, setup, begin: None, timeline, end: None }
+        Self { store, maker, header, setup, begin: None, timeline, end: None, scanned_to: None }
     }
 
     /// Gives the index the bytes that it describes.
@@ -68,8 +72,12 @@ impl Archive {
             return Err(Error::damaged("the file has no setup"));
         }
         let mut archive = Self::empty(maker, header, setup_at..chunks.offset);
+        archive.scanned_to = Some(chunks.offset);
         while let Some(chunk) = chunks.next()? {
             archive.index(&chunk, chunks.offset - chunk.len() as u64)?;
+            if archive.end.is_none() {
+                archive.scanned_to = Some(chunks.offset);
+            }
         }
         if archive.end.is_some() && chunks.cut {
             return Err(Error::damaged("bytes follow the end"));
@@ -90,6 +98,16 @@ impl Archive {
             _ => {}
         }
         self.timeline.add(&chunk.head, offset..offset + chunk.len() as u64)
+    }
+
+    /// The same index over `store`, to be appended to.
+    pub fn reopened(self, store: Store) -> Self {
+        Self { store, scanned_to: None, ..self }
+    }
+
+    /// The length of the whole chunks before the end.
+    pub fn len_without_end(&self) -> u64 {
+        self.scanned_to.unwrap_or(self.store.len())
     }
 
     /// The last tick that this replay may have at `rate`.
@@ -162,13 +180,29 @@ impl Archive {
         if whole.ticks == span.ticks { Ok(whole) } else { Err(changed()) }
     }
 
-    /// The state in `chunk`, as it was recorded.
-    pub fn checkpoint<G: Game>(&self, chunk: &Chunk) -> Result<Checkpoint<G>, Error> {
-        let at: Checkpoint<G> = value::read::<G, _>(chunk, &self.maker)?;
-        if at.tick == chunk.head.tick {
-            return Ok(at);
+    /// The state at `tick`, which must have one, as `world` would write it.
+    pub fn checkpoint(&self, world: &dyn Simulation, tick: Tick) -> Result<RawCheckpoint, Error> {
+        value::read_checkpoint(world, &self.state_chunk(tick)?, &self.maker)
+    }
+
+    /// The setup, as `world` would write it.
+    pub fn read_setup(&self, world: &dyn Simulation) -> Result<Vec<u8>, Error> {
+        self.maker.check(world)?;
+        value::read_setup(world, &self.chunk(&self.setup)?, &self.maker)
+    }
+
+    /// Puts `world` at tick 0 of the match.
+    pub fn start(&self, world: &mut dyn Simulation) -> Result<(), Error> {
+        let (setup, start) = (self.read_setup(world)?, &self.header.start);
+        let terms = world.start(&setup, start);
+        let terms = terms.map_err(|why| self.maker.unplayable(world, "the setup", why))?;
+        let (seats, most) = (start.seats, terms.max_players);
+        if seats > most {
+            let why = format_args!("it has {seats} seats, and the setup allows {most}");
+            return Err(self.maker.unplayable(world, "the match", why));
         }
-        Err(Error::damaged(format_args!("the state at tick {} is of another", chunk.head.tick)))
+        // A forged tick rate must not buy a longer replay.
+        self.check_length(self.timeline.last, terms.tick_rate)
     }
 }
 

@@ -14,7 +14,7 @@ type Shared = Arc<Mutex<dyn Storage>>;
 
 /// Bytes that are only appended: in a file, but for a tail that it has not taken yet.
 /// Without a file, all is tail.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Store {
     file: Option<Shared>,
     written: u64,

@@ -29,12 +29,14 @@ pub struct Track {
 }
 
 impl Track {
-    /// From `tick` on, the value is `value`.
-    pub fn set(&mut self, tick: Tick, value: &[u8]) {
-        if self.is_empty() || self.value(self.runs.len() - 1) != value {
-            self.bytes.extend(value);
-            self.runs.push((tick, self.bytes.len() as u32));
+    /// From `tick` on, the value is `value`. Returns how many bytes that adds.
+    pub fn set(&mut self, tick: Tick, value: &[u8]) -> usize {
+        if !self.is_empty() && self.value(self.runs.len() - 1) == value {
+            return 0;
         }
+        self.bytes.extend(value);
+        self.runs.push((tick, self.bytes.len() as u32));
+        value.len()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{BufRead, Read};
 
-use instep_sim::{Digest, Game, Start, Tick, TickRate, encoding, limits};
+use instep_sim::{Digest, Game, Identity, Simulation, Start, Tick, TickRate, encoding, limits};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::chunk::{Chunk, Chunks, Head, Kind};
@@ -26,6 +26,12 @@ impl Versions {
     }
 }
 
+impl From<&Identity> for Versions {
+    fn from(identity: &Identity) -> Self {
+        Self { rules: identity.rules, state: identity.state }
+    }
+}
+
 impl fmt::Display for Versions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "rules version {} and state version {}", self.rules, self.state)
@@ -41,25 +47,39 @@ pub struct Maker {
 }
 
 impl Maker {
-    pub fn of<G: Game>() -> Self {
-        Self { format: FORMAT, game: G::NAME.into(), versions: Versions::of::<G>() }
+    pub fn of(world: &dyn Simulation) -> Self {
+        let identity = world.identity();
+        Self { format: FORMAT, versions: Versions::from(&identity), game: identity.name }
     }
 
-    pub fn check<G: Game>(&self) -> Result<(), Error> {
-        if self.game == G::NAME {
-            return Ok(());
+    pub fn check(&self, world: &dyn Simulation) -> Result<(), Error> {
+        match world.identity().name {
+            name if name == self.game => Ok(()),
+            expected => Err(Error::OtherGame { found: self.game.clone(), expected }),
         }
-        Err(Error::OtherGame { found: self.game.clone(), expected: G::NAME })
     }
 
-    /// Says that `G` cannot use `what`, with both versions if they differ.
-    pub fn unplayable<G: Game>(&self, what: impl fmt::Display, why: impl fmt::Display) -> Error {
-        let mut message = format!("{what} does not suit this build: {}", printable(why));
-        let ours = Versions::of::<G>();
-        if self.versions != ours {
-            message += &format!(" (the file has {}; this build has {ours})", self.versions);
+    /// The file's versions and `ours`, to end a message with; nothing if they are the same.
+    pub fn versus(&self, ours: Versions) -> String {
+        if self.versions == ours {
+            return String::new();
         }
-        Error::Unplayable(message)
+        format!(" (the file has {}; this build has {ours})", self.versions)
+    }
+
+    /// Says that `world` cannot use `what`.
+    pub fn unplayable(&self, world: &dyn Simulation, what: &str, why: impl fmt::Display) -> Error {
+        Error::unplayable(what, why, &self.versus(Versions::from(&world.identity())))
+    }
+
+    /// Says that `world` cannot use the state at `tick`.
+    pub fn unplayable_state(
+        &self,
+        world: &dyn Simulation,
+        tick: Tick,
+        why: impl fmt::Display,
+    ) -> Error {
+        self.unplayable(world, &format!("the state at tick {tick}"), why)
     }
 
     /// The magic and the first chunk of a file, whose body goes on with `rest`.

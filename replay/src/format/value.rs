@@ -1,7 +1,10 @@
-//! Chunks that hold a setup or a state.
+//! Chunks that hold a setup or a checkpoint.
 
-use instep_sim::{Game, Tick, encoding, limits};
-use serde::{Serialize, de::DeserializeOwned};
+use std::borrow::Cow;
+use std::io::Read;
+
+use instep_sim::simulation::{Part, Position, RawCheckpoint};
+use instep_sim::{Simulation, Tick, encoding, limits};
 
 use super::chunk::{Chunk, Head, Kind};
 use super::header::Maker;
@@ -10,44 +13,49 @@ use crate::Error;
 
 /// Names its fields, so a later version of the game can add one with a default.
 const CBOR: u8 = 0;
-/// The encoding that is hashed: exact and quick, but tied to the layout.
+/// The simulation's own bytes: exact and quick, but tied to the layout.
 const CANONICAL: u8 = 1;
+
+/// In CBOR a checkpoint is a map of six: the five fields of its position, then this key.
+const STATE_KEY: &[u8] = b"\x65state";
+const MAP_OF_FIVE: u8 = 0xa5;
+const MAP_OF_SIX: u8 = 0xa6;
 
 const WHAT: &str = "a setup or a state";
 
-/// A whole chunk that holds `value`.
-pub fn write<T>(kind: Kind, tick: Tick, value: &T) -> Result<Vec<u8>, Error>
-where
-    T: Serialize + DeserializeOwned,
-{
-    let canonical = encoding::encode(value)?;
+/// A whole chunk that holds `setup`.
+pub fn write_setup(world: &dyn Simulation, setup: &[u8]) -> Result<Vec<u8>, Error> {
+    let head = Head::new(Kind::SETUP, Tick::ZERO);
+    match world.to_named(Part::Setup, setup) {
+        Some(cbor) => write(head, CBOR, cbor),
+        None => write(head, CANONICAL, setup.to_vec()),
+    }
+}
+
+/// A whole chunk that holds `checkpoint`.
+pub fn write_checkpoint(
+    world: &dyn Simulation,
+    kind: Kind,
+    checkpoint: &RawCheckpoint,
+) -> Result<Vec<u8>, Error> {
+    let RawCheckpoint { at, state } = checkpoint;
+    let head = Head::new(kind, at.tick);
     // A keyframe serves only the version that wrote it.
-    let cbor = if kind == Kind::KEYFRAME { None } else { faithful_cbor(value, &canonical) };
-    let (form, plain) = cbor.map_or((CANONICAL, canonical), |cbor| (CBOR, cbor));
+    let named = (kind != Kind::KEYFRAME).then(|| world.to_named(Part::State, state)).flatten();
+    let cbor = named
+        .zip(encoding::to_cbor(at))
+        .map(|(state, at)| [&[MAP_OF_SIX], &at[1..], STATE_KEY, &state].concat());
+    match cbor.filter(|cbor| cbor.len() <= limits::STATE_BYTES) {
+        Some(cbor) => write(head, CBOR, cbor),
+        None => write(head, CANONICAL, [&encoding::encode(at)?[..], state].concat()),
+    }
+}
+
+fn write(head: Head, form: u8, plain: Vec<u8>) -> Result<Vec<u8>, Error> {
     if plain.len() > limits::STATE_BYTES {
         return Err(Error::too_large(WHAT, plain.len(), limits::STATE_BYTES));
     }
-    Ok(pack(Head { detail: form, ..Head::new(kind, tick) }, plain, Effort::Quick))
-}
-
-/// CBOR, unless it would lose something: it cannot tell `Some(None)` from `None`, for one.
-fn faithful_cbor<T: Serialize + DeserializeOwned>(value: &T, canonical: &[u8]) -> Option<Vec<u8>> {
-    let mut cbor = Vec::new();
-    ciborium::into_writer(value, &mut cbor).ok()?;
-    let again = encoding::encode(&from_cbor::<T>(&cbor).ok()?).ok()?;
-    (again == canonical && cbor.len() <= limits::STATE_BYTES).then_some(cbor)
-}
-
-fn from_cbor<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    use ciborium::de::Error::{Io, RecursionLimitExceeded, Semantic, Syntax};
-    // The guard counts the nesting of fields. CBOR's own count also covers those it skips.
-    let value = ciborium::de::from_reader_with_recursion_limit(bytes, 2 * limits::NESTING);
-    value.map(|encoding::Guarded(value)| value).map_err(|error| match error {
-        Io(_) => "it ends too soon".into(),
-        Syntax(at) => format!("it is not CBOR at byte {at}"),
-        Semantic(_, reason) => reason,
-        RecursionLimitExceeded => format!("it nests past the limit of {}", limits::NESTING),
-    })
+    Ok(pack(Head { detail: form, ..head }, plain, Effort::Quick))
 }
 
 fn pack(head: Head, plain: Vec<u8>, effort: Effort) -> Vec<u8> {
@@ -57,20 +65,66 @@ fn pack(head: Head, plain: Vec<u8>, effort: Effort) -> Vec<u8> {
 
 /// The same chunk, as small as it gets.
 pub fn repack(chunk: &Chunk) -> Result<Vec<u8>, Error> {
-    let plain = pack::unpack(chunk.head.codec, &chunk.body, WHAT, limits::STATE_BYTES)?;
-    Ok(pack(chunk.head, plain.into_owned(), Effort::Best))
+    Ok(pack(chunk.head, unpack(chunk)?.into_owned(), Effort::Best))
 }
 
-/// The value in a chunk of `maker`'s.
-pub fn read<G: Game, T: DeserializeOwned>(chunk: &Chunk, maker: &Maker) -> Result<T, Error> {
-    let plain = pack::unpack(chunk.head.codec, &chunk.body, WHAT, limits::STATE_BYTES)?;
-    let value = match chunk.head.detail {
-        CBOR => from_cbor(&plain),
-        CANONICAL => encoding::decode(&plain).map_err(|error| error.to_string()),
-        form => return Err(Error::damaged(format_args!("{WHAT} has the unknown form {form}"))),
-    };
-    value.map_err(|why| match chunk.head.kind {
-        Kind::SETUP => maker.unplayable::<G>("the setup", why),
-        _ => maker.unplayable::<G>(format_args!("the state at tick {}", chunk.head.tick), why),
-    })
+fn unpack(chunk: &Chunk) -> Result<Cow<'_, [u8]>, Error> {
+    if let form @ 2.. = chunk.head.detail {
+        return Err(Error::damaged(format_args!("{WHAT} has the unknown form {form}")));
+    }
+    pack::unpack(chunk.head.codec, &chunk.body, WHAT, limits::STATE_BYTES)
+}
+
+/// Whether the value in `chunk` names its fields, and so outlives a change of layout.
+pub fn is_named(chunk: &Chunk) -> bool {
+    chunk.head.detail == CBOR
+}
+
+/// The setup in a chunk of `maker`'s, as `world` would write it.
+pub fn read_setup(world: &dyn Simulation, chunk: &Chunk, maker: &Maker) -> Result<Vec<u8>, Error> {
+    let plain = unpack(chunk)?;
+    if !is_named(chunk) {
+        return Ok(plain.into_owned());
+    }
+    world.parse_named(Part::Setup, &plain).map_err(|why| maker.unplayable(world, "the setup", why))
+}
+
+/// The checkpoint in a chunk of `maker`'s, with its state as `world` would write it.
+pub fn read_checkpoint(
+    world: &dyn Simulation,
+    chunk: &Chunk,
+    maker: &Maker,
+) -> Result<RawCheckpoint, Error> {
+    let plain = unpack(chunk)?;
+    let (at, state) = split(chunk, &plain)?;
+    if !is_named(chunk) {
+        return Ok(RawCheckpoint { at, state: state.to_vec() });
+    }
+    match world.parse_named(Part::State, state) {
+        Ok(state) => Ok(RawCheckpoint { at, state }),
+        Err(why) => Err(maker.unplayable_state(world, at.tick, why)),
+    }
+}
+
+/// The checkpoint in `chunk`, without its state.
+pub fn read_position(chunk: &Chunk) -> Result<Position, Error> {
+    Ok(split(chunk, &unpack(chunk)?)?.0)
+}
+
+/// The position at the front of a checkpoint's `plain` bytes, and the state that follows it.
+fn split<'a>(chunk: &Chunk, plain: &'a [u8]) -> Result<(Position, &'a [u8]), Error> {
+    let tick = chunk.head.tick;
+    let parts =
+        if is_named(chunk) { split_named(plain) } else { encoding::decode_prefix(plain).ok() };
+    match parts {
+        Some(parts) if parts.0.tick == tick => Ok(parts),
+        Some(_) => Err(Error::damaged(format_args!("the state at tick {tick} is of another"))),
+        None => Err(Error::damaged(format_args!("the state at tick {tick} is no checkpoint"))),
+    }
+}
+
+fn split_named(cbor: &[u8]) -> Option<(Position, &[u8])> {
+    let mut rest = cbor.strip_prefix(&[MAP_OF_SIX])?;
+    let at = ciborium::from_reader([MAP_OF_FIVE].chain(&mut rest)).ok()?;
+    Some((at, rest.strip_prefix(STATE_KEY)?))
 }

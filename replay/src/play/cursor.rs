@@ -3,36 +3,46 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use instep_sim::{Frame, Game, Tick, encoding};
+use instep_sim::simulation::InputRules;
+use instep_sim::{RawFrame, Simulation, Tick};
 
-use crate::Error;
 use crate::archive::Archive;
 use crate::format::block::{self, Block};
 use crate::format::header::Maker;
+use crate::{Error, Versions};
 
 /// How much of the decoded frames is kept for later seeks.
 const CACHE_WEIGHT: usize = 16 << 20;
 
-/// Holds one frame, and decodes only the inputs that change on the way to the next.
-pub struct Cursor<G: Game> {
-    pub frame: Frame<G::Input>,
+/// Holds one frame, and reads only the inputs that change on the way to the next.
+pub struct Cursor {
+    pub frame: RawFrame,
     block: Arc<Block>,
     /// For each track, the next run and its first tick.
     upcoming: Vec<(usize, Tick)>,
     /// By first tick, for a cursor that seeks.
     cache: Option<BTreeMap<Tick, Arc<Block>>>,
     cache_weight: usize,
+    /// What inputs must keep to, and the versions to name if one does not.
+    rules: Option<(Arc<dyn InputRules>, String)>,
 }
 
-impl<G: Game> Cursor<G> {
+impl Cursor {
     pub fn new(seats: u8) -> Self {
         Self {
-            frame: Frame::idle(Tick::ZERO, seats),
+            frame: RawFrame::idle(Tick::ZERO, seats),
             block: Arc::new(Block::new(Tick::ZERO, seats, 1)),
             upcoming: Vec::new(),
             cache: None,
             cache_weight: 0,
+            rules: None,
         }
+    }
+
+    /// A cursor that refuses the inputs that `world` does not accept.
+    pub fn checked(seats: u8, world: &dyn Simulation, maker: &Maker) -> Self {
+        let versions = maker.versus(Versions::from(&world.identity()));
+        Self { rules: Some((world.input_rules(), versions)), ..Self::new(seats) }
     }
 
     /// From now on, keeps what it decodes.
@@ -51,7 +61,7 @@ impl<G: Game> Cursor<G> {
             };
             self.upcoming.clear();
         }
-        self.read(tick, &archive.maker).inspect_err(|_| self.upcoming.clear())?;
+        self.read(tick).inspect_err(|_| self.upcoming.clear())?;
         Ok(true)
     }
 
@@ -68,7 +78,7 @@ impl<G: Game> Cursor<G> {
         block
     }
 
-    fn read(&mut self, tick: Tick, maker: &Maker) -> Result<(), Error> {
+    fn read(&mut self, tick: Tick) -> Result<(), Error> {
         let tracks = &self.block.tracks;
         if self.upcoming.is_empty() || tick != self.frame.tick.next() {
             self.upcoming.clear();
@@ -83,10 +93,14 @@ impl<G: Game> Cursor<G> {
             match index.checked_sub(1) {
                 None => block::set_control(&mut self.frame, value)?,
                 Some(seat) => {
-                    self.frame.inputs[seat] = encoding::decode(value).map_err(|why| {
-                        let what = format_args!("the input of seat {seat} at tick {tick}");
-                        maker.unplayable::<G>(what, why)
-                    })?;
+                    // No bytes are the idle input of every simulation.
+                    if let Some((rules, versions)) = &self.rules
+                        && !(value.is_empty() || rules.accepts(value))
+                    {
+                        let what = format!("the input of seat {seat} at tick {tick}");
+                        return Err(Error::unplayable(&what, "its bytes are no input", versions));
+                    }
+                    value.clone_into(&mut self.frame.inputs[seat]);
                 }
             }
             *run += 1;
@@ -101,9 +115,9 @@ impl<G: Game> Cursor<G> {
     }
 
     /// Refuses `block` unless all its frames decode.
-    pub fn check(mut self, block: Block, maker: &Maker) -> Result<(), Error> {
+    pub fn check(mut self, block: Block) -> Result<(), Error> {
         let ticks = block.ticks.start.0..block.ticks.end.0;
         self.block = Arc::new(block);
-        ticks.map(Tick).try_for_each(|tick| self.read(tick, maker))
+        ticks.map(Tick).try_for_each(|tick| self.read(tick))
     }
 }

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use instep_sim::inspect::{self, Difference};
-use instep_sim::{Game, Tick};
-use serde::Serialize;
+use instep_sim::simulation::Part;
+use instep_sim::{RawFrame, Simulation, Tick};
 
-use super::{Move, Playback};
+use super::{Move, Playback, export};
+use crate::differences::differences;
 use crate::{Error, Replay};
 
 /// What differs first between two replays.
@@ -41,8 +42,7 @@ pub struct Parting {
 }
 
 impl Parting {
-    fn of<T: Serialize>(tick: Tick, what: Mismatch, left: &T, right: &T) -> Option<Self> {
-        let differences = inspect::diff(&inspect::to_value(left), &inspect::to_value(right));
+    fn of(tick: Tick, what: Mismatch, differences: Vec<Difference>) -> Option<Self> {
         (!differences.is_empty()).then_some(Self { tick, what, differences })
     }
 
@@ -68,64 +68,108 @@ impl fmt::Display for Parting {
     }
 }
 
-impl Replay {
-    /// Plays this replay and `other` side by side, and finds where they first differ.
-    /// Ticks that only one of them holds, before its origin or in a gap, are passed over.
-    pub fn diff<G: Game>(&self, other: &Self) -> Result<Option<Parting>, Error> {
-        let (mut left, mut right) = (Playback::<G>::new(self)?, Playback::<G>::new(other)?);
-        let (ours, theirs) = (&*self.archive, &*other.archive);
-        let setups = (left.runner.setup(), right.runner.setup());
-        let starts = (&ours.header.start, &theirs.header.start);
-        if let Some(parting) = Parting::of(Tick::ZERO, Mismatch::Setup, setups.0, setups.1)
-            .or_else(|| Parting::of(Tick::ZERO, Mismatch::Start, starts.0, starts.1))
-        {
-            return Ok(Some(parting));
+/// One of the two replays, as it is played.
+struct Side<'a> {
+    world: &'a mut dyn Simulation,
+    playback: Playback,
+    /// How it came to its tick; `None` once it has ended.
+    came_by: Option<Move>,
+    /// The recorded piece of the chain at its tick.
+    piece: Option<u32>,
+}
+
+impl<'a> Side<'a> {
+    fn new(replay: &Replay, world: &'a mut dyn Simulation) -> Result<Self, Error> {
+        let playback = Playback::new(&replay.archive, world)?;
+        let piece = replay.archive.begin.filter(|_| playback.at.tick == Tick::ZERO);
+        Ok(Self { world, playback, came_by: Some(Move::Jumped), piece })
+    }
+
+    fn tick(&self) -> Tick {
+        self.playback.at.tick
+    }
+
+    fn advance(&mut self) -> Result<(), Error> {
+        self.came_by = self.playback.advance_quietly(self.world)?;
+        let played = self.came_by == Some(Move::Played);
+        self.piece = played.then(|| self.playback.cursor.piece()).flatten();
+        Ok(())
+    }
+
+    /// Compares the states of two sides at one tick, and the frames that led there.
+    fn compare(&mut self, other: &mut Side<'_>) -> Result<Option<Parting>, Error> {
+        let (ours, theirs, tick) = (&self.playback, &other.playback, self.tick());
+        let jumped = [self.came_by, other.came_by].contains(&Some(Move::Jumped));
+        if !jumped && ours.cursor.frame != theirs.cursor.frame {
+            let found = frame_differences(self.world, &ours.cursor.frame, &theirs.cursor.frame);
+            return Ok(Parting::of(tick, Mismatch::Frame, found));
         }
-        let comparable = ours.maker.versions.state == theirs.maker.versions.state;
-        let (mut events, mut last_equal) = (Vec::new(), None);
-        let (mut moves, mut pieces) = ([Some(Move::Jumped); 2], [ours.begin, theirs.begin]);
-        while !moves.contains(&None) {
-            let (tick, their_tick) = (left.at().tick, right.at().tick);
-            if tick == their_tick {
-                if let Some(parting) = compare(&left, &right, !moves.contains(&Some(Move::Jumped)))
-                {
-                    return Ok(Some(parting));
-                }
-                match pieces {
-                    [Some(a), Some(b)] if a == b => last_equal = Some(tick),
-                    [Some(_), Some(_)] if comparable => {
-                        return Ok(Some(Parting::bare(tick, Mismatch::Hashes { last_equal })));
-                    }
-                    _ => {}
-                }
-            }
-            let sides = [(&mut left, tick <= their_tick), (&mut right, their_tick <= tick)];
-            for (side, (playback, _)) in sides.into_iter().enumerate().filter(|(_, (_, due))| *due)
-            {
-                moves[side] = playback.advance(&mut events)?;
-                let played = moves[side] == Some(Move::Played);
-                pieces[side] = played.then(|| playback.cursor.piece()).flatten();
-            }
-            events.clear();
+        if ours.at.hash == theirs.at.hash {
+            return Ok(None);
         }
-        let tick = left.at().tick.min(right.at().tick);
-        if left.at().tick != right.at().tick {
-            return Ok(Some(Parting::bare(tick, Mismatch::Length)));
-        }
-        let [a, b] = [ours, theirs].map(|archive| archive.end.as_ref().and_then(|end| end.chain));
-        let parted = comparable && a.zip(b).is_some_and(|(a, b)| a != b);
-        Ok(parted.then(|| Parting::bare(tick, Mismatch::Hashes { last_equal })))
+        let (left, right) = (export(self.world, &ours.at)?, export(other.world, &theirs.at)?);
+        let differences = differences(self.world, Part::State, &left.state, &right.state);
+        Ok(Some(Parting { tick, what: Mismatch::State, differences }))
     }
 }
 
-/// Compares two playbacks at one tick, and the frames that led there if `both_played`.
-fn compare<G: Game>(left: &Playback<G>, right: &Playback<G>, both_played: bool) -> Option<Parting> {
-    let (ours, theirs) = (left.at(), right.at());
-    if both_played && left.frame() != right.frame() {
-        Parting::of(ours.tick, Mismatch::Frame, left.frame(), right.frame())
-    } else if ours.hash != theirs.hash {
-        Parting::of(ours.tick, Mismatch::State, &ours.state, &theirs.state)
-    } else {
-        None
+/// Plays two replays side by side, each in its world, and finds where they first differ.
+pub fn diff(
+    (ours, our_world): (&Replay, &mut dyn Simulation),
+    (theirs, their_world): (&Replay, &mut dyn Simulation),
+) -> Result<Option<Parting>, Error> {
+    let (mut left, mut right) = (Side::new(ours, our_world)?, Side::new(theirs, their_world)?);
+    let setups = (ours.raw_setup(left.world)?, theirs.raw_setup(right.world)?);
+    let setups = differences(left.world, Part::Setup, &setups.0, &setups.1);
+    let (ours, theirs) = (&*ours.archive, &*theirs.archive);
+    let starts = [ours, theirs].map(|archive| inspect::to_value(&archive.header.start));
+    let parting = Parting::of(Tick::ZERO, Mismatch::Setup, setups).or_else(|| {
+        Parting::of(Tick::ZERO, Mismatch::Start, inspect::diff(&starts[0], &starts[1]))
+    });
+    if parting.is_some() {
+        return Ok(parting);
     }
+    let comparable = ours.maker.versions.state == theirs.maker.versions.state;
+    let mut last_equal = None;
+    while left.came_by.is_some() && right.came_by.is_some() {
+        let (tick, their_tick) = (left.tick(), right.tick());
+        if tick == their_tick {
+            if let Some(parting) = left.compare(&mut right)? {
+                return Ok(Some(parting));
+            }
+            match left.piece.zip(right.piece) {
+                Some((a, b)) if a == b => last_equal = Some(tick),
+                Some(_) if comparable => {
+                    return Ok(Some(Parting::bare(tick, Mismatch::Hashes { last_equal })));
+                }
+                _ => {}
+            }
+        }
+        if tick <= their_tick {
+            left.advance()?;
+        }
+        if their_tick <= tick {
+            right.advance()?;
+        }
+    }
+    let tick = left.tick().min(right.tick());
+    if left.tick() != right.tick() {
+        return Ok(Some(Parting::bare(tick, Mismatch::Length)));
+    }
+    let [a, b] = [ours, theirs].map(|archive| archive.end.as_ref().and_then(|end| end.chain));
+    let parted = comparable && a.zip(b).is_some_and(|(a, b)| a != b);
+    Ok(parted.then(|| Parting::bare(tick, Mismatch::Hashes { last_equal })))
+}
+
+fn frame_differences(world: &dyn Simulation, left: &RawFrame, right: &RawFrame) -> Vec<Difference> {
+    let mut found = Vec::new();
+    for ((seat, ours), theirs) in left.by_seat().zip(&right.inputs) {
+        found.extend(differences(world, Part::Input, ours, theirs).into_iter().map(|inner| {
+            let dot = if inner.path.is_empty() || inner.path.starts_with('[') { "" } else { "." };
+            Difference { path: format!("inputs[{seat}]{dot}{}", inner.path), ..inner }
+        }));
+    }
+    let rest = [left, right].map(|frame| inspect::to_value(&frame.with_inputs::<()>(Vec::new())));
+    found.extend(inspect::diff(&rest[0], &rest[1]));
+    found
 }

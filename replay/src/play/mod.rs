@@ -1,21 +1,26 @@
 //! Playing a replay: straight through here, and with seeking, checking or comparing beside.
 
 mod cursor;
-mod diff;
+pub mod diff;
 mod player;
-mod summary;
-mod verify;
+pub mod resume;
+pub mod summary;
+pub mod verify;
 
 use std::sync::Arc;
 
 pub use cursor::Cursor;
 pub use diff::{Mismatch, Parting};
-use instep_sim::{Checkpoint, Digest, Frame, Game, Runner, Tick, encoding};
-pub use player::Player;
+use instep_sim::simulation::{Cue, Pass, Position, RawCheckpoint};
+use instep_sim::{Digest, RawFrame, Simulation, Step, Tick};
+pub use player::RawPlayer;
 pub use verify::{Verdict, Verification};
 
-use crate::archive::Archive;
-use crate::{Error, Replay};
+use crate::Error;
+use crate::archive::{Anchor, Archive};
+
+/// The events of the ticks played.
+pub type Cues = Vec<Box<dyn Cue>>;
 
 /// How playback came to its tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,59 +33,90 @@ pub enum Move {
     Jumped,
 }
 
-/// A replay's frames and states, in order, through the game's one runner.
-pub struct Playback<G: Game> {
-    archive: Arc<Archive>,
-    runner: Runner<G>,
-    cursor: Cursor<G>,
+/// Plays `frame` in a world that is at `before`, and says where that leads.
+pub fn play_frame(
+    world: &mut dyn Simulation,
+    before: &Position,
+    frame: &RawFrame,
+    step: &mut Step<'_>,
+    scratch: &mut Vec<u8>,
+) -> Result<Position, Error> {
+    if !frame.paused {
+        world.step(frame, step);
+    }
+    Ok(before.after(frame, world.digest(scratch)?))
 }
 
-impl<G: Game> Playback<G> {
-    pub fn new(replay: &Replay) -> Result<Self, Error> {
-        let archive = replay.archive.clone();
-        let (setup, start) = (Arc::new(replay.setup::<G>()?), archive.header.start);
-        let origin = archive.timeline.origin;
-        let runner = match archive.timeline.anchors.get(&origin) {
-            Some(anchor) if anchor.binds() => Runner::resume(setup, load(&archive, origin)?),
-            _ => Runner::new(setup, &start)?,
+/// The state of `world`, which is at `at`, as bytes.
+pub fn export(world: &mut dyn Simulation, at: &Position) -> Result<RawCheckpoint, Error> {
+    let mut state = Vec::new();
+    world.export(&mut state)?;
+    Ok(RawCheckpoint { at: *at, state })
+}
+
+/// Feeds a replay's frames and states, in order, to one world.
+pub struct Playback {
+    archive: Arc<Archive>,
+    /// Where the world is.
+    pub at: Position,
+    pub cursor: Cursor,
+    scratch: Vec<u8>,
+}
+
+impl Playback {
+    /// Starts `world`, and takes it to the replay's first tick.
+    pub fn new(archive: &Arc<Archive>, world: &mut dyn Simulation) -> Result<Self, Error> {
+        archive.start(world)?;
+        let (start, origin) = (archive.header.start, archive.timeline.origin);
+        let mut playback = Self {
+            archive: archive.clone(),
+            at: Position::default(),
+            cursor: Cursor::checked(start.seats, world, &archive.maker),
+            scratch: Vec::new(),
         };
-        Ok(Self { archive, runner, cursor: Cursor::new(start.seats) })
-    }
-
-    pub fn at(&self) -> &Checkpoint<G> {
-        self.runner.checkpoint()
-    }
-
-    /// The frame last played.
-    pub fn frame(&self) -> &Frame<G::Input> {
-        &self.cursor.frame
+        if archive.timeline.anchors.get(&origin).is_some_and(Anchor::binds) {
+            playback.load_state(world, origin)?;
+        } else {
+            playback.at = Position::first(&start, world.digest(&mut playback.scratch)?);
+        }
+        Ok(playback)
     }
 
     /// Goes to the next tick that the replay holds; `None` at its end.
-    pub fn advance(&mut self, events: &mut Vec<G::Event>) -> Result<Option<Move>, Error> {
-        let (archive, tick) = (&*self.archive, self.runner.tick().next());
-        if !self.cursor.load(archive, tick)? {
-            let Some(landing) = archive.timeline.landing_after(self.runner.tick()) else {
+    pub fn advance(
+        &mut self,
+        world: &mut dyn Simulation,
+        step: &mut Step<'_>,
+    ) -> Result<Option<Move>, Error> {
+        let tick = self.at.tick.next();
+        if !self.cursor.load(&self.archive, tick)? {
+            let Some(landing) = self.archive.timeline.landing_after(self.at.tick) else {
                 return Ok(None);
             };
-            self.runner.restore(load(archive, landing)?);
+            self.load_state(world, landing)?;
             return Ok(Some(Move::Jumped));
         }
-        self.runner.step(&self.cursor.frame, events)?;
-        if archive.timeline.anchors.get(&tick).is_some_and(|anchor| anchor.binds()) {
-            return Ok(Some(Move::Restored(self.runner.restore(load(archive, tick)?).chain)));
+        self.at = play_frame(world, &self.at, &self.cursor.frame, step, &mut self.scratch)?;
+        if self.archive.timeline.anchors.get(&tick).is_some_and(Anchor::binds) {
+            let led_to = self.at.chain;
+            self.load_state(world, tick)?;
+            return Ok(Some(Move::Restored(led_to)));
         }
         Ok(Some(Move::Played))
     }
-}
 
-/// The recorded state at `tick`, which must have one.
-fn recorded<G: Game>(archive: &Archive, tick: Tick) -> Result<Checkpoint<G>, Error> {
-    archive.checkpoint(&archive.state_chunk(tick)?)
-}
+    /// The same without events.
+    pub fn advance_quietly(&mut self, world: &mut dyn Simulation) -> Result<Option<Move>, Error> {
+        self.advance(world, &mut Step::new(Pass::Again, None))
+    }
 
-/// The same with the hash that it has in this build, where the state may have another layout.
-fn load<G: Game>(archive: &Archive, tick: Tick) -> Result<Checkpoint<G>, Error> {
-    let at = recorded::<G>(archive, tick)?;
-    Ok(Checkpoint { hash: encoding::hash(&at.state)?, ..at })
+    /// Goes to the state that is stored at `tick`, and says whether it has its recorded hash.
+    /// It does not if this build gives the state another layout.
+    pub fn load_state(&mut self, world: &mut dyn Simulation, tick: Tick) -> Result<bool, Error> {
+        let RawCheckpoint { at, state } = self.archive.checkpoint(world, tick)?;
+        let imported = world.import(&state);
+        imported.map_err(|why| self.archive.maker.unplayable_state(world, tick, why))?;
+        self.at = Position { hash: world.digest(&mut self.scratch)?, ..at };
+        Ok(self.at.hash == at.hash)
+    }
 }

@@ -3,9 +3,11 @@
 use std::fmt;
 use std::ops::Range;
 
-use instep_sim::{Digest, Game, Tick};
+use instep_sim::simulation::{Cue, Pass};
+use instep_sim::{Digest, Simulation, Step, Tick};
 
-use super::{Move, Playback, recorded};
+use super::{Cues, Move, Playback};
+use crate::format::value;
 use crate::{Error, Replay, Versions};
 
 /// Whether a replay's hashes came out as recorded.
@@ -57,9 +59,14 @@ pub struct Verification {
 }
 
 impl Verification {
-    /// Whether all that the replay holds is verified.
+    /// Whether all that the replay holds is verified. It may hold only a part of its match.
     pub fn ok(&self) -> bool {
         self.verdict == Verdict::Verified
+    }
+
+    /// Whether the replay is verified and whole, which is what a test should ask for.
+    pub fn passes(&self) -> bool {
+        self.ok() && self.complete
     }
 }
 
@@ -168,83 +175,83 @@ impl Tally {
     }
 }
 
-impl Replay {
-    /// Plays the whole replay and compares every hash in it.
-    pub fn verify<G: Game>(&self) -> Result<Verification, Error> {
-        self.verify_each::<G>(|_, _, _| {})
-    }
+/// Is shown a tick: the world, the playback, how it came there, and its events.
+pub type Observer<'a> =
+    dyn FnMut(&mut dyn Simulation, &Playback, Move, &[Box<dyn Cue>]) -> Result<(), Error> + 'a;
 
-    /// The same, showing `each` the first tick and every later one, with how it came
-    /// and its events.
-    pub(crate) fn verify_each<G: Game>(
-        &self,
-        mut each: impl FnMut(&Playback<G>, Move, &[G::Event]),
-    ) -> Result<Verification, Error> {
-        let (archive, timeline) = (&*self.archive, &self.archive.timeline);
-        let (versions, played) = (archive.maker.versions, Versions::of::<G>());
-        let comparable = versions.state == played.state;
-        let mut playback = Playback::<G>::new(self)?;
-        let (mut tally, mut events) = (Tally::default(), Vec::new());
-        let mut step = Some(Move::Jumped);
-        let (mut tick_before, mut chain_before) = (playback.at().tick, playback.at().chain);
-        while let Some(came_by) = step {
-            let at = playback.at();
-            let anchor = timeline.anchors.get(&at.tick);
-            match came_by {
-                Move::Played => {
-                    if let Some(piece) = playback.cursor.piece() {
-                        tally.compare(at.tick, piece == at.chain.piece());
-                    }
-                }
-                Move::Restored(led_to) => {
-                    // The state that was kept may itself be the one that went astray at this tick.
-                    let vouches = [led_to, chain_before.chained(at.hash)].contains(&at.chain);
-                    tally.recover(at.tick, vouches);
-                }
-                Move::Jumped if anchor.is_some() => {
-                    let jumped = tick_before.next()..at.tick.next();
-                    if !jumped.is_empty() && timeline.holds_any(jumped.clone()) {
-                        tally.unplayed.push(jumped);
-                    }
-                    tally.take_state(at.tick);
-                }
-                Move::Jumped => {
-                    let equal = archive.begin.is_none_or(|piece| piece == at.chain.piece());
-                    tally.compare(at.tick, equal);
+/// Plays the whole replay and compares every hash in it, showing `each` the first tick and every
+/// later one. Events are collected only if there are `cues` to hold them.
+pub fn verify_each(
+    replay: &Replay,
+    world: &mut dyn Simulation,
+    mut cues: Option<Cues>,
+    each: &mut Observer<'_>,
+) -> Result<Verification, Error> {
+    let (archive, timeline) = (&*replay.archive, &replay.archive.timeline);
+    let (versions, played) = (archive.maker.versions, Versions::from(&world.identity()));
+    let comparable = versions.state == played.state;
+    let mut playback = Playback::new(&replay.archive, world)?;
+    let mut tally = Tally::default();
+    let pass = if cues.is_some() { Pass::New } else { Pass::Again };
+    let mut step = Some(Move::Jumped);
+    let (mut tick_before, mut chain_before) = (playback.at.tick, playback.at.chain);
+    while let Some(came_by) = step {
+        let at = &playback.at;
+        let anchor = timeline.anchors.get(&at.tick);
+        match came_by {
+            Move::Played => {
+                if let Some(piece) = playback.cursor.piece() {
+                    tally.compare(at.tick, piece == at.chain.piece());
                 }
             }
-            if anchor.is_some() && comparable {
-                let stored = recorded::<G>(archive, at.tick)?;
-                tally.compare(at.tick, (stored.hash, stored.chain) == (at.hash, at.chain));
+            Move::Restored(led_to) => {
+                // The state that was kept may itself be the one that went astray at this tick.
+                let vouches = [led_to, chain_before.chained(at.hash)].contains(&at.chain);
+                tally.recover(at.tick, vouches);
             }
-            (tick_before, chain_before) = (at.tick, at.chain);
-            each(&playback, came_by, &events);
-            events.clear();
-            step = playback.advance(&mut events)?;
+            Move::Jumped if anchor.is_some() => {
+                let jumped = tick_before.next()..at.tick.next();
+                if !jumped.is_empty() && timeline.holds_any(jumped.clone()) {
+                    tally.unplayed.push(jumped);
+                }
+                tally.take_state(at.tick);
+            }
+            Move::Jumped => {
+                let equal = archive.begin.is_none_or(|piece| piece == at.chain.piece());
+                tally.compare(at.tick, equal);
+            }
         }
-        let (at, outcome) = (playback.at(), playback.runner.outcome());
-        let mut other_outcome = false;
-        if at.tick < timeline.last {
-            tally.unplayed.push(at.tick.next()..timeline.last.next());
-        } else if let Some(end) = &archive.end {
-            tally.compare(at.tick, end.chain.is_none_or(|chain| chain == at.chain));
-            // A player may leave before the end is agreed, and a host may end a match early.
-            let both = end.outcome.as_ref().zip(outcome.as_ref());
-            other_outcome = versions.rules == played.rules && both.is_some_and(|(a, b)| a != b);
+        if anchor.is_some() && comparable {
+            let stored = value::read_position(&archive.state_chunk(at.tick)?)?;
+            tally.compare(at.tick, (stored.hash, stored.chain) == (at.hash, at.chain));
         }
-        let info = self.info();
-        Ok(Verification {
-            verdict: tally.verdict(comparable, other_outcome),
-            complete: info.complete(),
-            ticks: at.tick,
-            hash: at.chain,
-            outcome,
-            recorded_outcome: info.outcome,
-            unchecked: if comparable { tally.unchecked } else { Vec::new() },
-            unplayed: tally.unplayed,
-            recoveries: info.recoveries,
-            recorded: versions,
-            played,
-        })
+        (tick_before, chain_before) = (at.tick, at.chain);
+        each(world, &playback, came_by, cues.as_deref().unwrap_or_default())?;
+        cues.iter_mut().for_each(Vec::clear);
+        step = playback.advance(world, &mut Step::new(pass, cues.as_mut()))?;
     }
+    let (at, outcome) = (&playback.at, world.outcome());
+    let mut other_outcome = false;
+    if at.tick < timeline.last {
+        tally.unplayed.push(at.tick.next()..timeline.last.next());
+    } else if let Some(end) = &archive.end {
+        tally.compare(at.tick, end.chain.is_none_or(|chain| chain == at.chain));
+        // A player may leave before the end is agreed, and a host may end a match early.
+        let both = end.outcome.as_ref().zip(outcome.as_ref());
+        other_outcome = versions.rules == played.rules && both.is_some_and(|(a, b)| a != b);
+    }
+    let info = replay.info();
+    Ok(Verification {
+        verdict: tally.verdict(comparable, other_outcome),
+        complete: info.complete(),
+        ticks: at.tick,
+        hash: at.chain,
+        outcome,
+        recorded_outcome: info.outcome,
+        unchecked: if comparable { tally.unchecked } else { Vec::new() },
+        unplayed: tally.unplayed,
+        recoveries: info.recoveries,
+        recorded: versions,
+        played,
+    })
 }

@@ -1,56 +1,83 @@
 //! A match between bots, with no network.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use instep_sim::{Bot, Frame, Game, Pilot, Runner, Seats, Start, Tick};
+use instep_sim::simulation::{InputRules, Pass, Position, RawBot};
+use instep_sim::{RawFrame, Rng, Seat, Seats, Simulation, Start, Step, Tick};
 
-use crate::{Destination, Error, RecordOptions, Recorder, Saved};
+use crate::play::{export, play_frame};
+use crate::{Destination, Error, RawRecorder, RecordOptions, Saved};
 
-/// A match in which one bot plays every seat.
-pub struct BotMatch<G: Game> {
+/// A match of any [`Simulation`] in which one bot plays every seat.
+#[derive(Clone)]
+pub struct RawBotMatch {
     /// The match's setup.
-    pub setup: Arc<G::Setup>,
+    pub setup: Vec<u8>,
     /// Its seed and seats.
     pub start: Start,
-    /// Who plays.
-    pub bot: Arc<dyn Bot<G>>,
-    /// It stops here if the game has not ended.
-    pub max_ticks: u32,
+    /// Who plays. Without a bot, inputs are [random](InputRules::random).
+    pub bot: Option<RawBot>,
+    /// It stops here if the game has not ended, or else after an hour.
+    pub max_ticks: Option<u32>,
 }
 
-impl<G: Game> BotMatch<G> {
-    /// A match that lasts until the game ends, or for an hour.
-    pub fn new(setup: impl Into<Arc<G::Setup>>, start: Start, bot: impl Bot<G>) -> Self {
-        let setup = setup.into();
-        let max_ticks = G::tick_rate(&setup).ticks_in(std::time::Duration::from_hours(1));
-        Self { setup, start, bot: Arc::new(bot), max_ticks }
-    }
-
-    /// Stops it at `max_ticks` instead.
-    pub fn max_ticks(self, max_ticks: u32) -> Self {
-        Self { max_ticks, ..self }
-    }
-
-    /// Plays the match and records it.
-    pub fn record(&self, to: Destination, options: RecordOptions) -> Result<Saved, Error> {
+impl RawBotMatch {
+    /// Plays the match in `world`, which it starts, and records it.
+    pub fn record(
+        &self,
+        world: &mut dyn Simulation,
+        to: Destination,
+        options: RecordOptions,
+    ) -> Result<Saved, Error> {
         let Self { setup, start, bot, max_ticks } = self;
-        let mut runner = Runner::<G>::new(setup.clone(), start)?;
-        let mut recorder = Recorder::new(to, options, &**setup, start, None)?;
-        recorder.begin(runner.checkpoint());
-        let seats = Seats::first(start.seats).iter();
-        let mut pilots: Vec<_> =
-            seats.map(|seat| Pilot::new(bot.clone(), seat, start.seed)).collect();
-        let (mut frame, mut events) = (Frame::idle(Tick::ZERO, start.seats), Vec::new());
-        while runner.tick().0 < *max_ticks && runner.outcome().is_none() {
-            frame.tick = runner.tick().next();
-            for (input, pilot) in frame.inputs.iter_mut().zip(&mut pilots) {
-                *input = pilot.input(setup, runner.state(), runner.tick(), frame.tick);
+        let rate = world.start(setup, start)?.tick_rate;
+        let max_ticks = max_ticks.unwrap_or_else(|| rate.ticks_in(Duration::from_hours(1)));
+        let mut scratch = Vec::new();
+        let mut at = Position::first(start, world.digest(&mut scratch)?);
+        let mut recorder = RawRecorder::new(to, options, world, setup, start, rate, None)?;
+        recorder.begin(&at);
+        let mut pilots = Pilots::new(bot.clone(), world, start);
+        let mut frame = RawFrame::idle(Tick::ZERO, start.seats);
+        while at.tick.0 < max_ticks && world.outcome().is_none() {
+            frame.tick = at.tick.next();
+            for (seat, input) in Seats::first(start.seats).iter().zip(&mut frame.inputs) {
+                *input = pilots.input(world, seat);
             }
-            runner.step(&frame, &mut events)?;
-            events.clear();
-            recorder.frame(&frame, runner.checkpoint());
+            at = play_frame(world, &at, &frame, &mut Step::new(Pass::New, None), &mut scratch)?;
+            recorder.frame(&frame, &at);
+            if options.wants_keyframe(at.tick) {
+                let checkpoint = export(world, &at)?;
+                recorder.keyframe(world, &checkpoint);
+            }
+            if let Some(error) = recorder.take_error() {
+                return Err(error);
+            }
         }
-        recorder.take_error().map_or(Ok(()), Err)?;
-        recorder.finish(runner.outcome().as_deref())
+        recorder.finish(world.outcome().as_deref())
+    }
+}
+
+/// One bot in every seat of a match without input delay.
+pub struct Pilots {
+    bot: Option<RawBot>,
+    rules: Arc<dyn InputRules>,
+    rngs: Vec<Rng>,
+}
+
+impl Pilots {
+    /// Their choices are those of [`Pilot`](instep_sim::Pilot)s with the match's seed.
+    pub fn new(bot: Option<RawBot>, world: &dyn Simulation, start: &Start) -> Self {
+        let rngs = (0..start.seats).map(|seat| Rng::new(start.seed ^ (u64::from(!seat) << 56)));
+        Self { bot, rules: world.input_rules(), rngs: rngs.collect() }
+    }
+
+    /// What `seat` does next.
+    pub fn input(&mut self, world: &dyn Simulation, seat: Seat) -> Vec<u8> {
+        let rng = &mut self.rngs[usize::from(seat.0)];
+        match &self.bot {
+            Some(bot) => bot(world, seat, rng),
+            None => self.rules.random(rng),
+        }
     }
 }

@@ -2,12 +2,13 @@
 
 mod bots;
 mod excerpt;
-mod rewrite;
+pub mod rewrite;
 
 use std::ops::Range;
 
-pub use bots::BotMatch;
-use instep_sim::{Checkpoint, Digest, Frame, Game, Start, Tick, encoding, limits};
+pub use bots::RawBotMatch;
+use instep_sim::simulation::{Position, RawCheckpoint};
+use instep_sim::{Digest, RawFrame, Simulation, Start, Tick, TickRate, limits};
 
 use crate::archive::{self, Archive};
 use crate::format::block::{self, Block, WIDEST_STRIDE};
@@ -32,13 +33,20 @@ pub struct RecordOptions {
 impl RecordOptions {
     /// An interval for keyframes that suits most games: about half a minute at 60 ticks a second.
     pub const KEYFRAME_TICKS: u32 = 2048;
+
+    /// Whether a keyframe is due at `tick`.
+    pub fn wants_keyframe(&self, tick: Tick) -> bool {
+        self.keyframe_every.is_some_and(|every| tick.0.is_multiple_of(every))
+    }
 }
 
-/// Writes a replay. It flushes about once a second of match time, so a crash loses no more.
+/// Writes the replay of any [`Simulation`]. It flushes about once a second of match time, so a
+/// crash loses no more. A world is asked only for its identity and the names of its fields, so it
+/// need not be the one that plays.
 ///
 /// Recording never stops a match: a failure is kept for [`Self::take_error`], and what a full disk
 /// refuses waits in memory until there is room.
-pub struct Recorder<G: Game> {
+pub struct RawRecorder {
     archive: Archive,
     to: Destination,
     options: RecordOptions,
@@ -46,35 +54,58 @@ pub struct Recorder<G: Game> {
     block: Block,
     block_bytes: usize,
     flush_every: u32,
-    /// The latest input of each seat, so that only changes are encoded.
-    inputs: Vec<G::Input>,
-    scratch: Vec<u8>,
     /// The chain at the last tick, if it is known.
     chain: Option<Digest>,
     /// The last tick that the limit on length allows.
     longest: Tick,
-    /// The first failure, and whether it has been handed out.
-    failure: Option<(Error, bool)>,
+    /// The first tick that could not be recorded. Nothing from there on is, nor an end.
+    stopped_at: Option<Tick>,
+    /// The last tick that the storage has taken.
+    flushed: Tick,
+    /// The storage has refused a write before, and that has been noted.
+    write_failed: bool,
+    errors: Vec<Error>,
 }
 
-impl<G: Game> Recorder<G> {
+impl RawRecorder {
     /// Begins a replay. A match that resumes another begins at the checkpoint `origin`.
     pub fn new(
         to: Destination,
         options: RecordOptions,
-        setup: &G::Setup,
+        world: &dyn Simulation,
+        setup: &[u8],
         start: &Start,
-        origin: Option<&Checkpoint<G>>,
+        tick_rate: TickRate,
+        origin: Option<&RawCheckpoint>,
     ) -> Result<Self, Error> {
-        let header = Header { tick_rate: G::tick_rate(setup), start: *start };
+        let header = Header { tick_rate, start: *start };
         header.check()?;
-        let setup = value::write(Kind::SETUP, Tick::ZERO, setup)?;
-        let mut archive = Archive::create(to.create()?, Maker::of::<G>(), header, &setup)?;
-        if let Some(origin) = origin {
-            archive.append(&value::write(Kind::ORIGIN, origin.tick, origin)?)?;
-        }
+        let setup = value::write_setup(world, setup)?;
+        let state =
+            origin.map(|at| value::write_checkpoint(world, Kind::ORIGIN, at)).transpose()?;
+        let mut archive = Archive::create(to.create(0)?, Maker::of(world), header, &setup)?;
+        archive.append(&state.unwrap_or_default())?;
         let mut recorder = Self::over(archive, to, options);
-        recorder.chain = origin.map(|origin| origin.chain);
+        recorder.chain = origin.map(|origin| origin.at.chain);
+        recorder.flush();
+        Ok(recorder)
+    }
+
+    /// Goes on with the replay of a process that crashed or left: copies all of `earlier` but its
+    /// end to `to`, and appends from there. `to` may be the file that `earlier` came from.
+    pub fn reopen(
+        to: Destination,
+        options: RecordOptions,
+        earlier: &Replay,
+    ) -> Result<Self, Error> {
+        let earlier = &*earlier.archive;
+        let bytes = earlier.store.read(0..earlier.len_without_end())?;
+        let index = Archive::scan(&bytes[..])?;
+        let mut store = to.create(bytes.len() as u64)?;
+        store.tail = bytes;
+        let mut recorder = Self::over(index.reopened(store), to, options);
+        let end = earlier.end.as_ref().filter(|_| earlier.timeline.last == recorder.last());
+        recorder.chain = end.and_then(|end| end.chain);
         recorder.flush();
         Ok(recorder)
     }
@@ -89,11 +120,12 @@ impl<G: Game> Recorder<G> {
             block: Block::new(archive.timeline.last.next(), start.seats, stride),
             block_bytes: 0,
             flush_every,
-            inputs: vec![G::Input::default(); start.seats.into()],
-            scratch: Vec::new(),
             chain: None,
             longest: archive.longest(tick_rate),
-            failure: None,
+            stopped_at: None,
+            flushed: Tick::ZERO,
+            write_failed: false,
+            errors: Vec::new(),
             archive,
             to,
             options,
@@ -101,89 +133,81 @@ impl<G: Game> Recorder<G> {
     }
 
     /// Records where the match begins: at tick 0, or at its origin.
-    pub fn begin(&mut self, at: &Checkpoint<G>) {
+    pub fn begin(&mut self, at: &Position) {
         if at.tick == self.last() {
             self.chain = Some(at.chain);
         }
         if at.tick == Tick::ZERO {
-            self.append(Ok(archive::begin_chunk(at.chain.piece())));
+            self.append(&archive::begin_chunk(at.chain.piece()));
         }
     }
 
     /// Records the frame just played, and `at`, where it led.
-    pub fn frame(&mut self, frame: &Frame<G::Input>, at: &Checkpoint<G>) {
+    pub fn frame(&mut self, frame: &RawFrame, at: &Position) {
+        assert_eq!(frame.inputs.len() + 1, self.block.tracks.len(), "a frame has one input a seat");
         let tick = frame.tick;
-        if tick > self.longest {
-            let too_long = self.archive.check_length(tick, self.archive.header.tick_rate);
-            return self.note(too_long);
+        self.void_after(tick - 1);
+        let size = frame.inputs.iter().map(Vec::len).max().unwrap_or(0);
+        if size > limits::INPUT_BYTES {
+            self.stop(tick, Error::too_large("an input", size, limits::INPUT_BYTES));
+        }
+        if !self.takes(tick) {
+            return;
         }
         if tick != self.block.ticks.end {
             self.seal();
-            self.void_after(tick - 1);
             self.block.restart(tick);
         }
-        if let Err(error) = self.take_inputs(frame) {
-            // The block is half written: give up its frames rather than keep a wrong one.
-            self.block.restart(self.archive.timeline.last.next());
-            (self.longest, self.chain) = (Tick::ZERO, None);
-            return self.note(Err(error));
-        }
         self.block.tracks[0].set(tick, &block::control(frame));
+        for (track, input) in self.block.tracks[1..].iter_mut().zip(&frame.inputs) {
+            self.block_bytes += track.set(tick, input);
+        }
         self.block.ticks.end = tick.next();
         self.chain = Some(at.chain);
         if tick.0 & (self.block.stride - 1) == 0 {
             self.block.pieces.push(at.chain.piece());
         }
-        if self.options.keyframe_every.is_some_and(|every| tick.0.is_multiple_of(every)) {
-            self.append(value::write(Kind::KEYFRAME, tick, at));
-        } else if tick.0 & (self.flush_every - 1) == 0 || self.block_bytes >= FLUSH_BYTES {
+        if tick.0 & (self.flush_every - 1) == 0 || self.block_bytes >= FLUSH_BYTES {
             self.flush();
         }
     }
 
-    fn take_inputs(&mut self, frame: &Frame<G::Input>) -> Result<(), Error> {
-        assert_eq!(frame.inputs.len(), self.inputs.len(), "a frame has one input a seat");
-        let tracks = self.block.tracks[1..].iter_mut();
-        for ((track, last), input) in tracks.zip(&mut self.inputs).zip(&frame.inputs) {
-            if input != last || track.is_empty() {
-                last.clone_from(input);
-                self.scratch.clear();
-                encoding::encode_into(input, &mut self.scratch)?;
-                let size = self.scratch.len();
-                if size > limits::INPUT_BYTES {
-                    return Err(Error::too_large("an input", size, limits::INPUT_BYTES));
-                }
-                track.set(frame.tick, &self.scratch);
-                self.block_bytes += size;
-            }
+    /// Records a state to seek from. Call it right after [`Self::frame`] at each tick for which
+    /// [`RecordOptions::wants_keyframe`].
+    pub fn keyframe(&mut self, world: &dyn Simulation, at: &RawCheckpoint) {
+        if at.at.tick == self.last() {
+            self.append_state(world, Kind::KEYFRAME, at);
         }
-        Ok(())
     }
 
     /// Records that the ticks after `tick` are void. The next frame is the one after it.
+    /// It may go back any distance, as far as the replay's origin.
     pub fn void_after(&mut self, tick: Tick) {
+        self.stopped_at.take_if(|stopped| tick < *stopped);
+        let tick = tick.max(self.archive.timeline.origin);
         if tick < self.last() {
             self.chain = None;
-            self.append(Ok(Head::new(Kind::VOID, tick).with_body(&[])));
+            self.append(&Head::new(Kind::VOID, tick).with_body(&[]));
         }
     }
 
-    /// Records a recovery from a desync: the state and chain at `at.tick` are these,
+    /// Records a recovery from a desync: the state and chain at this tick are these,
     /// whatever the frames led to. Later ticks are void.
-    pub fn restore(&mut self, at: &Checkpoint<G>) {
-        self.go_on_from(Kind::RESTORE, at);
+    pub fn restore(&mut self, world: &dyn Simulation, at: &RawCheckpoint) {
+        self.go_on_from(world, Kind::RESTORE, at);
     }
 
     /// Records the snapshot that a joiner goes on from. Later ticks are void, and earlier ones
     /// that were not recorded are a gap until [`Self::backfill`] fills it.
-    pub fn skip_to(&mut self, at: &Checkpoint<G>) {
-        self.go_on_from(Kind::SNAPSHOT, at);
+    pub fn skip_to(&mut self, world: &dyn Simulation, at: &RawCheckpoint) {
+        self.go_on_from(world, Kind::SNAPSHOT, at);
     }
 
-    fn go_on_from(&mut self, kind: Kind, at: &Checkpoint<G>) {
-        self.void_after(at.tick);
-        self.append(value::write(kind, at.tick, at));
-        self.chain = (at.tick == self.last()).then_some(at.chain);
+    fn go_on_from(&mut self, world: &dyn Simulation, kind: Kind, state: &RawCheckpoint) {
+        let Position { tick, chain, .. } = state.at;
+        self.void_after(tick);
+        self.append_state(world, kind, state);
+        self.chain = (tick == self.last()).then_some(chain).or(self.chain);
     }
 
     /// The frames of the first gap.
@@ -196,22 +220,76 @@ impl<G: Game> Recorder<G> {
         self.block.ticks.end - 1
     }
 
-    /// The first failure to record, once.
+    /// Writes what has been recorded so far, without waiting for the next second.
+    pub fn flush(&mut self) {
+        self.seal();
+        if self.archive.store.tail.is_empty() {
+            return;
+        }
+        match self.archive.store.flush() {
+            Ok(()) => self.flushed = self.last(),
+            Err(error) if !self.write_failed => {
+                self.write_failed = true;
+                self.errors.push(self.to.refused(&error, self.flushed));
+            }
+            Err(_) => {}
+        }
+    }
+
+    /// The next failure that the player should be told of. A full disk is reported once.
     pub fn take_error(&mut self) -> Option<Error> {
-        let (error, taken) = self.failure.as_mut()?;
-        (!std::mem::replace(taken, true)).then(|| error.clone())
+        (!self.errors.is_empty()).then(|| self.errors.remove(0))
+    }
+
+    /// Chunks for some of `frames`, from their start, or `None` if this replay lacks that frame.
+    ///
+    /// An excerpt holds at most 4,096 frames or about 256 KiB of them, and at most one state:
+    /// that of a recovery at its last tick, or the origin of a resumed match.
+    pub fn excerpt(&mut self, frames: Range<Tick>) -> Option<Vec<u8>> {
+        if frames.start >= self.block.ticks.start {
+            self.flush();
+        }
+        excerpt::write(&self.archive, frames)
+    }
+
+    /// Fills the start of the first gap from a peer's [`Self::excerpt`]. What is not missing any
+    /// more is ignored. An excerpt that is refused changes nothing.
+    pub fn backfill(&mut self, world: &dyn Simulation, excerpt: &[u8]) -> Result<(), Error> {
+        self.seal();
+        self.append(&excerpt::wanted(&self.archive, world, excerpt)?);
+        Ok(())
+    }
+
+    /// What has been recorded so far, to be read while recording goes on.
+    pub fn so_far(&mut self) -> Result<Replay, Error> {
+        Ok(Replay { archive: self.recorded().into() })
+    }
+
+    fn recorded(&mut self) -> Archive {
+        self.flush();
+        self.archive.clone()
     }
 
     /// Ends the replay and rewrites it compactly: beside itself, then in its place.
     /// `outcome` is `None` if the player left before the end.
+    ///
+    /// A replay that [stopped](Error::Stopped) before the match did is saved as unfinished.
+    /// A file that the disk had no room for is an [`Error::CutShort`].
     pub fn finish(mut self, outcome: Option<&str>) -> Result<Saved, Error> {
-        let whole = self.end(outcome)?;
-        match (self.to.save(&mut self.archive, self.options.tick_hashes), &self.to) {
+        self.end(outcome)?;
+        let flushed = self.archive.store.flush();
+        let saved = self.to.save(&mut self.archive, self.options.tick_hashes);
+        let (Err(Error::Io { .. }), Destination::File { path, .. }) = (&saved, &self.to) else {
+            return saved;
+        };
+        match (flushed, Replay::open(path)) {
             // No room for a second copy: the file is longer than it need be, but it is all there.
-            (Err(Error::Io { .. }), Destination::File { path, .. }) if whole && path.exists() => {
-                Ok(Saved::File(path.clone()))
+            (Ok(()), Ok(_)) => Ok(Saved::File(path.clone())),
+            (Err(why), Ok(held)) => {
+                let (path, ticks) = (path.clone(), held.last_playable());
+                Err(Error::CutShort { path, ticks, reason: why.to_string() })
             }
-            (saved, _) => saved,
+            (_, Err(_)) => saved,
         }
     }
 
@@ -221,52 +299,64 @@ impl<G: Game> Recorder<G> {
         Replay::from_bytes(self.archive.store.read(0..self.archive.store.len())?)
     }
 
-    /// Appends the last chunk, and says whether the storage has taken everything.
-    fn end(&mut self, outcome: Option<&str>) -> Result<bool, Error> {
+    fn end(&mut self, outcome: Option<&str>) -> Result<(), Error> {
         self.flush();
-        self.archive.append_end(&End { chain: self.chain, outcome: outcome.map(Into::into) })?;
-        Ok(self.archive.store.flush().is_ok())
+        if self.stopped_at.is_some() {
+            return Ok(());
+        }
+        self.archive.append_end(&End { chain: self.chain, outcome: outcome.map(Into::into) })
+    }
+
+    /// Whether `tick` is still recorded.
+    fn takes(&mut self, tick: Tick) -> bool {
+        if tick > self.longest
+            && self.stopped_at.is_none()
+            && let Err(too_long) = self.archive.check_length(tick, self.archive.header.tick_rate)
+        {
+            self.stop(tick, too_long);
+        }
+        self.stopped_at.is_none()
+    }
+
+    /// Gives up recording from `tick` on.
+    pub(crate) fn stop(&mut self, tick: Tick, cause: Error) {
+        if self.stopped_at.is_none() {
+            self.stopped_at = Some(tick);
+            self.errors.push(Error::Stopped { last: self.last(), cause: cause.into() });
+            self.flush();
+        }
+    }
+
+    fn append_state(&mut self, world: &dyn Simulation, kind: Kind, state: &RawCheckpoint) {
+        if self.takes(state.at.tick) {
+            match value::write_checkpoint(world, kind, state) {
+                Ok(chunk) => self.append(&chunk),
+                Err(error) => self.stop(state.at.tick, error),
+            }
+        }
     }
 
     /// Writes `chunks` after the frames so far.
-    fn append(&mut self, chunks: Result<Vec<u8>, Error>) {
+    fn append(&mut self, chunks: &[u8]) {
         self.seal();
-        let appended = chunks.and_then(|chunks| self.archive.append(&chunks));
-        self.note(appended);
+        self.errors.extend(self.archive.append(chunks).err());
         self.block.restart(self.archive.timeline.last.next());
+        self.longest = self.archive.longest(self.archive.header.tick_rate);
         self.flush();
     }
 
     /// Closes the chunk of frames in hand.
     fn seal(&mut self) {
         if self.block.len() > 0 {
-            let appended = self.archive.append_block(&self.block);
-            self.note(appended);
+            self.errors.extend(self.archive.append_block(&self.block).err());
             self.block.restart(self.block.ticks.end);
             self.block_bytes = 0;
-        }
-    }
-
-    fn flush(&mut self) {
-        self.seal();
-        if !self.archive.store.tail.is_empty() {
-            let flushed = self.archive.store.flush().map_err(|error| match &self.to {
-                Destination::File { path, .. } => Error::writing(path, &error),
-                _ => error.into(),
-            });
-            self.note(flushed);
-        }
-    }
-
-    fn note(&mut self, result: Result<(), Error>) {
-        if let Err(error) = result {
-            self.failure.get_or_insert((error, false));
         }
     }
 }
 
 /// A panic in the game must not lose the frames that led to it.
-impl<G: Game> Drop for Recorder<G> {
+impl Drop for RawRecorder {
     fn drop(&mut self) {
         self.flush();
     }

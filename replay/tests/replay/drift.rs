@@ -118,8 +118,10 @@ fn the_state_gains_a_field_and_it_plays_but_is_not_called_verified() {
     let found = replay.verify::<WithGusts>().unwrap();
     assert!(found.verdict == Verdict::Incomparable && !found.ok() && found.ticks == Tick(650));
     assert!(found.to_string().contains("cannot be compared"));
+    let mut player = replay.player::<WithGusts>().unwrap();
+    player.seek(Tick(650)).unwrap();
     // Five of the ticks before the origin were paused.
-    assert_eq!(replay.last_checkpoint::<WithGusts>().unwrap().1.state.steps, 645);
+    assert_eq!(player.state().steps, 645);
 }
 
 #[test]
@@ -156,8 +158,9 @@ fn a_recovery_does_not_excuse_other_rules() {
 fn keyframes_of_other_rules_are_not_used() {
     let options = RecordOptions { keyframe_every: Some(100), ..PLAIN };
     let replay = Replay::from_bytes(recorded(1000, options)).unwrap();
-    let (_, last) = replay.last_checkpoint::<NewRules<600>>().unwrap();
-    assert_eq!(last.state.places[0], truth(1000).state.places[0] + 1);
+    let mut player = replay.player::<NewRules<600>>().unwrap();
+    player.seek(Tick(1000)).unwrap();
+    assert_eq!(player.state().places[0], truth(1000).state.places[0] + 1);
 }
 
 #[test]
@@ -192,7 +195,7 @@ fn a_setup_comes_back_exactly_and_only_to_its_own_game() {
     let recorder = Recorder::<Nested>::new(Destination::Memory, PLAIN, &Some(None), &START, None);
     let replay = recorder.unwrap().finish(None).unwrap().open().unwrap();
     assert_eq!(replay.setup::<Nested>(), Ok(Some(None)));
-    let other = Error::OtherGame { found: "nested".into(), expected: "walk" };
+    let other = Error::OtherGame { found: "nested".into(), expected: "walk".into() };
     assert_eq!(replay.verify::<Walk>(), Err(other));
 }
 
