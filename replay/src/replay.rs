@@ -12,7 +12,7 @@ use instep_sim::{
     Checkpoint, Digest, Frame, Game, GameSimulation, RawFrame, Simulation, Start, Tick, TickRate,
 };
 
-use crate::archive::{Archive, Store};
+use crate::archive::{Archive, Store, draft};
 use crate::format::FORMAT;
 use crate::format::chunk::Kind;
 use crate::format::header::{Maker, printable};
@@ -234,8 +234,7 @@ impl Replay {
     ) -> Result<Saved, Error> {
         let mut archive = rewrite::record_again(&self, world, options)?;
         drop(self);
-        to.reserve()?;
-        to.save(&mut archive, options.tick_hashes)
+        to.save(&mut archive, options.tick_hashes, to.reserve()?)
     }
 }
 
@@ -309,8 +308,11 @@ pub struct Label {
 }
 
 impl Label {
-    /// Reads it from the first bytes of a file.
+    /// Reads it from the first bytes of a file. The draft of a rewrite is no replay.
     pub fn of(path: impl AsRef<Path>) -> Result<Self, Error> {
+        if draft::is_left_over(path.as_ref()) {
+            return Err(Error::NotAReplay);
+        }
         let (maker, first, _) = Maker::read(BufReader::new(File::open(path)?))?;
         Ok(Self { game: printable(maker.game), is_report: first.head.kind == Kind::REPORT })
     }

@@ -1,13 +1,14 @@
 //! Where a replay goes, and how it gets there without harming another file.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
 use instep_sim::Tick;
 
+use super::draft::Draft;
 use super::{Archive, Storage, Store, compact};
 use crate::{Error, Replay};
 
@@ -88,36 +89,44 @@ impl Destination {
         Error::Io { kind: error.kind(), message }
     }
 
-    /// Makes sure that the file is there and may be replaced, and leaves its contents alone.
-    pub(crate) fn reserve(&self) -> Result<(), Error> {
+    /// Makes sure that the file may be written, and locks one that is there. It makes no file.
+    pub(crate) fn reserve(&self) -> Result<Option<File>, Error> {
         match self {
-            Self::File { path, overwrite } => claim(path, *overwrite).map(drop),
-            _ => Ok(()),
+            Self::File { path, overwrite } if path.exists() => claim(path, *overwrite).map(Some),
+            Self::File { path, .. } => make_folder(path).map(|()| None),
+            _ => Ok(None),
         }
     }
 
-    /// Writes `archive` compactly. A file, which must be there, is replaced whole or not at all.
-    pub(crate) fn save(&self, archive: &mut Archive, tick_hashes: bool) -> Result<Saved, Error> {
+    /// Writes `archive` compactly. A file is replaced whole or not at all, and a `reserved` one
+    /// stays locked until then.
+    pub(crate) fn save(
+        &self,
+        archive: &mut Archive,
+        tick_hashes: bool,
+        reserved: Option<File>,
+    ) -> Result<Saved, Error> {
         let Self::File { path, .. } = self else {
             let mut bytes = Vec::new();
             compact::write(archive, tick_hashes, &mut bytes)?;
             return Ok(Saved::Memory(bytes));
         };
         let failed = |error: io::Error| Error::writing(path, &error);
-        // Through a link, it is the file that is replaced.
-        let real = fs::canonicalize(path).map_err(failed)?;
-        let folder = real.parent().unwrap_or(&real);
-        let mut beside = BufWriter::new(tempfile::NamedTempFile::new_in(folder).map_err(failed)?);
-        compact::write(archive, tick_hashes, &mut beside)?;
-        let beside = beside.into_inner().map_err(|error| failed(error.into_error()))?;
-        let permissions = fs::metadata(&real).map_err(failed)?.permissions();
-        beside.as_file().set_permissions(permissions).map_err(failed)?;
-        beside.as_file().sync_all().map_err(failed)?;
-        // Windows does not replace an open file.
-        drop(mem::take(&mut archive.store));
-        beside.persist(&real).map_err(|error| failed(error.error))?;
+        let draft = Draft::of(path).map_err(failed)?;
+        let mut out = BufWriter::new(&draft.file);
+        compact::write(archive, tick_hashes, &mut out).map_err(|error| match error {
+            Error::Io { kind, message } => failed(io::Error::new(kind, message)),
+            other => other,
+        })?;
+        out.flush().map_err(failed)?;
+        drop(out);
+        draft.publish(|| drop((reserved, mem::take(&mut archive.store)))).map_err(failed)?;
         Ok(Saved::File(path.clone()))
     }
+}
+
+fn make_folder(file: &Path) -> Result<(), Error> {
+    file.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Error::writing(file, &error))
 }
 
 /// Opens and locks `path` for reading and writing, as a new file unless `overwrite`.
@@ -126,9 +135,7 @@ fn claim(path: &Path, overwrite: bool) -> Result<File, Error> {
     if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         return Err(failed(io::Error::other("it is not a regular file")));
     }
-    if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder).map_err(failed)?;
-    }
+    make_folder(path)?;
     let mut options = File::options();
     options.read(true).write(true).create(overwrite).create_new(!overwrite);
     let file = options.open(path).map_err(|error| match error.kind() {

@@ -2,6 +2,7 @@
 
 mod compact;
 mod destination;
+pub mod draft;
 mod store;
 mod timeline;
 

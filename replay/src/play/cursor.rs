@@ -93,9 +93,8 @@ impl Cursor {
             match index.checked_sub(1) {
                 None => block::set_control(&mut self.frame, value)?,
                 Some(seat) => {
-                    // No bytes are the idle input of every simulation.
                     if let Some((rules, versions)) = &self.rules
-                        && !(value.is_empty() || rules.accepts(value))
+                        && !rules.accepts(value)
                     {
                         let what = format!("the input of seat {seat} at tick {tick}");
                         return Err(Error::unplayable(&what, "its bytes are no input", versions));

@@ -142,7 +142,8 @@ impl RawRecorder {
         }
     }
 
-    /// Records the frame just played, and `at`, where it led.
+    /// Records the frame just played, and `at`, where it led. Each input must be one that the
+    /// simulation [accepts](instep_sim::simulation::InputRules::accepts), an empty seat's too.
     pub fn frame(&mut self, frame: &RawFrame, at: &Position) {
         assert_eq!(frame.inputs.len() + 1, self.block.tracks.len(), "a frame has one input a seat");
         let tick = frame.tick;
@@ -278,7 +279,7 @@ impl RawRecorder {
     pub fn finish(mut self, outcome: Option<&str>) -> Result<Saved, Error> {
         self.end(outcome)?;
         let flushed = self.archive.store.flush();
-        let saved = self.to.save(&mut self.archive, self.options.tick_hashes);
+        let saved = self.to.save(&mut self.archive, self.options.tick_hashes, None);
         let (Err(Error::Io { .. }), Destination::File { path, .. }) = (&saved, &self.to) else {
             return saved;
         };

@@ -11,7 +11,7 @@ pub use player::Player;
 pub use recorder::Recorder;
 pub use report::Report;
 
-/// A frame whose inputs the game has accepted. No bytes are the default input.
+/// A frame whose inputs the game has accepted.
 pub fn decode_frame<G: Game>(frame: &RawFrame) -> Frame<G::Input> {
     let inputs = frame.inputs.iter().map(|bytes| GameSimulation::<G>::decode(bytes));
     frame.with_inputs(inputs.map(Result::unwrap_or_default).collect())

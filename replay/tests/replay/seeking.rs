@@ -93,6 +93,8 @@ fn the_states_kept_for_seeking_stay_within_a_bound() {
     }
     let replay = recorder.finish(None).unwrap().open().unwrap();
     // One state in 64 ticks would take 50 MiB.
-    let used = allocation_counter::measure(|| drop(replay.last_checkpoint::<Heavy>().unwrap()));
+    let used = allocation_counter::measure(|| {
+        replay.player::<Heavy>().unwrap().seek(Tick(12_800)).unwrap()
+    });
     assert!(used.bytes_max < 36 << 20, "{used:?}");
 }
