@@ -22,6 +22,9 @@ pub trait Game: Sized + 'static {
     /// Raise it when the layout of [`Self::State`] changes, which changes every hash.
     /// Older replays then still play, and say that their hashes cannot be compared.
     const STATE_VERSION: u32 = 1;
+    /// Allows `f32` and `f64` in the setup, the state and the input. They are hashed by their
+    /// bits, so the game must keep to arithmetic that gives the same bits on every machine.
+    const FLOATS: bool = false;
 
     /// Maps and tables: sent by the host and stored in the replay.
     type Setup: Data;
@@ -84,5 +87,12 @@ pub trait Game: Sized + 'static {
     /// a game of commands returns `Default::default()`.
     fn guess(last: &Self::Input) -> Self::Input {
         last.clone()
+    }
+
+    /// One input for a tick in which the player held `earlier` and then `later`. With `None`, the
+    /// default, the kit keeps short presses field by field, as [`Latch`](crate::simulation::Latch)
+    /// describes.
+    fn merge(_earlier: &Self::Input, _later: &Self::Input) -> Option<Self::Input> {
+        None
     }
 }

@@ -37,6 +37,7 @@
 //!
 //! | For | Use |
 //! |---|---|
+//! | A world that is not one serde value, such as an ECS or an emulator | [`Simulation`] |
 //! | Numbers, chance and geometry | [`Fx`], [`Vec2`], [`Rng`], [`grid`] |
 //! | A large state that changes little | [`Paged`] |
 //! | Players that are programs | [`Bot`], [`RandomBot`] |
@@ -54,6 +55,10 @@
 )]
 // Not for games to copy. Clippy heeds this allowance only for a whole crate.
 #![allow(clippy::disallowed_macros, reason = "hashing keeps a spare buffer for each thread")]
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 mod bot;
 #[cfg(feature = "data")]

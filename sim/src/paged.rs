@@ -10,7 +10,8 @@ use std::{fmt, slice};
 use serde::ser::SerializeSeq;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Digest, encoding};
+use crate::Digest;
+use crate::encoding::{self, HasFloats, PageHash};
 
 /// A list to use like a `Vec`, for the big parts of a state.
 ///
@@ -39,7 +40,7 @@ pub struct Paged<T, const PAGE: usize = 512> {
 #[derive(Clone)]
 pub struct Page<T> {
     items: Vec<T>,
-    digest: OnceLock<Digest>,
+    hash: OnceLock<PageHash>,
 }
 
 type Iter<'a, T> = FlatMap<slice::Iter<'a, Shared<T>>, &'a [T], fn(&Shared<T>) -> &[T]>;
@@ -49,7 +50,7 @@ type Shared<T> = Arc<Page<T>>;
 
 impl<T> Page<T> {
     fn shared(items: Vec<T>) -> Arc<Self> {
-        Arc::new(Self { items, digest: OnceLock::new() })
+        Arc::new(Self { items, hash: OnceLock::new() })
     }
 
     /// The only way to a page's items that can change them.
@@ -58,17 +59,17 @@ impl<T> Page<T> {
         T: Clone,
     {
         let page = Arc::make_mut(page);
-        page.digest.take();
+        page.hash.take();
         &mut page.items
     }
 
-    fn digest(&self) -> Option<&Digest>
+    fn hash(&self) -> Option<&PageHash>
     where
         T: Serialize,
     {
-        self.digest.get().or_else(|| {
-            let digest = encoding::hash_page(&self.items).ok()?;
-            Some(self.digest.get_or_init(|| digest))
+        self.hash.get().or_else(|| {
+            let hash = encoding::hash_page(&self.items).ok()?;
+            Some(self.hash.get_or_init(|| hash))
         })
     }
 }
@@ -343,8 +344,11 @@ impl<'a, T: Clone, const PAGE: usize> IntoIterator for &'a mut Paged<T, PAGE> {
 impl<T: Serialize, const PAGE: usize> Serialize for Paged<T, PAGE> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         // A page that cannot be hashed is walked item by item, so that the error gets its path.
-        if encoding::is_hashing::<S>() && self.pages.iter().all(|page| page.digest().is_some()) {
-            return (self.len(), Digests(&self.pages)).serialize(serializer);
+        if encoding::is_hashing::<S>()
+            && let Some(floats) =
+                self.pages.iter().try_fold(false, |any, page| Some(any | page.hash()?.has_floats))
+        {
+            return (self.len(), Digests(&self.pages), HasFloats(floats)).serialize(serializer);
         }
         let mut list = serializer.serialize_seq(Some(self.len()))?;
         self.iter().try_for_each(|item| list.serialize_element(item))?;
@@ -361,7 +365,7 @@ impl<T: Serialize> Serialize for Digests<'_, T> {
             let (halves, _) = digest.0.as_chunks();
             (u128::from_le_bytes(halves[0]), u128::from_le_bytes(halves[1]))
         };
-        let digests = self.0.iter().map(|page| page.digest().expect("every page was hashed"));
+        let digests = self.0.iter().map(|page| &page.hash().expect("every page was hashed").digest);
         serializer.collect_seq(digests.map(halves))
     }
 }

@@ -64,6 +64,26 @@ impl Dice<'_> {
         }
     }
 
+    /// Mostly what a stick or a key gives. Each is exact, so every platform draws the same.
+    #[allow(clippy::disallowed_types, clippy::float_arithmetic, reason = "for `Game::FLOATS`")]
+    fn float(&mut self) -> f32 {
+        const EDGES: [f32; 7] = [
+            -0.0,
+            f32::MIN_POSITIVE,
+            f32::MIN,
+            f32::MAX,
+            f32::INFINITY,
+            f32::NEG_INFINITY,
+            f32::NAN,
+        ];
+        match self.below(20) {
+            0..6 => [-1.0, 0.0, 1.0][self.below(3)],
+            6..16 => f32::from(self.rng.next_u64() as i16) / 32768.0,
+            16..19 => f32::from(self.integer(16) as i16),
+            _ => EDGES[self.below(EDGES.len())],
+        }
+    }
+
     fn length(&mut self) -> usize {
         match self.below(16) {
             _ if self.parts > PLENTY => 0,
@@ -127,9 +147,8 @@ impl<'de> de::Deserializer<'de> for &mut Dice<'_> {
         deserialize_any() => visitor.visit_unit();
         deserialize_bool() => visitor.visit_bool(self.below(2) == 1);
         deserialize_char() => visitor.visit_char(self.character());
-        // Encoding the input will refuse the float, and name its field.
-        deserialize_f32() => self.deserialize_i8(visitor);
-        deserialize_f64() => self.deserialize_i8(visitor);
+        deserialize_f32() => visitor.visit_f32(self.float());
+        deserialize_f64() => visitor.visit_f64(self.float().into());
         deserialize_str() => self.deserialize_string(visitor);
         deserialize_string() => {
             visitor.visit_string((0..self.length()).map(|_| self.character()).collect())

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Frame, Game, Seats, Start, Tick, encoding};
+use crate::encoding::{self, Codec};
+use crate::{Digest, Frame, Game, Seats, Start, Tick};
 
 /// A match at one tick: all that is needed to go on from there.
 #[derive(Serialize, Deserialize)]
@@ -57,10 +58,10 @@ pub struct Runner<G: Game> {
 }
 
 impl<G: Game> Runner<G> {
-    /// A match at tick 0. Fails if the state cannot be encoded, as when it holds a float.
+    /// A match at tick 0. Fails if the state cannot be encoded.
     pub fn new(setup: Arc<G::Setup>, start: &Start) -> Result<Self, encoding::Error> {
         let state = G::start(&setup, start);
-        let hash = encoding::hash(&state)?;
+        let hash = Codec::of::<G>().hash(&state)?;
         let at = Checkpoint {
             tick: Tick::ZERO,
             hash,
@@ -94,9 +95,10 @@ impl<G: Game> Runner<G> {
     /// Hashes the tick that has just ended onto `chain`.
     fn seal(&mut self, chain: Digest) -> Result<(), encoding::Error> {
         if self.tamper_at == Some(self.at.tick) {
-            encoding::tamper(&mut self.at.state)?;
+            Codec::of::<G>().tamper(&mut self.at.state)?;
+            G::restored(&self.setup, &mut self.at.state);
         }
-        self.at.hash = encoding::hash(&self.at.state)?;
+        self.at.hash = Codec::of::<G>().hash(&self.at.state)?;
         self.at.chain = chain.chained(self.at.hash);
         Ok(())
     }

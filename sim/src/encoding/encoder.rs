@@ -6,7 +6,7 @@ use bincode::enc::write::Writer;
 use bincode::error::EncodeError;
 use serde::ser::{self, Serialize, Serializer};
 
-use super::{CONFIG, EMPTY_ITEMS, Error, Fault};
+use super::{CONFIG, Codec, EMPTY_ITEMS, Error, Fault, float};
 use crate::inspect::{self, Step};
 use crate::limits;
 
@@ -33,28 +33,43 @@ pub(super) trait Sink {
 pub(super) enum Mark {
     /// A struct of this name begins.
     Named(&'static str),
-    /// An integer of so many bytes.
-    Integer(usize),
-    /// A boolean, or a variant without data.
-    Choice,
+    /// An unsigned integer of so many bytes.
+    Unsigned(usize),
+    /// A signed integer of so many bytes.
+    Signed(usize),
+    /// A float of so many bytes.
+    Float(usize),
+    /// A boolean.
+    Flag,
+    /// A variant without data.
+    Variant,
+    /// A count, and then so many bytes of unknown meaning.
+    Bytes(usize),
+    /// The parts of a value follow. Its variant, count or text, if it has any, has just been put.
+    Open,
+    /// Those parts have ended.
+    Close,
 }
 
 pub(super) struct Output<S> {
     pub sink: S,
     /// The items of all lists and maps so far.
     items: usize,
+    codec: Codec,
+    /// Whether the last value held a float.
+    pub met_float: bool,
 }
 
 impl<S: Sink> Output<S> {
     #[inline]
     pub fn new(sink: S) -> Self {
-        Self { sink, items: 0 }
+        Self { sink, items: 0, codec: Codec::STRICT, met_float: false }
     }
 
     /// Encodes `value` into the sink, which must count no bytes yet.
     #[inline]
-    pub fn encode<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        self.items = 0;
+    pub fn encode<T: Serialize + ?Sized>(&mut self, codec: Codec, value: &T) -> Result<(), Error> {
+        (self.items, self.codec, self.met_float) = (0, codec, false);
         value.serialize(Encoder { output: self, levels: limits::NESTING })?;
         if self.sink.len() > limits::STATE_BYTES {
             Err(Fault::TooLarge.into())
@@ -100,6 +115,29 @@ impl<'a, S: Sink> Encoder<'a, S> {
         self
     }
 
+    /// Puts a value that has no parts, though another value of its type may have.
+    #[inline]
+    fn whole(mut self, leaf: impl Encode) -> S::Purpose {
+        let done = self.put(leaf);
+        self.marked(Mark::Open).marked(Mark::Close);
+        done
+    }
+
+    /// Puts the one part of a variant.
+    #[inline]
+    fn content<T: Serialize + ?Sized>(self, value: &T) -> Result<S::Purpose, Error> {
+        let Self { output, levels } = self.deeper()?.marked(Mark::Open);
+        let done = value.serialize(Encoder { output, levels })?;
+        output.sink.mark(Mark::Close);
+        Ok(done)
+    }
+
+    #[inline]
+    fn admit_float(self) -> Result<Self, Error> {
+        self.output.met_float = true;
+        if self.output.codec.floats { Ok(self) } else { Err(Fault::Float.into()) }
+    }
+
     #[inline]
     fn deeper(self) -> Result<Self, Error> {
         match self.levels.checked_sub(1) {
@@ -110,7 +148,7 @@ impl<'a, S: Sink> Encoder<'a, S> {
 
     #[inline]
     fn parts(self, variant: Option<&'static str>) -> Result<Parts<'a, S>, Error> {
-        Ok(Parts { inner: self.deeper()?, variant, index: 0 })
+        Ok(Parts { inner: self.deeper()?.marked(Mark::Open), variant, index: 0 })
     }
 
     #[inline]
@@ -154,10 +192,10 @@ fn locate(error: Error, step: Step<'static>, variant: Option<&'static str>) -> E
 }
 
 macro_rules! integers {
-    ($($method:ident($type:ty))*) => {$(
+    ($mark:ident: $($method:ident($type:ty))*) => {$(
         #[inline]
         fn $method(self, value: $type) -> Result<Self::Ok, Error> {
-            Ok(self.marked(Mark::Integer(size_of::<$type>())).put(value))
+            Ok(self.marked(Mark::$mark(size_of::<$type>())).put(value))
         }
     )*};
 }
@@ -173,9 +211,10 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
     type SerializeStruct = Parts<'a, S>;
     type SerializeStructVariant = Parts<'a, S>;
 
-    integers!(serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64));
-    integers!(serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64));
-    integers!(serialize_i128(i128) serialize_u128(u128));
+    integers!(Signed: serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64));
+    integers!(Unsigned: serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64));
+    integers!(Signed: serialize_i128(i128));
+    integers!(Unsigned: serialize_u128(u128));
 
     #[inline]
     fn is_human_readable(&self) -> bool {
@@ -184,38 +223,40 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
 
     #[inline]
     fn serialize_bool(self, value: bool) -> Result<Self::Ok, Error> {
-        Ok(self.marked(Mark::Choice).put(value))
-    }
-
-    fn serialize_f32(self, _: f32) -> Result<Self::Ok, Error> {
-        Err(Fault::Float.into())
-    }
-
-    fn serialize_f64(self, _: f64) -> Result<Self::Ok, Error> {
-        Err(Fault::Float.into())
-    }
-
-    fn serialize_char(mut self, value: char) -> Result<Self::Ok, Error> {
-        Ok(self.put(value))
-    }
-
-    fn serialize_str(mut self, value: &str) -> Result<Self::Ok, Error> {
-        Ok(self.put(value))
-    }
-
-    fn serialize_bytes(mut self, value: &[u8]) -> Result<Self::Ok, Error> {
-        Ok(self.put(value))
+        Ok(self.marked(Mark::Flag).put(value))
     }
 
     #[inline]
-    fn serialize_none(mut self) -> Result<Self::Ok, Error> {
-        Ok(self.put(0u8))
+    fn serialize_f32(self, value: f32) -> Result<Self::Ok, Error> {
+        Ok(self.admit_float()?.marked(Mark::Float(4)).put(float::bits32(value)))
+    }
+
+    #[inline]
+    fn serialize_f64(self, value: f64) -> Result<Self::Ok, Error> {
+        Ok(self.admit_float()?.marked(Mark::Float(8)).put(float::bits64(value)))
+    }
+
+    fn serialize_char(self, value: char) -> Result<Self::Ok, Error> {
+        Ok(self.whole(value))
+    }
+
+    fn serialize_str(self, value: &str) -> Result<Self::Ok, Error> {
+        Ok(self.whole(value))
+    }
+
+    fn serialize_bytes(self, value: &[u8]) -> Result<Self::Ok, Error> {
+        Ok(self.marked(Mark::Bytes(value.len())).put(value))
+    }
+
+    #[inline]
+    fn serialize_none(self) -> Result<Self::Ok, Error> {
+        Ok(self.whole(0u8))
     }
 
     #[inline]
     fn serialize_some<T: Serialize + ?Sized>(mut self, value: &T) -> Result<Self::Ok, Error> {
         self.put(1u8);
-        value.serialize(self.deeper()?)
+        self.content(value)
     }
 
     #[inline]
@@ -224,13 +265,13 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
     }
 
     #[inline]
-    fn serialize_unit_struct(self, _: &'static str) -> Result<Self::Ok, Error> {
-        self.serialize_unit()
+    fn serialize_unit_struct(self, name: &'static str) -> Result<Self::Ok, Error> {
+        if name == float::STAND_IN { self.admit_float()? } else { self }.serialize_unit()
     }
 
     #[inline]
     fn serialize_unit_variant(self, _: &str, index: u32, _: &str) -> Result<Self::Ok, Error> {
-        Ok(self.marked(Mark::Choice).put(index))
+        Ok(self.marked(Mark::Variant).whole(index))
     }
 
     #[inline]
@@ -250,7 +291,7 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
         value: &T,
     ) -> Result<Self::Ok, Error> {
         self.put(index);
-        value.serialize(self.deeper()?).map_err(|error| error.within(Step::Name(variant.into())))
+        self.content(value).map_err(|error| error.within(Step::Name(variant.into())))
     }
 
     #[inline]
@@ -317,6 +358,7 @@ macro_rules! parts {
 
             #[inline]
             fn end(self) -> Result<Self::Ok, Error> {
+                self.inner.marked(Mark::Close);
                 Ok(S::Purpose::default())
             }
         }

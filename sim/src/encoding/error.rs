@@ -22,7 +22,10 @@ struct Located {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Fault {
-    #[error("a float, whose arithmetic differs between machines; use `Fx` or an integer")]
+    #[error(
+        "a float, whose arithmetic differs between machines; use `Fx` or an integer, \
+         or allow floats with `Game::FLOATS`"
+    )]
     Float,
     #[error("nested deeper than the limit of {} levels", limits::NESTING)]
     TooDeep,
@@ -55,6 +58,10 @@ impl Error {
     /// The field at fault, such as `units[3].speed`; empty for the value as a whole.
     pub fn path(&self) -> String {
         Step::join(self.0.trail.iter().rev())
+    }
+
+    pub(super) fn is_float(&self) -> bool {
+        self.0.fault == Fault::Float
     }
 
     #[cold]

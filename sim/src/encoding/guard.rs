@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
-use super::{EMPTY_ITEMS, Error, Fault};
+use super::{Codec, EMPTY_ITEMS, Error, Fault, float};
 use crate::inspect::Step;
 use crate::limits;
 
@@ -19,10 +19,16 @@ pub struct Guarded<T>(pub T);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Guarded<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Budget::new(limits::STATE_BYTES, false)
-            .guard(PhantomData)
-            .deserialize(deserializer)
-            .map(Self)
+        Budget::read(Codec::STRICT, deserializer).map(Self)
+    }
+}
+
+/// The same as [`Guarded`], but it may hold floats.
+pub(super) struct GuardedFloats<T>(pub T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for GuardedFloats<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Budget::read(Codec::WITH_FLOATS, deserializer).map(Self)
     }
 }
 
@@ -33,20 +39,34 @@ pub(super) struct Budget {
     /// Whether the format can lend text. Asked for its own copy, bincode allocates the claimed
     /// length before it looks whether the bytes are there.
     lends: bool,
+    codec: Codec,
     /// The way out from an error, innermost step first.
     trail: RefCell<Vec<Step<'static>>>,
 }
 
 impl Budget {
     #[inline]
-    fn new(items: usize, lends: bool) -> Self {
+    fn new(codec: Codec, items: usize, lends: bool) -> Self {
         let memory = limits::STATE_BYTES.into();
-        Self { items: items.into(), memory, lends, trail: RefCell::default() }
+        Self { items: items.into(), memory, lends, codec, trail: RefCell::default() }
     }
 
     #[inline]
-    pub(super) fn for_slice(len: usize) -> Self {
-        Self::new(len.min(limits::STATE_BYTES) + EMPTY_ITEMS, true)
+    pub(super) fn for_slice(codec: Codec, len: usize) -> Self {
+        Self::new(codec, len.min(limits::STATE_BYTES) + EMPTY_ITEMS, true)
+    }
+
+    fn read<'de, T, D>(codec: Codec, deserializer: D) -> Result<T, D::Error>
+    where
+        T: Deserialize<'de>,
+        D: Deserializer<'de>,
+    {
+        Self::new(codec, limits::STATE_BYTES, false).guard(PhantomData).deserialize(deserializer)
+    }
+
+    #[inline]
+    fn admit_float<E: de::Error>(&self) -> Result<(), E> {
+        if self.codec.floats { Ok(()) } else { Err(refuse(Fault::Float)) }
     }
 
     pub(super) fn guard<T>(&self, inner: T) -> Guard<'_, T> {
@@ -225,8 +245,14 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guard<'_, V> {
         self.inner.expecting(f)
     }
 
-    fn visit_f64<E: de::Error>(self, _: f64) -> Result<V::Value, E> {
-        Err(refuse(Fault::Float))
+    fn visit_f32<E: de::Error>(self, value: f32) -> Result<V::Value, E> {
+        self.budget.admit_float()?;
+        self.inner.visit_f32(f32::from_bits(float::bits32(value)))
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<V::Value, E> {
+        self.budget.admit_float()?;
+        self.inner.visit_f64(f64::from_bits(float::bits64(value)))
     }
 
     #[inline]

@@ -5,8 +5,8 @@ use std::cell::RefCell;
 
 use serde::{Serialize, Serializer};
 
-use super::Error;
 use super::encoder::{Output, Sink};
+use super::{Codec, Error};
 use crate::Digest;
 
 /// blake3 is fastest on whole, aligned groups of 16 chunks; this is four of them.
@@ -29,29 +29,50 @@ impl Hasher {
     /// The hash of `value`: blake3 of its encoding, in which a [`Paged`](crate::Paged) stands as
     /// the hashes of its pages.
     pub fn hash<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<Digest, Error> {
-        Ok(self.stream(value)?.finish())
+        self.hash_with(Codec::STRICT, value)
     }
 
-    fn stream<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<&mut Stream, Error> {
+    fn hash_with<T>(&mut self, codec: Codec, value: &T) -> Result<Digest, Error>
+    where
+        T: Serialize + ?Sized,
+    {
+        match self.stream(codec, value) {
+            Ok(stream) => Ok(stream.finish()),
+            // The hash of a page does not say which of its items is at fault. The encoding does.
+            Err(error) if error.is_float() => Err(codec.encode(value).err().unwrap_or(error)),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn stream<T>(&mut self, codec: Codec, value: &T) -> Result<&mut Stream, Error>
+    where
+        T: Serialize + ?Sized,
+    {
         (self.0.sink.filled, self.0.sink.spilled) = (0, 0);
-        self.0.encode(value)?;
+        self.0.encode(codec, value)?;
         self.0.sink.make_room();
         Ok(&mut self.0.sink)
     }
 }
 
-/// The hash of `value`, as [`Hasher::hash`] gives it.
-pub fn hash<T: Serialize + ?Sized>(value: &T) -> Result<Digest, Error> {
-    with_spare_hasher(|hasher| hasher.hash(value))
+pub(super) fn hash<T: Serialize + ?Sized>(codec: Codec, value: &T) -> Result<Digest, Error> {
+    with_spare_hasher(|hasher| hasher.hash_with(codec, value))
+}
+
+/// What a page of a [`Paged`](crate::Paged) remembers. It serves either [`Codec`].
+#[derive(Clone, Copy)]
+pub(crate) struct PageHash {
+    pub digest: Digest,
+    pub has_floats: bool,
 }
 
 /// The hash of one page of a [`Paged`](crate::Paged): of its encoding, padded with zeros.
 ///
 /// blake3 takes 4, 8 or 16 chunks at once and the rest one by one, so on something this short
 /// more bytes take less time. An encoding says where it ends, so the padding hides nothing.
-pub(crate) fn hash_page<T: Serialize>(items: &[T]) -> Result<Digest, Error> {
+pub(crate) fn hash_page<T: Serialize>(items: &[T]) -> Result<PageHash, Error> {
     with_spare_hasher(|hasher| {
-        let stream = hasher.stream(&Page(items))?;
+        let stream = hasher.stream(Codec::WITH_FLOATS, &Page(items))?;
         let padded = match stream.len() {
             short if short <= 2 * blake3::CHUNK_LEN => short,
             few if few <= BLOCK / 4 => few.next_power_of_two(),
@@ -59,7 +80,7 @@ pub(crate) fn hash_page<T: Serialize>(items: &[T]) -> Result<Digest, Error> {
         } - stream.spilled;
         stream.block[stream.filled..padded].fill(0);
         stream.filled = padded;
-        Ok(stream.finish())
+        Ok(PageHash { digest: stream.finish(), has_floats: hasher.0.met_float })
     })
 }
 

@@ -6,19 +6,17 @@ use std::ops::Range;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::encoder::{Mark, Output, Sink};
-use super::{Error, Fault, decode, encode};
+use super::{Codec, Error, Fault};
 
 /// Each try decodes the whole state, so only the most promising places are tried.
 const TRIES: usize = 32;
 
-/// Changes exactly one value inside `value`, always the same one, for a desync drill.
-///
-/// The first choice is an [`Rng`](crate::Rng): any game can go on with another seed, and the
-/// change never heals. Failing that, the widest integer that is not zero goes down by one, which
-/// keeps a count or an index in range; then a zero goes up, or a flag or a variant changes.
-pub fn tamper<T: Serialize + DeserializeOwned>(value: &mut T) -> Result<(), Error> {
+pub(super) fn tamper<T>(codec: Codec, value: &mut T) -> Result<(), Error>
+where
+    T: Serialize + DeserializeOwned,
+{
     let mut survey = Output::new(Survey::default());
-    survey.encode(value)?;
+    survey.encode(codec, value)?;
     let Survey { bytes, mut places, .. } = survey.sink;
     places.sort_by_cached_key(|place| {
         let zero = bytes[place.bytes.clone()].iter().all(|&byte| byte == 0);
@@ -28,14 +26,14 @@ pub fn tamper<T: Serialize + DeserializeOwned>(value: &mut T) -> Result<(), Erro
         let mut changed = bytes.clone();
         nudge(&mut changed[place.bytes]);
         // A type may refuse the new value, or tidy it away, as a set does with a duplicate.
-        if let Ok(candidate) = decode::<T>(&changed)
-            && encode(&candidate)? == changed
+        if let Ok(candidate) = codec.decode::<T>(&changed)
+            && codec.encode(&candidate)? == changed
         {
             *value = candidate;
             return Ok(());
         }
     }
-    decode::<T>(&bytes)?;
+    codec.decode::<T>(&bytes)?;
     Err(Fault::NothingToChange.into())
 }
 
@@ -54,6 +52,8 @@ fn nudge(number: &mut [u8]) {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Seed,
+    /// Before integers, which in a physics engine are mostly indices that must not dangle.
+    Float,
     Integer,
     Choice,
 }
@@ -85,9 +85,12 @@ impl Sink for Survey {
     fn mark(&mut self, mark: Mark) {
         let (kind, width) = match mark {
             Mark::Named(name) => return self.in_rng |= name == "Rng",
-            Mark::Integer(width) if std::mem::take(&mut self.in_rng) => (Kind::Seed, width),
-            Mark::Integer(width) => (Kind::Integer, width),
-            Mark::Choice => (Kind::Choice, 1),
+            Mark::Unsigned(width) | Mark::Signed(width) => {
+                (if std::mem::take(&mut self.in_rng) { Kind::Seed } else { Kind::Integer }, width)
+            }
+            Mark::Float(width) => (Kind::Float, width),
+            Mark::Flag | Mark::Variant => (Kind::Choice, 1),
+            Mark::Bytes(_) | Mark::Open | Mark::Close => return,
         };
         self.places.push(Place { kind, bytes: self.len()..self.len() + width });
     }

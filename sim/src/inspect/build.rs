@@ -73,7 +73,7 @@ impl Serializer for Builder {
 
     leaves!(Value::Bool: serialize_bool(bool));
     leaves!(Value::text: serialize_char(char) serialize_str(&str));
-    leaves!(Value::text: serialize_f32(f32) serialize_f64(f64));
+    leaves!(Value::float: serialize_f32(f32) serialize_f64(f64));
     leaves!(Value::integer: serialize_i8(i8) serialize_i16(i16) serialize_i32(i32));
     leaves!(Value::integer: serialize_u8(u8) serialize_u16(u16) serialize_u32(u32));
     leaves!(Value::integer: serialize_i64(i64) serialize_i128(i128));

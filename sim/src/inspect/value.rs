@@ -47,6 +47,11 @@ impl Value {
         Self::Text(text.to_string().into())
     }
 
+    /// The shortest digits that read back as the same float, with an exponent if it is extreme.
+    pub(super) fn float(number: impl fmt::Debug) -> Self {
+        Self::text(format_args!("{number:?}"))
+    }
+
     pub(super) fn integer(number: impl TryInto<i64> + ToString + Copy) -> Self {
         match number.try_into() {
             Ok(small) if i64::unsigned_abs(small) < 1 << 53 => Self::Int(small),
@@ -69,7 +74,7 @@ impl Value {
             Self::Null => out.write_str("null"),
             Self::Bool(flag) => write!(out, "{flag}"),
             Self::Int(number) => write!(out, "{number}"),
-            Self::Text(text) if is_number(text) => out.write_str(text),
+            Self::Text(text) if is_number(text) || is_float(text) => out.write_str(text),
             Self::Text(text) => write!(out, "{text:?}"),
             Self::List(items) => {
                 out.write_char('[')?;
@@ -98,6 +103,11 @@ impl Value {
 pub(super) fn is_number(text: &str) -> bool {
     let digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     text.strip_prefix('-').unwrap_or(text).splitn(2, '.').all(digits)
+}
+
+/// Whether [`Value::float`] writes this, as it does `1e-40`, `inf` and `NaN`.
+fn is_float(text: &str) -> bool {
+    text.parse::<f64>().is_ok_and(|number| format!("{number:?}") == text)
 }
 
 /// Takes so many characters and then fails, which stops the walk of a large value.

@@ -7,11 +7,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{
-    Error, Factory, Identity, InputRules, Part, Position, RawBot, RawCheckpoint, RawFrame,
+    Error, Factory, Field, Identity, InputRules, Part, Position, RawBot, RawCheckpoint, RawFrame,
     Simulation, Snapshot, StateRef, Step, Terms, raw_bot,
 };
+use crate::encoding::{self, Codec};
 use crate::inspect::{self, Value};
-use crate::{Bot, Checkpoint, Digest, Frame, Game, RandomBot, Rng, Start, Tick, encoding};
+use crate::{Bot, Checkpoint, Digest, Frame, Game, RandomBot, Rng, Start, Tick};
 
 /// The world of a [`Game`]. Its setup, state and inputs travel in the canonical [`encoding`].
 pub struct GameSimulation<G: Game> {
@@ -39,6 +40,9 @@ impl<G: Game> Default for GameSimulation<G> {
 }
 
 impl<G: Game> GameSimulation<G> {
+    /// The encoding of this game's values: with floats or without, as it has chosen.
+    pub const CODEC: Codec = Codec::of::<G>();
+
     /// A world that has yet to start.
     pub fn new() -> Self {
         Self::default()
@@ -73,12 +77,12 @@ impl<G: Game> GameSimulation<G> {
         value: &T,
         out: &mut Vec<u8>,
     ) -> Result<(), encoding::Error> {
-        encoding::encode_into(value, out)
+        Self::CODEC.encode_into(value, out)
     }
 
     /// A setup, a state or an input of this game, from its bytes.
     pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, encoding::Error> {
-        encoding::decode(bytes)
+        Self::CODEC.decode(bytes)
     }
 
     /// `at` with its state as bytes.
@@ -221,15 +225,15 @@ impl<G: Game> Simulation for GameSimulation<G> {
 
     fn parse_named(&self, part: Part, cbor: &[u8]) -> Result<Vec<u8>, Error> {
         Ok(match part {
-            Part::Setup => Self::encode(&encoding::from_cbor::<G::Setup>(cbor)?),
-            Part::State => Self::encode(&encoding::from_cbor::<G::State>(cbor)?),
-            Part::Input => Self::encode(&encoding::from_cbor::<G::Input>(cbor)?),
+            Part::Setup => Self::encode(&Self::CODEC.from_cbor::<G::Setup>(cbor)?),
+            Part::State => Self::encode(&Self::CODEC.from_cbor::<G::State>(cbor)?),
+            Part::Input => Self::encode(&Self::CODEC.from_cbor::<G::Input>(cbor)?),
         }?)
     }
 
     fn tamper(&mut self) -> Result<(), Error> {
         let world = self.started()?;
-        encoding::tamper(&mut world.state)?;
+        Self::CODEC.tamper(&mut world.state)?;
         G::restored(&world.setup, &mut world.state);
         Ok(())
     }
@@ -237,7 +241,7 @@ impl<G: Game> Simulation for GameSimulation<G> {
 
 impl<G: Game> Snapshot for GameSnapshot<G> {
     fn hash(&self) -> Result<Digest, Error> {
-        Ok(encoding::hash(&self.state)?)
+        Ok(Codec::of::<G>().hash(&self.state)?)
     }
 
     fn export(&self, out: &mut Vec<u8>) -> Result<(), Error> {
@@ -261,6 +265,16 @@ impl<G: Game> InputRules for GameInputs<G> {
         input.clear();
         // No bytes count as the default input.
         let _ = GameSimulation::<G>::encode_into(&next, input);
+    }
+
+    fn fields(&self, input: &[u8]) -> Vec<Field> {
+        let input = GameSimulation::<G>::decode::<G::Input>(input);
+        input.and_then(|input| encoding::fields(&input)).unwrap_or_default()
+    }
+
+    fn merge(&self, earlier: &[u8], later: &[u8]) -> Option<Vec<u8>> {
+        let decode = |bytes| GameSimulation::<G>::decode(bytes).ok();
+        GameSimulation::<G>::encode(&G::merge(&decode(earlier)?, &decode(later)?)?).ok()
     }
 
     fn random(&self, rng: &mut Rng) -> Vec<u8> {

@@ -18,11 +18,63 @@ pub trait InputRules: Send + Sync + 'static {
     /// suits held controls; a game of commands makes it idle.
     fn guess(&self, _input: &mut Vec<u8>) {}
 
+    /// The fields of `input` in order, so that a [`Latch`](super::Latch) can keep short presses
+    /// in each. By default, and if they do not add up to its length, every byte is a
+    /// [`Field::Byte`].
+    fn fields(&self, _input: &[u8]) -> Vec<Field> {
+        Vec::new()
+    }
+
+    /// One input for a tick in which the player held `earlier` and then `later`. With `None`, the
+    /// default, the [`Latch`](super::Latch) works field by field.
+    fn merge(&self, _earlier: &[u8], _later: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
+
     /// A random input, for `check` and `soak`. By default a few random bytes, or as many as
     /// [`idle`](Self::idle) has.
     fn random(&self, rng: &mut Rng) -> Vec<u8> {
         let length = Some(self.idle().len()).filter(|&length| length > 0).unwrap_or(4);
         (0..length).map(|_| rng.next_u64().to_le_bytes()[0]).collect()
+    }
+}
+
+/// One field of an input. A number in it is a width: 1 to 16 bytes, little-endian.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Field {
+    /// A flag or a mask, in which each bit is a button.
+    Buttons(usize),
+    /// A stick or a position, of which only the latest value counts.
+    Analog(usize),
+    /// An unsigned integer: a mask or an analog value, as its changes show.
+    Unsigned(usize),
+    /// A signed integer: an axis of a d-pad or an analog value, as its changes show.
+    Signed(usize),
+    /// A float, which is treated like a signed integer.
+    Float(usize),
+    /// A byte of unknown meaning: a mask or a part of a number, as its changes show.
+    Byte,
+    /// An enum, an option, a list or text.
+    Choice {
+        /// How many bytes say which variant it is. Each change of them is played.
+        tag: usize,
+        /// The fields that follow those bytes.
+        fields: Vec<Field>,
+    },
+}
+
+impl Field {
+    /// How many bytes it takes.
+    pub fn width(&self) -> usize {
+        match *self {
+            Self::Buttons(width) | Self::Analog(width) => width,
+            Self::Unsigned(width) | Self::Signed(width) | Self::Float(width) => width,
+            Self::Byte => 1,
+            Self::Choice { tag, ref fields } => {
+                fields.iter().map(Self::width).fold(tag, usize::saturating_add)
+            }
+        }
     }
 }
 

@@ -130,7 +130,7 @@ fn a_float_is_refused_with_its_path() {
     assert_eq!(
         error.to_string(),
         "units[17][1].Flying.speed: a float, whose arithmetic differs between machines; \
-         use `Fx` or an integer"
+         use `Fx` or an integer, or allow floats with `Game::FLOATS`"
     );
     assert_eq!((out, hash(&world)), (vec![42], Err(error)));
     assert!(refusal::<(u8, f64)>(&[0; 9]).starts_with("[1]: a float"));
