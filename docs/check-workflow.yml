@@ -1,4 +1,5 @@
-# Copy this to .github/workflows/determinism.yml, and set PROGRAM to your binary's name.
+# Copy this to .github/workflows/determinism.yml in your game's repository.
+# If your Cargo.toml has paths into ../instep, set the two INSTEP_ variables below.
 name: Determinism
 
 on:
@@ -10,7 +11,10 @@ permissions:
   contents: read
 
 env:
-  PROGRAM: instep
+  # Where your checkout of instep is on GitHub, and which branch, tag or commit to build with.
+  # A private repository also needs a secret called INSTEP_TOKEN that may read it.
+  INSTEP_REPOSITORY: ${{ github.repository_owner }}/instep
+  INSTEP_REF: main
 
 jobs:
   check:
@@ -23,14 +27,46 @@ jobs:
         shard: [1, 2, 3, 4]
     env:
       SHARD: ${{ matrix.shard }}/4
+    defaults:
+      run:
+        working-directory: game
     steps:
       - uses: actions/checkout@v4
-      - uses: Swatinem/rust-cache@v2
+        with:
+          path: game
 
-      - name: Build without the window, in release and in debug
+      - name: See whether the game needs ../instep
+        id: paths
         run: |
-          cargo build --locked --no-default-features --release
-          cargo build --locked --no-default-features
+          if git grep -qF '../instep/' -- '*Cargo.toml'; then echo 'beside=true' >> "$GITHUB_OUTPUT"; fi
+
+      - name: Put instep beside the game
+        if: steps.paths.outputs.beside
+        uses: actions/checkout@v4
+        with:
+          repository: ${{ env.INSTEP_REPOSITORY }}
+          ref: ${{ env.INSTEP_REF }}
+          token: ${{ secrets.INSTEP_TOKEN || github.token }}
+          path: instep
+
+      # The window feature needs no system package here: it loads its libraries when a window opens.
+      - name: Install Rust
+        run: |
+          rustup toolchain install stable --profile minimal
+          rustup default stable
+
+      - uses: Swatinem/rust-cache@v2
+        with:
+          workspaces: game
+
+      # With several programs, add --bin NAME to both builds.
+      - name: Build in release and in debug, and find the program's name
+        shell: bash
+        run: |
+          cargo build --no-default-features --release
+          program=$(cargo build --no-default-features --message-format=json-render-diagnostics |
+            jq -rs 'map(select(.executable)) | last | .target.name')
+          echo "PROGRAM=$program" >> "$GITHUB_ENV"
 
       - name: Look for nondeterminism
         run: >-
@@ -41,6 +77,7 @@ jobs:
       - name: Verify the golden replays
         run: >-
           "target/release/$PROGRAM" replay verify tests --shard "$SHARD"
+          --junit findings/verify.xml
 
       - name: Play on a faulty network
         run: >-
@@ -51,4 +88,4 @@ jobs:
         uses: actions/upload-artifact@v4
         with:
           name: findings-${{ matrix.shard }}
-          path: findings
+          path: game/findings

@@ -1,5 +1,6 @@
 //! Real processes play over QUIC on loopback.
 
+use std::io::Write;
 use std::net::UdpSocket;
 
 use instep_net::Ticket;
@@ -182,7 +183,7 @@ fn the_guests_finish_after_the_host_is_killed() {
     let [ann, bob] = finish(&home, [ann, bob], 0);
     assert_eq!(ann.one("left"), bob.one("left"));
     assert_eq!(ann.one("left")["seat"], 0);
-    let crashed = home.run("replay verify host.replay", 0);
+    let crashed = home.run("replay verify host.replay", 1);
     assert_eq!(crashed.one("verified")["complete"], false);
 }
 
@@ -270,4 +271,52 @@ fn of_two_players_that_record_to_one_file_one_saves_it_and_the_other_fails() {
         assert_eq!(statuses, [Some(0), Some(2)], "{overwrite}");
         assert_eq!(home.run("replay verify same.replay", 0).one("verified")["hash"], hash);
     }
+}
+
+#[test]
+fn a_ticket_comes_from_standard_input_or_a_variable() {
+    let home = Home::new();
+    let (host, ticket) = host(&home, &format!("{FAST} --max-ticks 60"));
+    // The pipe stays open, as a terminal would.
+    let (input, mut typed) = std::io::pipe().unwrap();
+    write!(typed, "\n{ticket}\r\n").unwrap();
+    let mut ann = home.command("join - --bot --name ann --timeout 60");
+    ann.stdin(input);
+    let mut bob = home.command("join --bot --name bob --timeout 60");
+    bob.env("INSTEP_TICKET", &ticket);
+    finish(&home, [host, Process::spawn(ann), Process::spawn(bob)], 0);
+    assert!(home.run("join --bot", 2).log().contains("INSTEP_TICKET"));
+    assert!(home.run("join - --bot", 2).log().contains("no ticket on standard input"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hangup_ends_a_match_unless_it_is_ignored() {
+    for (prelude, finishes) in [("trap '' HUP", 1), (":", 0)] {
+        let alone = format!("{HOST} --listen 127.0.0.1:0 --local 3 --max-ticks 60");
+        let home = Home::new();
+        let mut host = home.start_after(prelude, &alone);
+        host.wait_for("started");
+        host.signal("HUP");
+        assert_eq!(host.exits_with(0).all("finished").len(), finishes, "{prelude}");
+        home.run("replay verify host.replay", 0);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_names_the_file_and_what_it_holds() {
+    let home = Home::new();
+    let alone = format!("{HOST} --listen 127.0.0.1:0 --local 3 --speed max --tick-hashes");
+    home.run(&format!("{alone} --max-ticks 1"), 0);
+    let blocks = home.path("host.replay").metadata().unwrap().len() / 512 + 8;
+    let full = format!("rm host.replay; trap '' XFSZ; ulimit -f {blocks}");
+    let host = home.start_after(&full, &format!("{alone} --max-ticks 3000")).exits_with(2);
+    let verify = home.run("replay verify host.replay --allow-unfinished", 0);
+    let held = verify.one("verified")["ticks"].as_u64().unwrap();
+    assert!(0 < held && Some(held) < host.one("finished")["ticks"].as_u64(), "{held}");
+    let message = host.one("error")["message"].as_str().unwrap();
+    assert!(message.contains(&format!("host.replay holds the match only up to tick {held}:")));
+    assert!(!message.contains("no replay"), "{message}");
+    host.one("recording_failed");
 }

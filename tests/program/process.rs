@@ -29,23 +29,23 @@ impl Home {
         let mut command = Command::new(env!("CARGO_BIN_EXE_instep"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
         command.env("INSTEP_HOME", self.path("home"));
-        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+        command.env_remove("INSTEP_TICKET").env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command
     }
 
     /// Starts the program with `arguments` and `--json`.
     pub fn start(&self, arguments: &str) -> Process {
-        let log = NamedTempFile::new().unwrap();
-        let mut command = self.command(arguments);
-        command.arg("--json").stdout(Stdio::piped()).stderr(log.reopen().unwrap());
-        let mut child = command.spawn().unwrap();
-        let stdout = BufReader::new(child.stdout.take().unwrap());
-        let (sender, lines) = channel();
-        std::thread::spawn(move || {
-            stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
-        let (arguments, deadline) = (arguments.to_owned(), Instant::now() + PATIENCE);
-        Process { arguments, child, lines, log, deadline, events: Vec::new() }
+        Process::spawn(self.command(arguments))
+    }
+
+    /// The same, from a shell that first runs `prelude`.
+    #[cfg(unix)]
+    pub fn start_after(&self, prelude: &str, arguments: &str) -> Process {
+        let (program, mut shell) = (self.command(arguments), Command::new("sh"));
+        shell.args(["-c", &format!("{prelude}; exec \"$0\" \"$@\"")]).stdin(Stdio::null());
+        shell.arg(program.get_program()).args(program.get_args()).current_dir(self.0.path());
+        shell.env("INSTEP_HOME", self.path("home"));
+        Process::spawn(shell)
     }
 
     /// Runs the program to its end, and asserts its exit `status`.
@@ -74,6 +74,21 @@ pub struct Process {
 }
 
 impl Process {
+    /// Starts `command` with `--json`.
+    pub fn spawn(mut command: Command) -> Self {
+        let log = NamedTempFile::new().unwrap();
+        command.arg("--json").stdout(Stdio::piped()).stderr(log.reopen().unwrap());
+        let mut child = command.spawn().unwrap();
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        let (sender, lines) = channel();
+        std::thread::spawn(move || {
+            stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        });
+        let (arguments, deadline) =
+            (format!("{:?}", command.get_args().collect::<Vec<_>>()), Instant::now() + PATIENCE);
+        Self { arguments, child, lines, log, deadline, events: Vec::new() }
+    }
+
     /// Reads on to the next event called `name`.
     #[track_caller]
     pub fn wait_for(&mut self, name: &str) -> Value {
@@ -132,7 +147,12 @@ impl Process {
     /// Presses Ctrl-C.
     #[cfg(unix)]
     pub fn interrupt(&self) {
-        let script = format!("kill -INT {}", self.child.id());
+        self.signal("INT");
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let script = format!("kill -{name} {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
     }
 

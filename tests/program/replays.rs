@@ -96,6 +96,7 @@ fn a_folder_with_one_diverging_replay_fails_and_says_where() {
     let verify = home.run("replay verify all --junit report.xml", 1);
     let xml = fs::read_to_string(home.path("report.xml")).unwrap();
     assert!(xml.contains(r#"tests="3" failures="1""#), "{xml}");
+    assert!(xml.contains(r#"">it diverges at tick 300"#), "the reason is in the body: {xml}");
     let found = verify.all("verified");
     assert_eq!(files(&found), ["all/a.replay", "all/b.other-name", "all/deeper/c.replay"]);
     assert_eq!(found.iter().map(|one| one["ok"] == true).collect::<Vec<_>>(), [true, true, false]);
@@ -120,7 +121,8 @@ fn a_cut_replay_is_unfinished_and_a_damaged_one_is_refused() {
     let mut last_ticks = None;
     for length in (0..24).map(|step| bytes.len() * step / 24).chain([bytes.len() - 1]) {
         fs::write(home.path("cut.replay"), &bytes[..length]).unwrap();
-        let output = home.command("replay verify cut.replay --json").output().unwrap();
+        let output =
+            home.command("replay verify cut.replay --json --allow-unfinished").output().unwrap();
         let found: Value = serde_json::from_slice(&output.stdout).unwrap();
         let ticks = found["ticks"].as_u64();
         assert!(ticks >= last_ticks, "cut at {length}");
@@ -226,5 +228,46 @@ fn neither_junit_nor_a_resumed_match_overwrites_a_replay() {
 fn a_diverging_replay_is_not_resumed() {
     let home = Home::new();
     Recording { fault: Some(Tick(300)), ..GOOD }.save(&home, "a.replay");
-    assert!(home.run(&format!("{RESUME} a.replay"), 2).log().contains("diverges at tick 300"));
+    assert!(home.run(&format!("{RESUME} a.replay"), 2).log().contains("differently by tick 300"));
+}
+
+#[test]
+fn a_replay_that_is_not_whole_fails_unless_that_is_allowed() {
+    let home = Home::new();
+    let whole = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/replays/defense-four.replay"));
+    let whole = whole.unwrap();
+    fs::write(home.path("cut.replay"), &whole[..whole.len() - 71]).unwrap();
+    for (option, status) in [("", 1), ("--allow-unfinished", 0)] {
+        let verify = home.run(&format!("replay verify cut.replay --junit r.xml {option}"), status);
+        assert_eq!(verify.one("verified")["complete"], false);
+        let xml = fs::read_to_string(home.path("r.xml")).unwrap();
+        assert!(xml.contains(&format!(r#"tests="1" failures="{status}""#)), "{xml}");
+        assert_eq!(xml.contains(r#"">the replay is not whole"#), status == 1, "{xml}");
+    }
+    assert!(!home.text("replay verify cut.replay", 1).contains("it verifies"));
+}
+
+#[test]
+fn a_crashed_players_replay_resumes() {
+    let home = Home::new();
+    let chains = Recording { finished: false, ..GOOD }.save(&home, "a.replay");
+    home.run(&format!("{RESUME} a.replay --record on.replay"), 0);
+    let seam = home.run("replay info on.replay", 0).one("info")["first_tick"].as_u64().unwrap();
+    let dump = home.run(&format!("replay dump on.replay --tick {seam}"), 0);
+    assert!(seam > 500 && dump.one("state")["chain"] == chains[seam as usize].to_string());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_rewrite_that_is_killed_leaves_only_the_replay() {
+    let home = Home::new();
+    fs::create_dir(home.path("all")).unwrap();
+    GOOD.save(&home, "all/a.replay");
+    // The system kills it as its first file outgrows the limit.
+    let rewrite = "replay rewrite all/a.replay --keyframes 1";
+    assert_eq!(home.start_after("ulimit -c 0; ulimit -f 4", rewrite).status(), None);
+    assert_eq!(fs::read_dir(home.path("all")).unwrap().count(), 1);
+    // What a kill in the last moment would leave.
+    fs::copy(home.path("all/a.replay"), home.path("all/.0.instep-draft")).unwrap();
+    assert_eq!(files(&home.run("replay verify all", 0).all("verified")), ["all/a.replay"]);
 }

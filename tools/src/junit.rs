@@ -17,6 +17,7 @@ pub(crate) struct TestCase {
 pub(crate) struct TestFailure {
     pub kind: &'static str,
     pub headline: String,
+    /// The whole reason. Some CI systems show only this, and not the headline.
     pub details: String,
 }
 

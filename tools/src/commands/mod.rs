@@ -68,7 +68,8 @@ pub(crate) fn run(program: &Program, command: Option<Command>, out: &Output) -> 
         }
         .run(program, Job::Host(&args), out),
         Command::Join(args) => {
-            program.title_for_ticket(&args.ticket()?)?.run(program, Job::Join(&args), out)
+            let ticket = args.ticket(out)?;
+            program.title_for_ticket(&ticket)?.run(program, Job::Join(&args, &ticket), out)
         }
         Command::Replay(command) => replay::run(program, &command, out),
         Command::Check(args) => chosen(&args.game)?.run(program, Job::Check(&args), out),
@@ -86,7 +87,7 @@ pub(crate) fn run(program: &Program, command: Option<Command>, out: &Output) -> 
 pub(crate) enum Job<'a> {
     Demo(&'a live::demo::DemoArgs),
     Host(&'a live::HostArgs),
-    Join(&'a live::JoinArgs),
+    Join(&'a live::JoinArgs, &'a instep_net::Ticket),
     File(&'a replay::FileCommand),
     Check(&'a check::CheckArgs),
     Soak(&'a soak::SoakArgs),
@@ -112,7 +113,7 @@ impl<G: Game> AnyTitle for Title<G> {
         match job {
             Job::Demo(args) => live::demo::run(program, &self, args, out),
             Job::Host(args) => live::host(program, self, args, out),
-            Job::Join(args) => live::join(program, self, args, out),
+            Job::Join(args, ticket) => live::join(program, self, args, ticket, out),
             Job::File(command) => replay::play(&self, command, out),
             Job::Check(args) => check::run(&self, args, out),
             Job::Soak(args) => soak::run(&self, args, out),

@@ -4,7 +4,7 @@ use std::env;
 use std::path::Path;
 use std::sync::Arc;
 
-use instep_net::{Event, Session, Storage};
+use instep_net::{Session, Storage};
 use instep_sim::{Game, Tick};
 
 use super::frame;
@@ -13,7 +13,6 @@ use super::launch::{Profile, file_screen};
 use super::live::Live;
 use super::start::Start;
 use crate::args::GameArgs;
-use crate::commands::live::news;
 use crate::console::Output;
 use crate::error::Status;
 use crate::{Program, Result, Title};
@@ -29,9 +28,9 @@ pub(crate) fn require() -> Result<()> {
 }
 
 pub(crate) fn start(program: &Program, game: &GameArgs) -> Result<Status> {
-    let mut start = Start::new(program, game, Profile::recall(Storage::User))?;
+    let start = Start::new(program, game, Profile::recall(Storage::User))?;
     require()?;
-    frame::open(program.name, &mut start).map(|()| Status::Success)
+    frame::open(program.name, Box::new(start))
 }
 
 pub(crate) fn play<G: Game>(
@@ -40,14 +39,11 @@ pub(crate) fn play<G: Game>(
     session: Session<G>,
     out: &Output,
 ) -> Result<Status> {
-    let mut live = Live::new(title, session, Box::new(|event: &Event<G>| news::tell(event, out)));
-    let shown = frame::open(program.name, &mut live);
-    let status = news::conclude(live.close(), out);
-    shown.and(status)
+    frame::open(program.name, Box::new(Live::new(title, session, Some(out.clone()))))
 }
 
 pub(crate) fn view(program: &Program, path: &Path, at: Option<Tick>) -> Result<Status> {
-    let mut screen = file_screen(program, path, at)?;
+    let screen = file_screen(program, path, at)?;
     require()?;
-    frame::open(program.name, &mut *screen).map(|()| Status::Success)
+    frame::open(program.name, screen)
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use eframe::egui::{self, Context, Ui, Vec2, ViewportBuilder, ViewportCommand, vec2};
 
 use super::theme;
+use crate::error::Status;
 use crate::{Error, Result, interrupt};
 
 /// The size that screens are laid out for. Other sizes are zoomed to fit.
@@ -20,6 +21,11 @@ pub(crate) trait Screen {
 
     /// Keeps up with the world. It is called before each frame, and also while minimised.
     fn poll(&mut self) {}
+
+    /// Ends with the window. Dropping a screen leaves its match and finishes the replay.
+    fn close(self: Box<Self>) -> Result<Status> {
+        Ok(Status::Success)
+    }
 }
 
 /// Whether a screen is to be shown again.
@@ -58,18 +64,20 @@ impl Cover {
 }
 
 /// Shows `screen` until it is left, the window is closed or the user presses Ctrl-C.
-pub(super) fn open(name: &str, screen: &mut dyn Screen) -> Result<()> {
+pub(super) fn open(name: &str, screen: Box<dyn Screen + '_>) -> Result<Status> {
     interrupt::catch();
     let viewport = ViewportBuilder::default().with_inner_size(SIZE).with_min_inner_size(SIZE / 2.0);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
+    let mut content = Content::Open(screen);
     let create: eframe::AppCreator<'_> = Box::new(|creation| {
         theme::install(&creation.egui_ctx);
         creation.egui_ctx.options_mut(|options| options.zoom_with_keyboard = false);
-        Ok(Box::new(Window(screen)))
+        Ok(Box::new(Window(&mut content)))
     });
     // The libraries put the place in their own source before the cause.
-    eframe::run_native(name, options, create)
-        .map_err(|error| cannot_open(error.to_string().rsplit(": ").next().unwrap_or_default()))
+    let shown = eframe::run_native(name, options, create)
+        .map_err(|error| cannot_open(error.to_string().rsplit(": ").next().unwrap_or_default()));
+    shown.and(content.close())
 }
 
 pub(super) fn cannot_open(cause: impl Display) -> Error {
@@ -77,11 +85,29 @@ pub(super) fn cannot_open(cause: impl Display) -> Error {
     Error::new(format!("cannot open a window ({cause}): {instead}"))
 }
 
-struct Window<'a>(&'a mut dyn Screen);
+/// A window's screen, and afterwards how it ended.
+pub(super) enum Content<'a> {
+    Open(Box<dyn Screen + 'a>),
+    Closed(Result<Status>),
+}
 
-impl eframe::App for Window<'_> {
+impl Content<'_> {
+    fn close(&mut self) -> Result<Status> {
+        let ended = match std::mem::replace(self, Self::Closed(Ok(Status::Success))) {
+            Self::Open(screen) => screen.close(),
+            Self::Closed(ended) => ended,
+        };
+        *self = Self::Closed(ended.clone());
+        ended
+    }
+}
+
+pub(super) struct Window<'a, 'b>(pub &'a mut Content<'b>);
+
+impl eframe::App for Window<'_, '_> {
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
-        self.0.poll();
+        let Content::Open(screen) = self.0 else { return };
+        screen.poll();
         if interrupt::asked() {
             context.send_viewport_cmd(ViewportCommand::Close);
         }
@@ -93,9 +119,16 @@ impl eframe::App for Window<'_> {
         // In steps, so that rounding cannot make it flutter and fonts are not drawn anew each frame.
         let zoom = (room.min_elem() * 32.0 + 0.05).floor() / 32.0;
         ui.ctx().set_zoom_factor(zoom.max(0.25));
-        if self.0.show(ui) == Flow::Leave {
+        if let Content::Open(screen) = self.0
+            && screen.show(ui) == Flow::Leave
+        {
             ui.ctx().send_viewport_cmd(ViewportCommand::Close);
         }
+    }
+
+    /// After Cmd-Q on macOS, `run_native` never returns: the process ends right after this call.
+    fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
+        let _ = self.0.close();
     }
 
     fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {

@@ -1,8 +1,8 @@
 //! The step from a game's name to its screens.
 
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
-use std::{env, fs};
 
 use instep_net::{Config, Hosting, Network, Options, Relay, Session, Storage, Ticket};
 use instep_replay::{Label, Report};
@@ -31,12 +31,11 @@ pub(crate) struct Profile {
 const NAME_FILE: &str = "name.txt";
 
 impl Profile {
-    /// Under the name last played with, or else the system's for this user.
+    /// Under the name last played with, or else one that says nothing about the person.
     pub fn recall(storage: Storage) -> Self {
         let file = storage.path(NAME_FILE).ok().flatten();
         let kept = file.and_then(|file| fs::read_to_string(file).ok());
-        let user = || ["USER", "USERNAME"].into_iter().find_map(|variable| env::var(variable).ok());
-        let name = kept.or_else(user).map_or("player".into(), |name| name.trim().into());
+        let name = kept.map_or("player".into(), |name| name.trim().into());
         Self { name, storage, listen: None }
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::{Args, value_parser};
 use instep_net::protocol::{MAX_DELAY, MAX_PREDICTION};
 use instep_net::{Config, Delay, Hosting, Network, Options};
-use instep_replay::{Destination, RecordOptions, Verdict};
+use instep_replay::{Destination, RecordOptions};
 use instep_sim::{Game, Tick, limits};
 
 use crate::args::{GameArgs, time};
@@ -45,10 +45,7 @@ impl MatchArgs {
         let replay = replay::open(file)?;
         let start = replay.info().start;
         let (setup, at) = replay.last_checkpoint::<G>().in_file(file)?;
-        let found = replay.verify::<G>().in_file(file)?;
-        let refusal = if matches!(found.verdict, Verdict::Diverged { .. }) {
-            format!("this match is not resumed, as {found}")
-        } else if let Some(outcome) = G::outcome(&setup, &at.state) {
+        let refusal = if let Some(outcome) = G::outcome(&setup, &at.state) {
             format!("this match is over: {outcome}")
         } else if self.players.is_some_and(|players| players != start.seats) {
             format!(

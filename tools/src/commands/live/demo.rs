@@ -78,9 +78,9 @@ pub(crate) fn run<G: Game>(
     let (chain, file) = (ending.chain, news::replay_file(&host).map(ToOwned::to_owned));
     let status = news::conclude(host, out)?.max(Status::failed_if(!agree || desynced));
     let file = file.ok_or_else(|| Error::new("no replay was saved"))?;
-    let found = verify::verify(program, &file);
+    let found = verify::verify(program, &file, false);
     let verified = verify::tell(&file, &found, out);
-    Ok(status.max(verified).max(Status::failed_if(found.is_ok_and(|found| found.hash != chain))))
+    Ok(status.max(verified).max(Status::failed_if(found.is_ok_and(|it| it.found.hash != chain))))
 }
 
 /// One session a seat, the host's first. Only the host writes files.

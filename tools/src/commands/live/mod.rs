@@ -5,6 +5,8 @@ pub(super) mod demo;
 mod headless;
 pub(crate) mod news;
 
+use std::env;
+use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -43,9 +45,10 @@ pub(crate) struct HostArgs {
 
 #[derive(Args)]
 pub(crate) struct JoinArgs {
-    /// What the host, or any other player, has printed
+    /// What the host, or any other player, has printed; - reads it from standard input, which
+    /// keeps it out of the process list [default: the variable INSTEP_TICKET]
     // Text, because a parser's error would print the secret in it.
-    ticket: String,
+    ticket: Option<String>,
     /// Watch without taking a seat
     #[arg(long, conflicts_with_all = ["local", "alone_after"])]
     spectate: bool,
@@ -57,9 +60,30 @@ pub(crate) struct JoinArgs {
 }
 
 impl JoinArgs {
-    pub fn ticket(&self) -> Result<Ticket> {
-        Ok(self.ticket.parse()?)
+    pub fn ticket(&self, out: &Output) -> Result<Ticket> {
+        let text = match self.ticket.as_deref() {
+            Some("-") => ticket_from_stdin(out)?,
+            Some(text) => text.to_owned(),
+            None => env::var("INSTEP_TICKET").map_err(|_| {
+                Error::new(
+                    "give a ticket: as an argument, with - on standard input, or in INSTEP_TICKET",
+                )
+            })?,
+        };
+        Ok(text.parse()?)
     }
+}
+
+/// The first line that is not blank, so that neither a person nor a script need close the input.
+fn ticket_from_stdin(out: &Output) -> Result<String> {
+    const LONGER_THAN_ANY_TICKET: u64 = 64 << 10;
+    if io::stdin().is_terminal() {
+        out.log("Paste the ticket, and press Enter.");
+    }
+    let mut lines = io::stdin().lock().take(LONGER_THAN_ANY_TICKET).lines();
+    let line = lines.find(|line| !line.as_ref().is_ok_and(|line| line.trim().is_empty()));
+    let line = line.ok_or_else(|| Error::new("there is no ticket on standard input"))?;
+    line.map_err(|cause| Error::new(format!("cannot read a ticket from standard input: {cause}")))
 }
 
 pub(super) fn host<G: Game>(
@@ -108,6 +132,7 @@ pub(super) fn join<G: Game>(
     program: &Program,
     title: Arc<Title<G>>,
     args: &JoinArgs,
+    ticket: &Ticket,
     out: &Output,
 ) -> Result<Status> {
     let only_prints = args.spectate && (args.field.is_some() || screen::require().is_err());
@@ -128,7 +153,7 @@ pub(super) fn join<G: Game>(
     }
     let open = if args.spectate { Session::spectate } else { Session::join };
     interrupt::catch();
-    let session = open(&args.ticket()?, options).map_err(session_error)?;
+    let session = open(ticket, options).map_err(session_error)?;
     if !headless {
         return screen::play(program, title, session, out);
     }

@@ -35,7 +35,7 @@ pub(crate) fn words<G: Game>(event: &Event<G>) -> Option<String> {
         }
         Event::QuorumRegained => "Enough players can be reached again.".into(),
         Event::Dropped(reason) => format!("Dropped, because this player {reason}. Rejoining."),
-        Event::RecordingFailed(cause) => format!("The replay cannot be written: {cause}"),
+        Event::RecordingFailed(cause) => format!("Recording has failed: {cause}"),
         Event::Finished(Ending { tick, outcome, .. }) => {
             format!("Over after {tick} ticks: {outcome}")
         }
@@ -87,6 +87,7 @@ pub(crate) fn tell<G: Game>(event: &Event<G>, out: &Output) {
         Event::QuorumLost => ("quorum_lost", json!({})),
         Event::QuorumRegained => ("quorum_regained", json!({})),
         Event::Dropped(reason) => ("dropped", json!({"reason": reason.to_string()})),
+        Event::RecordingFailed(cause) => ("recording_failed", json!({"message": cause})),
         Event::Finished(ending) => {
             text += &format!("\nHash: {}", ending.chain);
             ("finished", ending_fields(ending))
@@ -136,18 +137,26 @@ pub(super) fn replay_file(summary: &Summary) -> Option<&Path> {
     }
 }
 
+/// What is left of a replay that could not be finished.
+pub(crate) fn unsaved(cause: &instep_replay::Error) -> String {
+    match cause {
+        instep_replay::Error::CutShort { .. } => cause.to_string(),
+        _ => format!("no replay: {cause}"),
+    }
+}
+
 /// Says where the replay is, and how the program is to exit.
 pub(crate) fn conclude(summary: Summary, out: &Output) -> Result<Status> {
     if let Some(path) = replay_file(&summary).map(Path::display) {
         out.event("saved", json!({"file": path.to_string()}), format_args!("Replay: {path}"));
     }
-    let unsaved = match (&summary.replay, &summary.ending) {
-        (Err(cause), _) => Some(Error::new(format!("no replay: {cause}"))),
+    let lost = match (&summary.replay, &summary.ending) {
+        (Err(cause), _) => Some(Error::new(unsaved(cause))),
         // These commands record every match.
         (Ok(None), Ok(Some(_))) => Some(Error::new("no replay: its file could not be opened")),
         _ => None,
     };
-    let mut errors = summary.ending.err().map(session_error).into_iter().chain(unsaved);
+    let mut errors = summary.ending.err().map(session_error).into_iter().chain(lost);
     let Some(mut first) = errors.next() else { return Ok(Status::failed_if(summary.desyncs > 0)) };
     errors.for_each(|other| out.error(&other));
     if summary.desyncs > 0 {

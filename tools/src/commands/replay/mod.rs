@@ -14,7 +14,7 @@ use instep_replay::{Destination, RecordOptions, Replay};
 use instep_sim::{Game, Tick};
 
 use super::{Job, screen};
-use crate::args::{Shard, time};
+use crate::args::time;
 use crate::console::Output;
 use crate::error::{InFile, Status};
 use crate::{Program, Result, Title};
@@ -27,17 +27,7 @@ pub(crate) enum ReplayCommand {
         files: Vec<PathBuf>,
     },
     /// Play replays, and compare every hash in them
-    Verify {
-        /// Replays, or folders to search for them
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// Verify only part I of N
-        #[arg(long, value_name = "I/N", default_value = "1/1")]
-        shard: Shard,
-        /// Write the results to this file as JUnit XML
-        #[arg(long, value_name = "F")]
-        junit: Option<PathBuf>,
-    },
+    Verify(verify::VerifyArgs),
     #[command(flatten)]
     Play(FileCommand),
     /// Open a replay or a desync report in the window
@@ -110,9 +100,7 @@ pub(super) fn run(program: &Program, command: &ReplayCommand, out: &Output) -> R
             let statuses = files.iter().map(|file| out.settle(info::tell("info", file, out)));
             Ok(statuses.fold(Status::Success, Status::max))
         }
-        ReplayCommand::Verify { paths, shard, junit } => {
-            verify::run(program, paths, *shard, junit.as_deref(), out)
-        }
+        ReplayCommand::Verify(args) => verify::run(program, args, out),
         ReplayCommand::View { file, tick } => screen::view(program, file, *tick),
         ReplayCommand::Play(
             command @ (Dump { file, .. }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
+use clap::Args;
 use instep_replay::{EXTENSION, Label, Verdict, Verification};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use serde_json::json;
@@ -16,15 +17,47 @@ use crate::error::{InFile, Status};
 use crate::junit::{self, TestCase, TestFailure};
 use crate::{Error, Program, Result};
 
-pub(super) fn run(
-    program: &Program,
-    paths: &[PathBuf],
+#[derive(Args)]
+pub(crate) struct VerifyArgs {
+    /// Replays, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Accept a replay that was cut short or has a gap, if what it holds verifies
+    #[arg(long)]
+    allow_unfinished: bool,
+    /// Verify only part I of N
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
     shard: Shard,
-    junit: Option<&Path>,
-    out: &Output,
-) -> Result<Status> {
+    /// Write the results to this file as JUnit XML
+    #[arg(long, value_name = "F")]
+    junit: Option<PathBuf>,
+}
+
+/// What playing one file found.
+pub(crate) struct Verified {
+    pub found: Verification,
+    /// What the file lacks, if it had to be whole.
+    lack: Option<instep_replay::Error>,
+}
+
+impl Verified {
+    /// The kind of failure, if the file fails.
+    fn failure(&self) -> Option<&'static str> {
+        if self.found.ok() { self.lack.as_ref().map(|_| "unfinished") } else { Some("divergence") }
+    }
+
+    fn message(&self) -> String {
+        match self.lack.as_ref().filter(|_| self.found.ok()) {
+            Some(lack) => format!("{lack}; --allow-unfinished accepts such a file"),
+            None => self.found.to_string(),
+        }
+    }
+}
+
+pub(super) fn run(program: &Program, args: &VerifyArgs, out: &Output) -> Result<Status> {
+    let junit = args.junit.as_deref();
     junit.map(junit::check_target).transpose()?;
-    let files: Vec<_> = shard.pick(find(paths)?).collect();
+    let files: Vec<_> = args.shard.pick(find(&args.paths)?).collect();
     let progress = out.progress("replays", Some(files.len() as u64));
     let (done, results) = channel();
     let (mut statuses, mut cases) = (Vec::new(), Vec::new());
@@ -32,7 +65,8 @@ pub(super) fn run(
         scope.spawn(|| {
             files.iter().enumerate().par_bridge().for_each_with(done, |done, (index, file)| {
                 let began = Instant::now();
-                let _ = done.send((index, (verify(program, file), began.elapsed())));
+                let result = verify(program, file, args.allow_unfinished);
+                let _ = done.send((index, (result, began.elapsed())));
             });
         });
         // Results come in any order, and are told in that of the files.
@@ -61,14 +95,16 @@ pub(super) fn run(
     Ok(statuses.into_iter().fold(Status::Success, Status::max))
 }
 
-pub(crate) fn verify(program: &Program, file: &Path) -> Result<Verification> {
-    program.title_for_file(file)?.verify(&super::open(file)?).in_file(file)
+pub(crate) fn verify(program: &Program, file: &Path, allow_unfinished: bool) -> Result<Verified> {
+    let (title, replay) = (program.title_for_file(file)?, super::open(file)?);
+    let lack = replay.require_complete().err().filter(|_| !allow_unfinished);
+    Ok(Verified { found: title.verify(&replay).in_file(file)?, lack })
 }
 
-pub(crate) fn tell(file: &Path, result: &Result<Verification>, out: &Output) -> Status {
+pub(crate) fn tell(file: &Path, result: &Result<Verified>, out: &Output) -> Status {
     let file = file.display().to_string();
-    let found = match result {
-        Ok(found) => found,
+    let verified = match result {
+        Ok(verified) => verified,
         Err(error) => {
             let fields = json!({"file": file, "ok": false, "complete": false, "ticks": null,
                 "hash": null, "message": error.to_string()});
@@ -79,25 +115,26 @@ pub(crate) fn tell(file: &Path, result: &Result<Verification>, out: &Output) -> 
             return error.status;
         }
     };
+    let (found, message) = (&verified.found, verified.message());
     let mut fields = json!({"file": file, "ok": found.ok(), "complete": found.complete,
         "ticks": found.ticks, "hash": found.hash.to_string(), "outcome": found.outcome,
         "unchecked": found.unchecked, "unplayed": found.unplayed,
-        "comparable": found.verdict != Verdict::Incomparable, "message": found.to_string()});
+        "comparable": found.verdict != Verdict::Incomparable, "message": message});
     if let Verdict::Diverged { last_good_tick, bad_by_tick } = found.verdict {
         (fields["last_good_tick"], fields["bad_by_tick"]) =
             (json!(last_good_tick), json!(bad_by_tick));
     }
-    out.event("verified", fields, format_args!("{file}: {found}"));
-    Status::failed_if(!found.ok())
+    out.event("verified", fields, format_args!("{file}: {message}"));
+    Status::failed_if(verified.failure().is_some())
 }
 
-fn test_case(file: &Path, result: Result<Verification>, time: Duration) -> TestCase {
+fn test_case(file: &Path, result: Result<Verified>, time: Duration) -> TestCase {
     let failure = match result {
-        Ok(found) => (!found.ok()).then(|| ("divergence", found.to_string())),
+        Ok(verified) => verified.failure().map(|kind| (kind, verified.message())),
         Err(error) => Some(("unreadable", error.to_string())),
     };
     let failure =
-        failure.map(|(kind, headline)| TestFailure { kind, headline, details: String::new() });
+        failure.map(|(kind, why)| TestFailure { kind, headline: why.clone(), details: why });
     TestCase { name: file.display().to_string(), time, failure }
 }
 

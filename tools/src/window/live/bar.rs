@@ -17,7 +17,7 @@ pub enum Popup {
     Leave,
 }
 
-impl<G: Game> Live<'_, G> {
+impl<G: Game> Live<G> {
     pub(super) fn top_bar(&mut self, ui: &mut Ui) {
         let begun = self.mirror.picture.is_some();
         let left = chrome::top_bar(ui, "Leave", &chrome::capitalized(G::NAME), |ui| {

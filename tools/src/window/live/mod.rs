@@ -10,7 +10,7 @@ mod opening;
 use std::path::Path;
 use std::sync::Arc;
 
-use eframe::egui::{Align2, Area, Order as Depth, Ui};
+use eframe::egui::{self, Align2, Area, Order as Depth, Ui};
 use instep_net::{Event, Phase, Session, Summary};
 use instep_replay::{Report, Saved};
 use instep_sim::Game;
@@ -22,17 +22,18 @@ use super::desync::Desync;
 use super::frame::{Cover, Flow, Screen};
 use super::stage::Stage;
 use super::{Order, Viewer, chrome, theme};
-use crate::Title;
+use crate::commands::live::news as printed;
+use crate::console::Output;
+use crate::error::Status;
+use crate::{Result, Title};
 
-/// Hears each of a session's events.
-pub type Listener<'a, G> = Box<dyn FnMut(&Event<G>) + 'a>;
-
-pub struct Live<'a, G: Game> {
+pub struct Live<G: Game> {
     title: Arc<Title<G>>,
     /// There is either a session or, once it has closed, its summary.
     session: Option<Session<G>>,
     summary: Option<Summary>,
-    listener: Listener<'a, G>,
+    /// Where a command that opened the window prints the match's events.
+    out: Option<Output>,
     mirror: Mirror<G>,
     stage: Stage<G>,
     news: News,
@@ -41,30 +42,28 @@ pub struct Live<'a, G: Game> {
     desync: Option<(String, Option<Report<G>>)>,
     popup: Option<bar::Popup>,
     leaving: bool,
+    /// The view has been drawn since the last poll, so what it holds is up to date.
+    drawn: bool,
     cover: Cover,
 }
 
-impl<'a, G: Game> Live<'a, G> {
-    pub fn new(title: Arc<Title<G>>, session: Session<G>, listener: Listener<'a, G>) -> Self {
+impl<G: Game> Live<G> {
+    pub fn new(title: Arc<Title<G>>, session: Session<G>, out: Option<Output>) -> Self {
         Self {
             stage: Stage::new(&title),
             title,
             session: Some(session),
             summary: None,
-            listener,
+            out,
             mirror: Mirror::new(),
             news: News::default(),
             history: network::History::default(),
             desync: None,
             popup: None,
             leaving: false,
+            drawn: false,
             cover: Cover::default(),
         }
-    }
-
-    /// Leaves the match if it still runs, and waits until the replay is saved.
-    pub fn close(self) -> Summary {
-        self.summary.or(self.session.map(Session::close)).expect("a session leaves a summary")
     }
 
     fn leave(&mut self) {
@@ -73,7 +72,7 @@ impl<'a, G: Game> Live<'a, G> {
     }
 
     fn hear(&mut self, event: Event<G>) {
-        (self.listener)(&event);
+        self.out.iter().for_each(|out| printed::tell(&event, out));
         self.news.hear(&event, &self.mirror);
         match event {
             Event::Game { event, certainty, .. } if certainty.is_new() => self.mirror.keep(event),
@@ -92,7 +91,17 @@ impl<'a, G: Game> Live<'a, G> {
         }
     }
 
+    /// Lets go of the held controls, for a view that cannot see its keys come up.
+    fn release(&mut self) {
+        // A spectator holds nothing, and is refused.
+        self.session.iter_mut().for_each(|session| drop(session.hold(0, G::Input::default())));
+    }
+
     fn play(&mut self, ui: &mut Ui) {
+        self.drawn = true;
+        if ui.input(|input| input.events.contains(&egui::Event::WindowFocused(false))) {
+            self.release();
+        }
         let Some(mut scene) = self.mirror.scene() else { return };
         self.stage.show(ui, &mut scene);
         let orders = scene.orders;
@@ -129,7 +138,12 @@ impl<'a, G: Game> Live<'a, G> {
             chrome::notice(ui, theme::BAD, &format!("The match has stopped: {error}."), |_| {});
         }
         if let Some(Err(error)) = self.summary.as_ref().map(|summary| &summary.replay) {
-            chrome::notice(ui, theme::BAD, &format!("The replay was not saved: {error}."), |_| {});
+            chrome::notice(
+                ui,
+                theme::BAD,
+                &format!("Recording has failed; {}.", printed::unsaved(error)),
+                |_| {},
+            );
         }
         self.desync_banner(ui);
         for (color, text) in self.news.recent() {
@@ -184,8 +198,11 @@ impl<'a, G: Game> Live<'a, G> {
     }
 }
 
-impl<G: Game> Screen for Live<'_, G> {
+impl<G: Game> Screen for Live<G> {
     fn poll(&mut self) {
+        if !std::mem::take(&mut self.drawn) {
+            self.release();
+        }
         let Some(session) = &self.session else { return };
         let events: Vec<_> = std::iter::from_fn(|| session.poll_event()).collect();
         self.mirror.update(session);
@@ -215,5 +232,11 @@ impl<G: Game> Screen for Live<'_, G> {
         }
         self.popups(ui);
         Flow::leave_if(self.leaving && self.session.is_none())
+    }
+
+    fn close(self: Box<Self>) -> Result<Status> {
+        let summary = self.summary.or(self.session.map(Session::close));
+        let told = summary.zip(self.out).map(|(summary, out)| printed::conclude(summary, &out));
+        told.unwrap_or(Ok(Status::Success))
     }
 }

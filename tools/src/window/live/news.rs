@@ -53,9 +53,7 @@ impl News {
             Event::Dropped(reason) => {
                 (theme::BAD, format!("You lost your seat: this player {reason}."))
             }
-            Event::RecordingFailed(cause) => {
-                (theme::BAD, format!("No replay is being saved: {cause}"))
-            }
+            Event::RecordingFailed(cause) => (theme::BAD, format!("Recording has failed: {cause}")),
             _ => return,
         };
         self.say(color, text);

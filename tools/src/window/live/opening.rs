@@ -16,7 +16,7 @@ use crate::window::frame::{Flow, Screen};
 pub enum Opening<G: Game> {
     Waiting(Arc<Title<G>>, Receiver<Result<Session<G>, Error>>),
     Failed(Error),
-    Open(Box<Live<'static, G>>),
+    Open(Box<Live<G>>),
 }
 
 impl<G: Game> Opening<G> {
@@ -35,7 +35,7 @@ impl<G: Game> Screen for Opening<G> {
         if let Self::Waiting(title, opened) = self
             && let Ok(opened) = opened.try_recv()
         {
-            let live = |session| Live::new(Arc::clone(title), session, Box::new(|_| {}));
+            let live = |session| Live::new(Arc::clone(title), session, None);
             *self = opened.map(live).map(Box::new).map_or_else(Self::Failed, Self::Open);
         }
         if let Self::Open(live) = self {

@@ -1,6 +1,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use eframe::App;
 use eframe::egui::OutputCommand;
 use instep_net::{Hosting, Network, Options, Session, Storage};
 use instep_sim::Tick;
@@ -8,6 +9,7 @@ use instep_sim::Tick;
 use super::*;
 use crate::Program;
 use crate::args::GameArgs;
+use crate::window::frame;
 use crate::window::launch::Profile;
 use crate::window::live::Live;
 use crate::window::start::Start;
@@ -79,8 +81,8 @@ fn options(name: &str) -> Options<Tally> {
     Options { network: Network::loopback(), storage: Storage::Nowhere, ..options }
 }
 
-fn live(session: Session<Tally>) -> Window<'static, Live<'static, Tally>> {
-    window(Live::new(Arc::new(title()), session, Box::new(|_| {})))
+fn live(session: Session<Tally>) -> Window<'static, Live<Tally>> {
+    window(Live::new(Arc::new(title()), session, None))
 }
 
 #[test]
@@ -127,4 +129,28 @@ fn a_desync_is_announced_and_its_report_opens() {
     see(&mut host, "at tick 5, the game of Bo differed");
     click(&mut host, "Show the difference");
     see(&mut host, " against ");
+}
+
+#[test]
+fn the_first_name_is_not_the_login_name() {
+    let home = tempfile::tempdir().unwrap();
+    assert_eq!(Profile::recall(Storage::In(home.path().into())).name, "player");
+}
+
+/// This is all that eframe calls after Cmd-Q on macOS.
+#[test]
+fn quitting_says_goodbye_and_finishes_the_replay_before_the_loop_returns() {
+    let (home, program) = (tempfile::tempdir().unwrap(), program());
+    let mut host = start(&program, "Ada", home.path());
+    click(&mut host, "Host for friends");
+    let mut guest =
+        live(Session::join(&copy_ticket(&mut host).parse().unwrap(), options("Bo")).unwrap());
+    click(&mut guest, "Press");
+    see(&mut host, "Presses [0, 1]");
+    let mut content = frame::Content::Open(Box::new(host.into_state().0));
+    frame::Window(&mut content).on_exit(None);
+    let mut replays = std::fs::read_dir(home.path().join("Ada/replays")).unwrap();
+    let replay = instep_replay::Replay::open(replays.next().unwrap().unwrap().path()).unwrap();
+    assert!(replay.info().finished);
+    see(&mut guest, "Ada quit.");
 }

@@ -1,5 +1,6 @@
 //! The shell's real controls, driven without a display, on a small game.
 
+mod held;
 mod live;
 mod replay;
 
