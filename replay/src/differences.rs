@@ -22,7 +22,8 @@ pub fn differences(
     fields.filter(|fields| !fields.is_empty()).unwrap_or_else(|| by_offset(left, right))
 }
 
-fn by_offset(left: &[u8], right: &[u8]) -> Vec<Difference> {
+/// The same for bytes whose fields are not known.
+pub fn by_offset(left: &[u8], right: &[u8]) -> Vec<Difference> {
     let at = |path, value: &dyn Fn(&[u8]) -> Value| Difference {
         path,
         left: value(left),

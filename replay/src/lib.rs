@@ -2,7 +2,12 @@
 //!
 //! A network session records a [`Replay`] by itself, through a [`Recorder`]. A replay can be
 //! [verified](Replay::verify), [played and sought](Replay::player) and [compared](Replay::diff);
-//! [`check`] finds nondeterminism before players do.
+//! the module `check`, behind the default feature of that name, finds nondeterminism before
+//! players do.
+//!
+//! All of it works on any [`Simulation`](instep_sim::Simulation), through [`RawRecorder`],
+//! [`RawPlayer`], [`RawReport`] and methods such as [`Replay::verify_with`]. The types and methods
+//! that take a [`Game`](instep_sim::Game) are a thin layer over those.
 //!
 //! ```
 //! use instep_replay::{BotMatch, Destination, RecordOptions};
@@ -40,6 +45,7 @@
 //! ```
 
 mod archive;
+#[cfg(feature = "check")]
 pub mod check;
 mod differences;
 mod error;

@@ -137,6 +137,17 @@ impl Replay {
         self.read_frames(Cursor::new(self.archive.header.start.seats), RawFrame::clone)
     }
 
+    /// The same, each through `convert`, refusing an input that `world` does not accept.
+    pub(crate) fn accepted_frames<'a, T>(
+        &'a self,
+        world: &dyn Simulation,
+        convert: fn(&RawFrame) -> T,
+    ) -> Result<impl Iterator<Item = Result<T, Error>> + use<'a, T>, Error> {
+        let Archive { maker, header, .. } = &*self.archive;
+        maker.check(world)?;
+        Ok(self.read_frames(Cursor::checked(header.start.seats, world, maker), convert))
+    }
+
     fn read_frames<T>(
         &self,
         mut cursor: Cursor,
@@ -251,11 +262,7 @@ impl Replay {
     pub fn frames<G: Game>(
         &self,
     ) -> Result<impl Iterator<Item = Result<Frame<G::Input>, Error>>, Error> {
-        let Archive { maker, header, .. } = &*self.archive;
-        let world = GameSimulation::<G>::new();
-        maker.check(&world)?;
-        let cursor = Cursor::checked(header.start.seats, &world, maker);
-        Ok(self.read_frames(cursor, typed::decode_frame::<G>))
+        self.accepted_frames(&GameSimulation::<G>::new(), typed::decode_frame::<G>)
     }
 
     /// Plays the whole replay and compares every hash in it.

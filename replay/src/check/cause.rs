@@ -17,12 +17,14 @@ pub enum Cause {
     Static,
     /// A run differs from one a second earlier.
     Clock,
-    /// A run differs when the setup and the inputs have been through their bytes.
+    /// A run differs when the setup has been through its bytes.
     Wire,
     /// A run differs when the state has been through its bytes.
     Snapshot,
     /// A run differs after going back to a copy of the state.
     Rollback,
+    /// A run differs when its ticks are stepped as ones that nobody sees.
+    Pass,
     /// A second process differs, if its environment variables do.
     Environment,
     /// A second process differs.
@@ -96,6 +98,12 @@ impl Cause {
                 "after a rollback",
                 "a Clone that shares or drops a part of the state, or a step that writes elsewhere",
                 "derive Clone, and keep no Arc<Mutex> or shared atomic in the state or the setup",
+            ],
+            Self::Pass => [
+                "pass",
+                "when the tick is played again",
+                "a step whose result depends on its `Pass`",
+                "let `Pass::Again` skip only drawing and sound",
             ],
             Self::Environment => [
                 "environment",

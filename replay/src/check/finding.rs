@@ -1,11 +1,12 @@
 //! What a comparison finds, and the catching of a game's panics.
 
 use std::cell::Cell;
+use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use instep_sim::inspect::Difference;
-use instep_sim::{Tick, encoding};
+use instep_sim::{Tick, simulation};
 use serde::{Deserialize, Serialize};
 
 use super::Cause;
@@ -36,7 +37,12 @@ impl Finding {
         Self { cause, tick, fields, field_count, message: None, location: None }
     }
 
-    fn stopped(cause: Cause, tick: Tick, message: String, location: Option<String>) -> Self {
+    pub(super) fn stopped(
+        cause: Cause,
+        tick: Tick,
+        message: String,
+        location: Option<String>,
+    ) -> Self {
         Self { message: Some(message), location, ..Self::differs(cause, tick, Vec::new()) }
     }
 
@@ -49,6 +55,26 @@ impl Finding {
     pub(super) fn is_like(&self, other: &Self) -> bool {
         self.cause == other.cause && self.location == other.location
     }
+
+    pub(super) fn describe(&self, field: &Difference) -> String {
+        let (place, other_run) = (field.place(), self.cause.wording().other_run);
+        format!("{place} is {:.60}, but {:.60} {other_run}", field.left, field.right)
+    }
+}
+
+/// One line: the tick, and the first field with both values or else what stopped the run.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let other_run = self.cause.wording().other_run;
+        write!(f, "tick {}", self.tick)?;
+        match (&self.message, self.fields.first()) {
+            (Some(message), _) if other_run.is_empty() => write!(f, ": {message}")?,
+            (Some(message), _) => write!(f, ", {other_run}: {message}")?,
+            (None, Some(field)) => write!(f, ": {}", self.describe(field))?,
+            (None, None) => write!(f, ": the hash differs {other_run}, though no field shows it")?,
+        }
+        self.location.iter().try_for_each(|location| write!(f, " ({location})"))
+    }
 }
 
 thread_local! {
@@ -56,10 +82,10 @@ thread_local! {
     static LOCATION: Cell<Option<String>> = const { Cell::new(None) };
 }
 
-/// Runs a game's code for `tick`, and turns its panic or encoding error into a finding.
+/// Runs a game's code for `tick`, and turns its panic or refusal into a finding.
 pub(super) fn attempt<T>(
     tick: Tick,
-    work: impl FnOnce() -> Result<T, encoding::Error>,
+    work: impl FnOnce() -> Result<T, simulation::Error>,
 ) -> Result<T, Finding> {
     silence_caught_panics();
     let outer = IN_GAME.replace(true);

@@ -3,10 +3,18 @@
 use std::fmt;
 use std::sync::Arc;
 
-use instep_sim::{Bot, Frame, Game, Pilot, RandomBot, Rng, Seat, Seats, Start, Tick, advance};
+use instep_sim::simulation::{self, Pass};
+use instep_sim::{RawFrame, Rng, Seat, Seats, Simulation, Start, Step, Tick};
 
 use super::finding::{Finding, attempt};
 use super::script::Script;
+use super::subject::Subject;
+use crate::record::bots::bot_rngs;
+
+/// A bot that may find that it cannot send the input it has chosen.
+pub(super) type Chooser = Arc<
+    dyn Fn(&dyn Simulation, Seat, &mut Rng) -> Result<Vec<u8>, simulation::Error> + Send + Sync,
+>;
 
 /// Random inputs alone seldom get far into a game, so their matches are kept short.
 const RANDOM_TICKS: u32 = 5000;
@@ -35,35 +43,37 @@ impl fmt::Display for Players {
 impl Players {
     /// Plays a match to its end or to `max_ticks`. After a panic, the script holds the frames up
     /// to the one that was being played.
-    pub(super) fn play<G: Game>(
+    pub(super) fn play(
         self,
-        setup: &Arc<G::Setup>,
+        subject: &Subject,
+        setup: &Arc<[u8]>,
         start: Start,
-        bot: Option<&Arc<dyn Bot<G>>>,
+        bot: Option<&Chooser>,
         max_ticks: u32,
-    ) -> (Script<G>, Result<(), Finding>) {
+    ) -> (Script, Result<(), Finding>) {
         let seats = Seats::first(start.seats);
-        let bot = bot.filter(|_| self != Self::Random);
-        let pilots =
-            seats.iter().filter_map(|seat| Some(Pilot::new(bot?.clone(), seat, start.seed)));
         let mut table = Table {
             players: self,
-            pilots: pilots.collect(),
+            subject,
+            bot: bot.filter(|_| self != Self::Random),
+            bot_rngs: bot_rngs(&start),
             seats,
             seated: seats,
             rng: Rng::new(!start.seed),
         };
         let last = if self == Self::Random { max_ticks.min(RANDOM_TICKS) } else { max_ticks };
 
-        let mut frames: Vec<Frame<G::Input>> = Vec::new();
-        let played = attempt(Tick::ZERO, || Ok(G::start(setup, &start))).and_then(|mut state| {
+        let (mut world, mut frames) = ((subject.factory)(), Vec::new());
+        let played = attempt(Tick::ZERO, || world.start(setup, &start)).and_then(|_| {
             for tick in (1..=last).map(Tick) {
-                if attempt(tick - 1, || Ok(G::outcome(setup, &state)))?.is_some() {
+                if attempt(tick - 1, || Ok(world.outcome()))?.is_some() {
                     break;
                 }
                 attempt(tick, || {
-                    frames.push(table.frame(setup, &state, tick));
-                    advance::<G>(setup, &mut state, &frames[frames.len() - 1], &mut Vec::new());
+                    frames.push(table.frame(&*world, tick)?);
+                    if let Some(frame) = frames.last().filter(|frame| !frame.paused) {
+                        world.step(frame, &mut Step::new(Pass::New, None));
+                    }
                     Ok(())
                 })?;
             }
@@ -73,22 +83,24 @@ impl Players {
     }
 }
 
-struct Table<G: Game> {
+struct Table<'a> {
     players: Players,
-    /// One a seat, or none.
-    pilots: Vec<Pilot<G>>,
+    subject: &'a Subject,
+    bot: Option<&'a Chooser>,
+    bot_rngs: Vec<Rng>,
     seats: Seats,
     seated: Seats,
     rng: Rng,
 }
 
-impl<G: Game> Table<G> {
-    fn frame(&mut self, setup: &G::Setup, state: &G::State, tick: Tick) -> Frame<G::Input> {
-        let mut frame = Frame::idle(tick, self.seats.len());
+impl Table<'_> {
+    fn frame(&mut self, world: &dyn Simulation, tick: Tick) -> Result<RawFrame, simulation::Error> {
+        let Subject { rules, idle, .. } = self.subject;
+        let mut frame = RawFrame::new(tick, vec![idle.clone(); self.seats.len().into()]);
         if self.players != Players::Bots {
-            frame.paused = self.one_in(200) && G::may_pause(setup, state);
+            frame.paused = self.one_in(200) && world.may_pause();
             if frame.paused {
-                return frame;
+                return Ok(frame);
             }
             self.come_and_go(&mut frame);
         }
@@ -98,17 +110,22 @@ impl<G: Game> Table<G> {
                 Players::Bots => false,
                 Players::Random => !self.one_in(8),
             };
-            if random {
-                frame.inputs[seat.index()] = RandomBot::value(&mut self.rng).unwrap_or_default();
-            } else if let Some(pilot) = self.pilots.get_mut(seat.index()) {
-                frame.inputs[seat.index()] = pilot.input(setup, state, tick - 1, tick);
+            let input = match self.bot {
+                _ if random => rules.random(&mut self.rng),
+                Some(bot) => bot(world, seat, &mut self.bot_rngs[seat.index()])?,
+                None => continue,
+            };
+            if rules.accepts(&input) {
+                frame.inputs[seat.index()] = input;
+            } else if !random {
+                return Err(format!("the bot in seat {seat} gave bytes that are no input").into());
             }
         }
-        frame
+        Ok(frame)
     }
 
     /// Players return sooner than they leave, and the last one stays.
-    fn come_and_go(&mut self, frame: &mut Frame<G::Input>) {
+    fn come_and_go(&mut self, frame: &mut RawFrame) {
         let seat = Seat(self.rng.range(0..self.seats.len()));
         if !self.seated.contains(seat) && self.one_in(20) {
             frame.joined = seat.into();

@@ -8,13 +8,16 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::PathBuf;
 use std::process::Command;
 
-use instep_sim::{Digest, Game, limits};
+use instep_sim::simulation::Factory;
+use instep_sim::{Digest, Game, Identity, Tick, limits};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::Error;
-use super::finding::Finding;
-use super::script::{Script, step};
-use super::trial::{Departure, follow};
+use super::finding::{Finding, attempt};
+use super::portable::{self, PortableScript};
+use super::script::Script;
+use super::subject::Subject;
+use super::trial::{Departure, Trial, follow};
 
 /// Set to a game's name in a process that is there to answer.
 pub(super) const ASKED: &str = "INSTEP_CHECK_ANSWER";
@@ -29,8 +32,8 @@ struct Edition {
 }
 
 impl Edition {
-    fn of<G: Game>() -> Self {
-        Self { game: G::NAME.into(), state_version: G::STATE_VERSION }
+    fn of(identity: &Identity) -> Self {
+        Self { game: identity.name.clone(), state_version: identity.state }
     }
 }
 
@@ -47,15 +50,21 @@ enum Answer {
 ///
 /// A program that is given to [`Check::against`](super::Check::against) calls this.
 pub fn answer<G: Game>() -> io::Result<()> {
-    let answer = consider::<G>(io::stdin().lock()).unwrap_or_else(Answer::Refused);
+    answer_with(instep_sim::GameSimulation::<G>::factory())
+}
+
+/// The same for any [`Simulation`](instep_sim::Simulation).
+pub fn answer_with(factory: Factory) -> io::Result<()> {
+    let answer = consider(&Subject::new(factory), io::stdin().lock());
+    let answer = answer.unwrap_or_else(Answer::Refused);
     let mut out = BufWriter::new(io::stdout().lock());
     out.write_all(MARKER)?;
     write(&answer, &mut out)?;
     out.flush()
 }
 
-fn consider<G: Game>(mut question: impl io::Read) -> Result<Answer, String> {
-    let (asked, own): (Edition, _) = (read(&mut question)?, Edition::of::<G>());
+fn consider(subject: &Subject, mut question: impl io::Read) -> Result<Answer, String> {
+    let (asked, own): (Edition, _) = (read(&mut question)?, Edition::of(&subject.identity));
     if asked != own {
         return Err(format!(
             "it has {} with state version {}, whose hashes cannot be compared with those of {} \
@@ -63,16 +72,22 @@ fn consider<G: Game>(mut question: impl io::Read) -> Result<Answer, String> {
             own.game, own.state_version, asked.game, asked.state_version
         ));
     }
-    let (script, hashes): (Script<G>, Vec<Digest>) = read(&mut question)?;
-    G::check_setup(&script.setup)?;
-    if !hashes.is_empty() {
-        return Ok(Answer::Followed(follow(&script, &hashes, |_, _| Ok(()))));
+    let (script, hashes): (PortableScript, Vec<Digest>) = read(&mut question)?;
+    let mut world = (subject.factory)();
+    let script = portable::unpack(&*world, script).map_err(misunderstood)?;
+    // A refusal ends the check. A panic is a finding, and the run below makes it.
+    if let Ok(Err(why)) = attempt(Tick::ZERO, || Ok(world.start(&script.setup, &script.start))) {
+        return Err(why.to_string());
     }
-    let chain = script.begin().and_then(|mut runner| {
-        script.frames.iter().try_for_each(|frame| step(&mut runner, frame))?;
-        Ok(runner.checkpoint().chain)
-    });
-    Ok(Answer::Chain(chain.ok()))
+    if !hashes.is_empty() {
+        return Ok(Answer::Followed(follow(&subject.factory, &script, &hashes, |_, _| Ok(()))));
+    }
+    let run = subject.begin(&script).and_then(|run| run.play(&script.frames));
+    Ok(Answer::Chain(run.ok().map(|run| run.at.chain)))
+}
+
+fn misunderstood(why: impl std::fmt::Display) -> String {
+    format!("the two builds do not understand each other: {why}")
 }
 
 fn write(value: &impl Serialize, out: impl Write) -> io::Result<()> {
@@ -81,8 +96,7 @@ fn write(value: &impl Serialize, out: impl Write) -> io::Result<()> {
 
 fn read<T: DeserializeOwned>(from: impl io::Read) -> Result<T, String> {
     // In CBOR, a variant with fields is two levels.
-    ciborium::de::from_reader_with_recursion_limit(from, 3 * limits::NESTING)
-        .map_err(|error| format!("the two builds do not understand each other: {error}"))
+    ciborium::de::from_reader_with_recursion_limit(from, 3 * limits::NESTING).map_err(misunderstood)
 }
 
 /// Sets or removes one environment variable.
@@ -108,36 +122,36 @@ impl Program {
         Self::new([program.into()].into_iter().chain(arguments))
     }
 
-    /// Where its run of `script` leaves `hashes`, in an environment with these `changes`.
-    pub fn follow<G: Game>(
+    /// Where its run leaves the hashes of `trial`, in an environment with these `changes`.
+    pub fn follow(
         &self,
-        script: &Script<G>,
-        hashes: &[Digest],
+        trial: &Trial<'_>,
         changes: &[Change],
     ) -> Result<Result<Option<Departure>, Finding>, Error> {
-        match self.ask(script, hashes, changes)? {
+        match self.ask(trial.subject, trial.script, &trial.hashes, changes)? {
             Answer::Followed(departure) => Ok(departure),
             _ => Err(self.error("it answered another question")),
         }
     }
 
     /// The chain at the end of its run of `script`.
-    pub fn chain<G: Game>(&self, script: &Script<G>) -> Result<Option<Digest>, Error> {
-        match self.ask(script, &[], &[])? {
+    pub fn chain(&self, subject: &Subject, script: &Script) -> Result<Option<Digest>, Error> {
+        match self.ask(subject, script, &[], &[])? {
             Answer::Chain(chain) => Ok(chain),
             _ => Err(self.error("it answered another question")),
         }
     }
 
-    fn ask<G: Game>(
+    fn ask(
         &self,
-        script: &Script<G>,
+        subject: &Subject,
+        script: &Script,
         hashes: &[Digest],
         changes: &[Change],
     ) -> Result<Answer, Error> {
         let (program, arguments) = self.0.split_first().ok_or_else(|| self.error("it is empty"))?;
         let mut command = Command::new(program);
-        command.args(arguments).env(ASKED, G::NAME);
+        command.args(arguments).env(ASKED, &subject.identity.name);
         for (name, value) in changes {
             match value {
                 Some(value) => command.env(name, value),
@@ -147,8 +161,8 @@ impl Program {
         // From a file, the question cannot deadlock with a child that prints before it reads.
         let output = tempfile::tempfile().and_then(|file| {
             let mut question = BufWriter::new(file);
-            write(&Edition::of::<G>(), &mut question)?;
-            write(&(script, hashes), &mut question)?;
+            write(&Edition::of(&subject.identity), &mut question)?;
+            write(&(portable::pack(subject, script), hashes), &mut question)?;
             question.rewind()?;
             command.stdin(question.into_inner()?).output()
         });

@@ -4,9 +4,11 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use instep_sim::inspect::{Difference, to_value};
-use instep_sim::{Frame, Game};
+use instep_sim::RawFrame;
+use instep_sim::inspect::to_value;
+use instep_sim::simulation::Part;
 
+use super::subject::Subject;
 use super::{Finding, Players};
 
 const FIELDS_SHOWN: usize = 5;
@@ -67,7 +69,7 @@ pub struct Shrunk {
 #[derive(Clone, Debug)]
 pub struct Summary {
     /// The game's name.
-    pub game: &'static str,
+    pub game: String,
     /// Every case, in order.
     pub played: Vec<Played>,
     /// One for each kind of fault found.
@@ -92,7 +94,7 @@ impl Summary {
 
     /// The closing line.
     pub fn verdict(&self) -> String {
-        let (game, matches) = (self.game, count(self.played.len(), "match", "matches"));
+        let (game, matches) = (&self.game, count(self.played.len(), "match", "matches"));
         match self.failed() {
             0 => {
                 format!("{game} passed: {matches}, {} ticks, all alike in every run", self.ticks())
@@ -110,15 +112,16 @@ impl Failure {
 }
 
 /// Lines for what players do in `frames`.
-pub(super) fn moves<G: Game>(frames: &[Frame<G::Input>]) -> Vec<String> {
-    let mut lines = Vec::new();
+pub(super) fn moves(subject: &Subject, frames: &[RawFrame]) -> Vec<String> {
+    let (world, mut lines) = ((subject.factory)(), Vec::new());
     for frame in frames {
         let tick = frame.tick;
         lines.extend(frame.paused.then(|| format!("tick {tick} is paused")));
         lines.extend(frame.left.iter().map(|seat| format!("tick {tick}, seat {seat} leaves")));
         lines.extend(frame.joined.iter().map(|seat| format!("tick {tick}, seat {seat} returns")));
-        for (seat, input) in frame.by_seat().filter(|(_, input)| **input != G::Input::default()) {
-            lines.push(format!("tick {tick}, seat {seat}: {:.120}", to_value(input)));
+        for (seat, input) in frame.by_seat().filter(|(_, input)| **input != subject.idle) {
+            let input = world.describe(Part::Input, input).unwrap_or_else(|| to_value(input));
+            lines.push(format!("tick {tick}, seat {seat}: {input:.120}"));
         }
     }
     lines
@@ -126,28 +129,6 @@ pub(super) fn moves<G: Game>(frames: &[Frame<G::Input>]) -> Vec<String> {
 
 fn count(number: usize, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })
-}
-
-impl Finding {
-    fn describe(&self, field: &Difference) -> String {
-        let (place, other_run) = (field.place(), self.cause.wording().other_run);
-        format!("{place} is {:.60}, but {:.60} {other_run}", field.left, field.right)
-    }
-}
-
-/// One line: the tick, and the first field with both values or else what stopped the run.
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let other_run = self.cause.wording().other_run;
-        write!(f, "tick {}", self.tick)?;
-        match (&self.message, self.fields.first()) {
-            (Some(message), _) if other_run.is_empty() => write!(f, ": {message}")?,
-            (Some(message), _) => write!(f, ", {other_run}: {message}")?,
-            (None, Some(field)) => write!(f, ": {}", self.describe(field))?,
-            (None, None) => write!(f, ": the hash differs {other_run}, though no field shows it")?,
-        }
-        self.location.iter().try_for_each(|location| write!(f, " ({location})"))
-    }
 }
 
 impl fmt::Display for Case {

@@ -4,48 +4,54 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use ciborium::Value;
-use instep_sim::{Frame, Game, Seats};
+use instep_sim::simulation::Part;
+use instep_sim::{RawFrame, Seats, Simulation, encoding};
 
 use super::finding::Finding;
+use super::portable;
 use super::script::Script;
+use super::subject::Subject;
 
 /// After this long, the best script so far will do.
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// The smallest script found on which `test` still finds something like `finding`.
-pub(super) fn shrink<G: Game>(
-    script: Script<G>,
+pub(super) fn shrink(
+    subject: &Subject,
+    script: Script,
     finding: Finding,
-    test: impl Fn(&Script<G>) -> Option<Finding>,
-) -> (Script<G>, Finding) {
-    let mut best = Shrinker { script, finding, test, began: Instant::now(), improved: true };
+    test: impl Fn(&Script) -> Option<Finding>,
+) -> (Script, Finding) {
+    let mut best =
+        Shrinker { subject, script, finding, test, began: Instant::now(), improved: true };
     while std::mem::take(&mut best.improved) {
         best.by_stretches(|frames, stretch| frames.drain(stretch).len() > 0);
         best.by_stretches(|frames, stretch| calm(&mut frames[stretch]));
         for seat in 0..usize::from(best.script.start.seats) {
-            best.by_stretches(|frames, stretch| silence(&mut frames[stretch], seat));
+            best.by_stretches(|frames, stretch| silence(&mut frames[stretch], seat, &subject.idle));
         }
         best.simplify_inputs();
     }
     (best.script, best.finding)
 }
 
-struct Shrinker<G: Game, T> {
-    script: Script<G>,
+struct Shrinker<'a, T> {
+    subject: &'a Subject,
+    script: Script,
     finding: Finding,
     test: T,
     began: Instant,
     improved: bool,
 }
 
-impl<G: Game, T: Fn(&Script<G>) -> Option<Finding>> Shrinker<G, T> {
+impl<T: Fn(&Script) -> Option<Finding>> Shrinker<'_, T> {
     fn has_time(&self) -> bool {
         self.began.elapsed() < PATIENCE
     }
 
     /// Keeps `frames` if they still fail.
-    fn offer(&mut self, frames: Vec<Frame<G::Input>>) -> bool {
-        let mut script = self.script.with_frames(frames);
+    fn offer(&mut self, frames: Vec<RawFrame>) -> bool {
+        let mut script = self.script.with_frames(frames, &self.subject.idle);
         let Some(finding) = (self.test)(&script).filter(|found| found.is_like(&self.finding))
         else {
             return false;
@@ -56,7 +62,7 @@ impl<G: Game, T: Fn(&Script<G>) -> Option<Finding>> Shrinker<G, T> {
     }
 
     /// Tries `edit` on all frames, then on halves, quarters and so on. It says if it did anything.
-    fn by_stretches(&mut self, edit: impl Fn(&mut Vec<Frame<G::Input>>, Range<usize>) -> bool) {
+    fn by_stretches(&mut self, edit: impl Fn(&mut Vec<RawFrame>, Range<usize>) -> bool) {
         let mut width = self.script.frames.len();
         while width > 0 {
             // From the end, so that a removal moves none of the stretches yet to be tried.
@@ -76,26 +82,27 @@ impl<G: Game, T: Fn(&Script<G>) -> Option<Finding>> Shrinker<G, T> {
 
     /// Takes commands out of the inputs that are left, and sets their numbers to zero.
     fn simplify_inputs(&mut self) {
+        let world = (self.subject.factory)();
         for at in (0..self.script.frames.len()).rev() {
             for seat in 0..usize::from(self.script.start.seats) {
-                while self.has_time() && self.simplify_input(at, seat) {}
+                while self.has_time() && self.simplify_input(&*world, at, seat) {}
             }
         }
     }
 
-    fn simplify_input(&mut self, at: usize, seat: usize) -> bool {
+    fn simplify_input(&mut self, world: &dyn Simulation, at: usize, seat: usize) -> bool {
+        let subject = self.subject;
         let input = self.script.frames.get(at).map(|frame| frame.inputs[seat].clone());
-        let Some(input) = input.filter(|input| *input != G::Input::default()) else { return false };
-        let Ok(tree) = Value::serialized(&input) else { return false };
-        let candidates = (0..).map_while(|mut skip| {
-            let mut tree = tree.clone();
-            simplify(&mut tree, &mut skip).then(|| tree.deserialized::<G::Input>().ok())
-        });
-        // A type may put back what was taken out; only a real step down ends for certain.
-        let is_simpler = |other: &G::Input| {
-            Value::serialized(other).is_ok_and(|other| weight(&other) < weight(&tree))
+        let Some(input) = input.filter(|input| *input != subject.idle) else { return false };
+        let tree_of = |bytes: &[u8]| portable::tree(&subject.named(world, Part::Input, bytes)?);
+        let candidates: Box<dyn Iterator<Item = Vec<u8>>> = match tree_of(&input) {
+            // A type may put back what was taken out; only a real step down ends for certain.
+            Some(tree) => Box::new(simpler_trees(world, tree.clone()).filter(move |other| {
+                tree_of(other).is_some_and(|other| weight(&other) < weight(&tree))
+            })),
+            None => Box::new(simpler_bytes(&input).filter(|other| subject.rules.accepts(other))),
         };
-        for candidate in candidates.flatten().filter(is_simpler) {
+        for candidate in candidates {
             let mut frames = self.script.frames.clone();
             frames[at].inputs[seat] = candidate;
             if !self.has_time() || self.offer(frames) {
@@ -107,8 +114,8 @@ impl<G: Game, T: Fn(&Script<G>) -> Option<Finding>> Shrinker<G, T> {
 }
 
 /// Nobody pauses, joins or leaves in `frames`. Says whether that is a change.
-fn calm<I>(frames: &mut [Frame<I>]) -> bool {
-    let eventful = |frame: &Frame<I>| frame.paused || !(frame.joined | frame.left).is_empty();
+fn calm(frames: &mut [RawFrame]) -> bool {
+    let eventful = |frame: &RawFrame| frame.paused || !(frame.joined | frame.left).is_empty();
     let changed = frames.iter().any(eventful);
     for frame in frames {
         (frame.paused, frame.joined, frame.left) = (false, Seats::NONE, Seats::NONE);
@@ -117,9 +124,24 @@ fn calm<I>(frames: &mut [Frame<I>]) -> bool {
 }
 
 /// `seat` does nothing in `frames`. Says whether that is a change.
-fn silence<I: Default + PartialEq>(frames: &mut [Frame<I>], seat: usize) -> bool {
-    let taken = frames.iter_mut().map(|frame| std::mem::take(&mut frame.inputs[seat]));
-    taken.filter(|input| *input != I::default()).count() > 0
+fn silence(frames: &mut [RawFrame], seat: usize, idle: &[u8]) -> bool {
+    let inputs = frames.iter_mut().map(|frame| &mut frame.inputs[seat]);
+    inputs.filter(|input| *input != idle).map(|input| idle.clone_into(input)).count() > 0
+}
+
+/// `input` with one byte set to zero, for each that is not.
+fn simpler_bytes(input: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let set = (0..input.len()).filter(|&at| input[at] != 0);
+    set.map(|at| [&input[..at], &[0], &input[at + 1..]].concat())
+}
+
+/// The input in `tree` after each simplification that `world` can read.
+fn simpler_trees(world: &dyn Simulation, tree: Value) -> impl Iterator<Item = Vec<u8>> {
+    let trees = (0..).map_while(move |mut skip| {
+        let mut tree = tree.clone();
+        simplify(&mut tree, &mut skip).then_some(tree)
+    });
+    trees.filter_map(|tree| world.parse_named(Part::Input, &encoding::to_cbor(&tree)?).ok())
 }
 
 /// Makes the one simplification of `tree` that comes after `skip` others, if there is one.

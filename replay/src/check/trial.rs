@@ -1,27 +1,31 @@
 //! The ways in which one script is played again and compared, tick by tick.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use instep_sim::encoding::{self, decode, encode};
-use instep_sim::inspect::{Value, diff, to_value};
-use instep_sim::{Checkpoint, Digest, Frame, Game, Runner, Tick, advance};
+use instep_sim::inspect::{Difference, Value};
+use instep_sim::simulation::{self, Factory, Pass};
+use instep_sim::{Digest, RawFrame, Step, Tick};
 
 use super::Cause;
 use super::finding::{Finding, attempt};
-use super::script::{Script, step};
+use super::script::Script;
+use super::subject::{Run, Subject};
 
 /// A short script is played in pairs until this many ticks have agreed, so that a fault that shows
 /// only half the time is still found, and still found once it has been shrunk.
 const PAIRED_TICKS: usize = 2048;
 const MOST_PAIRS: usize = 32;
 
+/// Starting a world may be slow, so the state moves to a brand-new one only every so many ticks.
+const FRESH_WORLD_TICKS: u32 = 256;
+
 /// Long enough for a clock that counts whole seconds to move on.
 const CLOCK_STEP: Duration = Duration::from_millis(1050);
 
 /// A script that has played alike twice, and what it led to.
-pub(super) struct Trial<'a, G: Game> {
-    pub script: &'a Script<G>,
+pub(super) struct Trial<'a> {
+    pub subject: &'a Subject,
+    pub script: &'a Script,
     /// One a tick, from the script's first.
     pub hashes: Vec<Digest>,
     ended: Instant,
@@ -30,69 +34,83 @@ pub(super) struct Trial<'a, G: Game> {
 /// Where a run left the expected hashes, and its state there.
 pub(super) type Departure = (Tick, Value);
 
-impl<'a, G: Game> Trial<'a, G> {
+impl<'a> Trial<'a> {
     /// Plays `script` twice side by side, so that both states are at hand if they part.
-    pub fn new(script: &'a Script<G>) -> Result<Self, Finding> {
+    pub fn new(subject: &'a Subject, script: &'a Script) -> Result<Self, Finding> {
         let pairs = (PAIRED_TICKS / (script.frames.len() + 1)).clamp(1, MOST_PAIRS);
-        let hashes = (0..pairs).try_fold(Vec::new(), |_, _| play_pair(script))?;
-        Ok(Self { script, hashes, ended: Instant::now() })
+        let hashes = (0..pairs).try_fold(Vec::new(), |_, _| play_pair(subject, script))?;
+        Ok(Self { subject, script, hashes, ended: Instant::now() })
     }
 
-    /// As a guest plays: the setup and the inputs have been through their bytes.
-    pub fn received(&self) -> Result<(), Finding> {
-        let script = self.script;
-        let setup = attempt(script.first_tick(), || decode(&encode(&script.setup)?));
-        let setup: Arc<G::Setup> = setup.map_err(|finding| in_part("the setup", finding))?;
-        let frames = script.frames.iter().map(|frame| {
-            let inputs = frame.inputs.iter().map(|input| decode(&encode(input)?));
-            let inputs = attempt(frame.tick, || inputs.collect());
-            Ok(Frame { inputs: inputs.map_err(|finding| in_part("an input", finding))?, ..*frame })
-        });
-        let received =
-            Script::<G> { setup, ..script.with_frames(frames.collect::<Result<_, _>>()?) };
-        self.judge(Cause::Wire, follow(&received, &self.hashes, |_, _| Ok(())))
+    /// With the setup as it was given. Every other run has it from its bytes, as a guest does.
+    pub fn with_original_setup(&self) -> Result<(), Finding> {
+        let Some(factory) = &self.subject.with_original_setup else { return Ok(()) };
+        let departure = follow(factory, self.script, &self.hashes, |_, _| Ok(()));
+        self.compare(Cause::Wire, departure).map_err(|mut finding| {
+            for Difference { left, right, .. } in &mut finding.fields {
+                std::mem::swap(left, right);
+            }
+            finding
+        })
     }
 
-    /// As a player who rejoins at every tick.
+    /// As a player who rejoins at every tick. Two worlds take turns, so that neither has what the
+    /// other kept out of its bytes.
     pub fn restored(&self) -> Result<(), Finding> {
-        let mut bytes = Vec::new();
-        let departure = follow(self.script, &self.hashes, |runner, _| {
-            bytes.clear();
-            encoding::encode_into(runner.state(), &mut bytes)?;
-            let state = decode(&bytes)?;
-            let hash = encoding::hash(&state)?;
-            runner.restore(Checkpoint { state, hash, ..*runner.checkpoint() });
-            Ok(())
+        let (Subject { factory, .. }, Script { setup, start, .. }) = (self.subject, self.script);
+        let mut other = None;
+        let departure = follow(factory, self.script, &self.hashes, |run, _| {
+            let other = match &mut other {
+                Some(other) if !run.tick().0.is_multiple_of(FRESH_WORLD_TICKS) => other,
+                stale => {
+                    let fresh = stale.insert(factory());
+                    fresh.start(setup, start)?;
+                    fresh
+                }
+            };
+            run.move_to(other)
         });
-        self.judge(Cause::Snapshot, departure)
+        self.compare(Cause::Snapshot, departure)
     }
 
     /// As a peer whose every guess is wrong: it plays two frames, and goes back to a copy.
     pub fn rolled_back(&self) -> Result<(), Finding> {
-        let mut guess = Frame::idle(Tick::ZERO, self.script.start.seats);
-        let departure = follow(self.script, &self.hashes, |runner, next| {
-            let Some(next) = next else { return Ok(()) };
-            let mut ahead = runner.restore(runner.checkpoint().clone());
+        let (mut guess, mut spare) = (RawFrame::new(Tick::ZERO, Vec::new()), None);
+        let departure = follow(&self.subject.factory, self.script, &self.hashes, |run, next| {
+            let (Some(next), world) = (next, &mut run.world) else { return Ok(()) };
+            let saved = world.save(spare.take())?;
             guess.tick = next.tick.next();
-            guess.inputs.clear();
-            guess.inputs.extend(next.inputs.iter().map(G::guess));
-            advance::<G>(runner.setup(), &mut ahead.state, next, &mut Vec::new());
-            if G::outcome(runner.setup(), &ahead.state).is_none() {
-                advance::<G>(runner.setup(), &mut ahead.state, &guess, &mut Vec::new());
+            guess.inputs.clone_from(&next.inputs);
+            guess.inputs.iter_mut().for_each(|input| self.subject.rules.guess(input));
+            if !next.paused {
+                world.step(next, &mut Step::new(Pass::Again, None));
             }
+            if world.outcome().is_none() {
+                world.step(&guess, &mut Step::new(Pass::Again, None));
+            }
+            world.load(&**spare.insert(saved))
+        });
+        self.compare(Cause::Rollback, departure)
+    }
+
+    /// With every tick stepped as one that nobody sees, as a rollback or a seek does.
+    pub fn unseen(&self) -> Result<(), Finding> {
+        let departure = follow(&self.subject.factory, self.script, &self.hashes, |run, _| {
+            run.pass = Pass::Again;
             Ok(())
         });
-        self.judge(Cause::Rollback, departure)
+        self.compare(Cause::Pass, departure)
     }
 
     /// The same again, at least a second later.
     pub fn later(&self) -> Result<(), Finding> {
         std::thread::sleep(CLOCK_STEP.saturating_sub(self.ended.elapsed()));
-        self.judge(Cause::Clock, follow(self.script, &self.hashes, |_, _| Ok(())))
+        let departure = follow(&self.subject.factory, self.script, &self.hashes, |_, _| Ok(()));
+        self.compare(Cause::Clock, departure)
     }
 
     /// Turns another run's departure into a finding, by playing the plain run up to it again.
-    pub fn judge(
+    pub fn compare(
         &self,
         mut cause: Cause,
         departure: Result<Option<Departure>, Finding>,
@@ -100,68 +118,56 @@ impl<'a, G: Game> Trial<'a, G> {
         let Some((tick, theirs)) = departure.map_err(|finding| finding.or_caused_by(cause))? else {
             return Ok(());
         };
-        let mut ours = self.play_to(tick)?;
+        let play = || self.subject.begin(self.script)?.play(self.script.frames_to(tick));
+        let mut ours = play()?;
         let recorded = self.hashes.get(tick.since(self.script.first_tick()) as usize);
-        if cause == Cause::Clock || recorded != Some(&ours.checkpoint().hash) {
+        if cause == Cause::Clock || recorded != Some(&ours.at.hash) {
             // The plain run itself has changed, so its first state is gone. Make it change again.
             cause = Cause::Clock;
             std::thread::sleep(CLOCK_STEP);
-            ours = self.play_to(tick)?;
+            ours = play()?;
         }
-        Err(Finding::differs(cause, tick, diff(&tree(&ours)?, &theirs)))
-    }
-
-    fn play_to(&self, tick: Tick) -> Result<Runner<G>, Finding> {
-        let mut runner = self.script.begin()?;
-        self.script.frames_to(tick).iter().try_for_each(|frame| step(&mut runner, frame))?;
-        Ok(runner)
+        Err(Finding::differs(cause, tick, ours.differences(&theirs)?))
     }
 }
 
-fn play_pair<G: Game>(script: &Script<G>) -> Result<Vec<Digest>, Finding> {
-    let (mut one, mut other) = (script.begin()?, script.begin()?);
+fn play_pair(subject: &Subject, script: &Script) -> Result<Vec<Digest>, Finding> {
+    let (mut one, mut other) = (subject.begin(script)?, subject.begin(script)?);
     let mut hashes = Vec::with_capacity(script.frames.len() + 1);
     let mut frames = script.frames.iter();
     loop {
-        if one.checkpoint().hash != other.checkpoint().hash {
-            let fields = diff(&tree(&one)?, &tree(&other)?);
+        if one.at.hash != other.at.hash {
+            let fields = one.differences(&other.state()?)?;
             return Err(Finding::differs(Cause::Unrepeatable, one.tick(), fields));
         }
-        hashes.push(one.checkpoint().hash);
-        let over = attempt(one.tick(), || Ok(one.outcome()))?.is_some();
+        hashes.push(one.at.hash);
+        let over = attempt(one.tick(), || Ok(one.world.outcome()))?.is_some();
         let Some(frame) = frames.next().filter(|_| !over) else { return Ok(hashes) };
-        step(&mut one, frame)?;
-        step(&mut other, frame)?;
+        one.step(frame)?;
+        other.step(frame)?;
     }
 }
 
 /// Plays `script` for as long as it gives `hashes`. After each tick, `disturb` gets the run and
 /// the next frame.
-pub(super) fn follow<G: Game>(
-    script: &Script<G>,
+pub(super) fn follow(
+    factory: &Factory,
+    script: &Script,
     hashes: &[Digest],
-    mut disturb: impl FnMut(&mut Runner<G>, Option<&Frame<G::Input>>) -> Result<(), encoding::Error>,
+    mut disturb: impl FnMut(&mut Run, Option<&RawFrame>) -> Result<(), simulation::Error>,
 ) -> Result<Option<Departure>, Finding> {
-    let mut runner = script.begin()?;
+    let mut run = Run::begin(factory, script)?;
     let mut frames = script.frames.iter().take(hashes.len().saturating_sub(1));
     for &hash in hashes {
         let next = frames.next();
-        if runner.checkpoint().hash == hash {
+        if run.at.hash == hash {
             // A panic in here may need the next frame, so shrinking must keep it.
-            attempt(next.map_or(runner.tick(), |next| next.tick), || disturb(&mut runner, next))?;
+            attempt(next.map_or(run.tick(), |next| next.tick), || disturb(&mut run, next))?;
         }
-        if runner.checkpoint().hash != hash {
-            return Ok(Some((runner.tick(), tree(&runner)?)));
+        if run.at.hash != hash {
+            return Ok(Some((run.tick(), run.state()?)));
         }
-        next.map_or(Ok(()), |next| step(&mut runner, next))?;
+        next.map_or(Ok(()), |next| run.step(next))?;
     }
     Ok(None)
-}
-
-fn tree<G: Game>(runner: &Runner<G>) -> Result<Value, Finding> {
-    attempt(runner.tick(), || Ok(to_value(runner.state())))
-}
-
-fn in_part(part: &str, finding: Finding) -> Finding {
-    Finding { message: finding.message.map(|message| format!("in {part}, {message}")), ..finding }
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub use cursor::Cursor;
 pub use diff::{Mismatch, Parting};
-use instep_sim::simulation::{Cue, Pass, Position, RawCheckpoint};
+use instep_sim::simulation::{self, Cue, Pass, Position, RawCheckpoint};
 use instep_sim::{Digest, RawFrame, Simulation, Step, Tick};
 pub use player::RawPlayer;
 pub use verify::{Verdict, Verification};
@@ -40,7 +40,7 @@ pub fn play_frame(
     frame: &RawFrame,
     step: &mut Step<'_>,
     scratch: &mut Vec<u8>,
-) -> Result<Position, Error> {
+) -> Result<Position, simulation::Error> {
     if !frame.paused {
         world.step(frame, step);
     }

@@ -1,10 +1,9 @@
 //! A match between bots, with no network.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use instep_sim::simulation::{InputRules, Pass, Position, RawBot};
-use instep_sim::{RawFrame, Rng, Seat, Seats, Simulation, Start, Step, Tick};
+use instep_sim::simulation::{Pass, Position, RawBot};
+use instep_sim::{RawFrame, Rng, Seat, Simulation, Start, Step, Tick};
 
 use crate::play::{export, play_frame};
 use crate::{Destination, Error, RawRecorder, RecordOptions, Saved};
@@ -16,7 +15,7 @@ pub struct RawBotMatch {
     pub setup: Vec<u8>,
     /// Its seed and seats.
     pub start: Start,
-    /// Who plays. Without a bot, inputs are [random](InputRules::random).
+    /// Who plays. Without a bot, inputs are [random](instep_sim::simulation::InputRules::random).
     pub bot: Option<RawBot>,
     /// It stops here if the game has not ended, or else after an hour.
     pub max_ticks: Option<u32>,
@@ -37,12 +36,16 @@ impl RawBotMatch {
         let mut at = Position::first(start, world.digest(&mut scratch)?);
         let mut recorder = RawRecorder::new(to, options, world, setup, start, rate, None)?;
         recorder.begin(&at);
-        let mut pilots = Pilots::new(bot.clone(), world, start);
+        let (rules, mut rngs) = (world.input_rules(), bot_rngs(start));
         let mut frame = RawFrame::idle(Tick::ZERO, start.seats);
         while at.tick.0 < max_ticks && world.outcome().is_none() {
             frame.tick = at.tick.next();
-            for (seat, input) in Seats::first(start.seats).iter().zip(&mut frame.inputs) {
-                *input = pilots.input(world, seat);
+            for ((input, rng), seat) in frame.inputs.iter_mut().zip(&mut rngs).zip(0..) {
+                let chosen = match bot {
+                    Some(bot) => bot(world, Seat(seat), rng),
+                    None => rules.random(rng),
+                };
+                *input = if rules.accepts(&chosen) { chosen } else { rules.idle() };
             }
             at = play_frame(world, &at, &frame, &mut Step::new(Pass::New, None), &mut scratch)?;
             recorder.frame(&frame, &at);
@@ -58,26 +61,7 @@ impl RawBotMatch {
     }
 }
 
-/// One bot in every seat of a match without input delay.
-pub struct Pilots {
-    bot: Option<RawBot>,
-    rules: Arc<dyn InputRules>,
-    rngs: Vec<Rng>,
-}
-
-impl Pilots {
-    /// Their choices are those of [`Pilot`](instep_sim::Pilot)s with the match's seed.
-    pub fn new(bot: Option<RawBot>, world: &dyn Simulation, start: &Start) -> Self {
-        let rngs = (0..start.seats).map(|seat| Rng::new(start.seed ^ (u64::from(!seat) << 56)));
-        Self { bot, rules: world.input_rules(), rngs: rngs.collect() }
-    }
-
-    /// What `seat` does next.
-    pub fn input(&mut self, world: &dyn Simulation, seat: Seat) -> Vec<u8> {
-        let rng = &mut self.rngs[usize::from(seat.0)];
-        match &self.bot {
-            Some(bot) => bot(world, seat, rng),
-            None => self.rules.random(rng),
-        }
-    }
+/// The chance that each seat's bot draws on: that of a [`Pilot`](instep_sim::Pilot) in this match.
+pub fn bot_rngs(start: &Start) -> Vec<Rng> {
+    (0..start.seats).map(|seat| Rng::new(start.seed ^ (u64::from(!seat) << 56))).collect()
 }

@@ -1,6 +1,6 @@
 //! Writing a replay as its match is played.
 
-mod bots;
+pub mod bots;
 mod excerpt;
 pub mod rewrite;
 

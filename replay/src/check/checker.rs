@@ -1,22 +1,22 @@
 //! Puts a script through every comparison, and narrows a failure down to its cause.
 
-use instep_sim::Game;
-
 use super::finding::Finding;
 use super::process::{Change, Program, another_environment};
 use super::script::Script;
 use super::shrink::shrink;
+use super::subject::Subject;
 use super::trial::Trial;
 use super::{Cause, Error};
 
-/// The other processes that take part.
-pub(super) struct Examiner {
+/// The simulation under check, and the other processes that take part.
+pub(super) struct Checker {
+    pub subject: Subject,
     pub itself: Program,
     pub others: Vec<Program>,
 }
 
 /// What a comparison says, unless it could not be made.
-type Verdict = Result<Result<(), Finding>, Error>;
+type Compared = Result<Result<(), Finding>, Error>;
 
 /// One way to play a script again.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,6 +25,7 @@ pub(super) enum Comparison {
     Twice,
     Wire,
     Restored,
+    Unseen,
     RolledBack,
     SecondProcess,
     /// With the build at this position among the others.
@@ -33,27 +34,27 @@ pub(super) enum Comparison {
 }
 
 /// A failure as narrow as it could be made.
-pub(super) struct Diagnosis<G: Game> {
-    pub script: Script<G>,
+pub(super) struct Diagnosis {
+    pub script: Script,
     pub finding: Finding,
     /// The environment variable at fault.
     pub variable: Option<String>,
 }
 
-impl Examiner {
+impl Checker {
     /// The first comparison that `script` fails. Their order is that of blame: each is suspected
     /// only once the earlier ones are cleared. Only a `patient` examination waits for the clock.
-    pub fn examine<G: Game>(
+    pub fn examine(
         &self,
-        script: &Script<G>,
+        script: &Script,
         patient: bool,
     ) -> Result<Option<(Comparison, Finding)>, Error> {
         use Comparison::*;
-        let trial = match Trial::new(script) {
+        let trial = match Trial::new(&self.subject, script) {
             Ok(trial) => trial,
             Err(finding) => return Ok(Some((Twice, finding))),
         };
-        let comparisons = [Wire, Restored, RolledBack, SecondProcess].into_iter();
+        let comparisons = [Wire, Restored, Unseen, RolledBack, SecondProcess].into_iter();
         let others = (0..self.others.len()).map(Against);
         for comparison in comparisons.chain(others).chain(patient.then_some(Later)) {
             if let Err(finding) = self.compare(&trial, comparison)? {
@@ -63,25 +64,27 @@ impl Examiner {
         Ok(None)
     }
 
-    fn compare<G: Game>(&self, trial: &Trial<G>, comparison: Comparison) -> Verdict {
+    fn compare(&self, trial: &Trial<'_>, comparison: Comparison) -> Compared {
         Ok(match comparison {
             Comparison::Twice => Ok(()),
-            Comparison::Wire => trial.received(),
+            Comparison::Wire => trial.with_original_setup(),
             Comparison::Restored => trial.restored(),
+            Comparison::Unseen => trial.unseen(),
             Comparison::RolledBack => trial.rolled_back(),
             Comparison::SecondProcess => self.second_process(trial, &another_environment())?,
-            Comparison::Against(other) => trial
-                .judge(Cause::Build, self.others[other].follow(trial.script, &trial.hashes, &[])?),
+            Comparison::Against(other) => {
+                trial.compare(Cause::Build, self.others[other].follow(trial, &[])?)
+            }
             Comparison::Later => trial.later(),
         })
     }
 
-    fn second_process<G: Game>(&self, trial: &Trial<G>, changes: &[Change]) -> Verdict {
-        Ok(trial.judge(Cause::Process, self.itself.follow(trial.script, &trial.hashes, changes)?))
+    fn second_process(&self, trial: &Trial<'_>, changes: &[Change]) -> Compared {
+        Ok(trial.compare(Cause::Process, self.itself.follow(trial, changes)?))
     }
 
-    fn repeat<G: Game>(&self, script: &Script<G>, comparison: Comparison) -> Option<Finding> {
-        match Trial::new(script) {
+    fn repeat(&self, script: &Script, comparison: Comparison) -> Option<Finding> {
+        match Trial::new(&self.subject, script) {
             Ok(trial) => self.compare(&trial, comparison).ok()?.err(),
             Err(finding) => Some(finding),
         }
@@ -89,20 +92,21 @@ impl Examiner {
 
     /// Shrinks the `finding` that `comparison` made on `whole`, and looks for its cause.
     /// `None` if the frames alone do not bring it back.
-    pub fn diagnose<G: Game>(
+    pub fn diagnose(
         &self,
-        whole: &Script<G>,
+        whole: &Script,
         comparison: Comparison,
         finding: &Finding,
-    ) -> Option<Diagnosis<G>> {
-        let script = whole.with_frames(whole.frames_to(finding.tick).into());
+    ) -> Option<Diagnosis> {
+        let up_to = |tick| whole.with_frames(whole.frames_to(tick).into(), &self.subject.idle);
+        let script = up_to(finding.tick);
         // A clock that ticks during any comparison fails it, once.
         let again = self.repeat(&script, comparison);
         let again = again.or_else(|| self.repeat(&script, Comparison::Later))?;
-        let script = whole.with_frames(whole.frames_to(again.tick).into());
+        let script = up_to(again.tick);
         let (script, mut finding) = match again.cause {
             Cause::Clock => (script, again),
-            _ => shrink(script, again, |script| self.repeat(script, comparison)),
+            _ => shrink(&self.subject, script, again, |script| self.repeat(script, comparison)),
         };
 
         let mut variable = None;
@@ -120,14 +124,14 @@ impl Examiner {
     }
 
     /// Whether new processes, each playing only this, agree with one another.
-    fn is_steady_alone<G: Game>(&self, script: &Script<G>) -> bool {
-        let chain = || self.itself.chain(script).ok()?;
+    fn is_steady_alone(&self, script: &Script) -> bool {
+        let chain = || self.itself.chain(&self.subject, script).ok()?;
         chain().is_some_and(|first| (0..8).all(|_| chain() == Some(first)))
     }
 
     /// Halves the changes to the environment for as long as one half is enough to fail.
-    fn variables_at_fault<G: Game>(&self, script: &Script<G>) -> Option<String> {
-        let trial = Trial::new(script).ok()?;
+    fn variables_at_fault(&self, script: &Script) -> Option<String> {
+        let trial = Trial::new(&self.subject, script).ok()?;
         let fails =
             |changes: &&[Change]| matches!(self.second_process(&trial, changes), Ok(Err(_)));
         if (0..4).any(|_| fails(&&[][..])) {
