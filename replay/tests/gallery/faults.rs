@@ -268,3 +268,17 @@ fn one_rare_input() {
     });
     assert_snapshot!(found::<Wizard>(Cause::Panic));
 }
+
+#[test]
+fn float_in_the_setup() {
+    data!(
+        struct Setup {
+            gravity: f32,
+        }
+    );
+    game!(Moon "moon": Setup, u8, (), |_, _state, ()| ());
+    let summary = Check::<Moon>::new(Setup::default()).run().unwrap();
+    let line = summary.failures[0].finding().to_string();
+    assert!(line.starts_with("tick 0: in the setup, gravity: a float"), "{line}");
+    assert_eq!(summary.verdict(), "moon failed in 8 of 8 matches");
+}

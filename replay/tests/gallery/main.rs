@@ -46,4 +46,5 @@ macro_rules! data {
 }
 
 mod faults;
+mod opaque;
 mod usage;

@@ -91,7 +91,12 @@ fn a_replay_is_followed_past_a_gap_and_shrunk_from_there() {
 
     let check =
         |path| Check::<Brittle>::new(()).seeds([]).replay(path).save_in(folder.path()).run();
-    let summary = check(path).unwrap();
+    let sound = || Check::<Counter>::new(()).seeds([]).replay(&path);
+    let refusal = sound().run().unwrap_err().to_string();
+    assert!(refusal.ends_with("the replay is not whole: it lacks ticks 10 to 97"), "{refusal}");
+    sound().allow_unfinished().assert();
+
+    let summary = check(path.clone()).unwrap();
     let (failure, shrunk) = (&summary.failures[0], summary.failures[0].shrunk.clone().unwrap());
     assert_eq!((failure.first.cause, failure.first.tick), (Cause::Panic, Tick(110)));
     assert_eq!((summary.ticks(), shrunk.finding.tick, shrunk.frames), (9 + 23, Tick(100), 3));

@@ -1,7 +1,7 @@
 //! Takes files apart and puts them together from the specification alone.
 //! The fuzz target uses this too.
 
-use instep_replay::{Destination, RecordOptions, Recorder, Replay, Report};
+use instep_replay::{Destination, RawRecorder, RecordOptions, Recorder, Replay, Report};
 use instep_sim::{Start, Tick};
 
 use crate::game::{Walk, setup};
@@ -54,6 +54,10 @@ pub fn exercise(file: &[u8]) -> bool {
         return false;
     }
     let _ = replay.frames::<Walk>().map(Iterator::count);
+    let _ = replay.last_checkpoint::<Walk>();
+    let mut reopened = RawRecorder::reopen(Destination::Memory, RecordOptions::default(), &replay)
+        .expect("what opens can be reopened");
+    assert!(reopened.last() <= replay.info().ticks && reopened.take_error().is_none());
     let Ok(verification) = replay.verify::<Walk>() else { return false };
     let mut player = replay.player::<Walk>().expect("what verifies can be played");
     assert_eq!(player.nearest(Tick::MAX), verification.ticks);

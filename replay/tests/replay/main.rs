@@ -1,6 +1,8 @@
 //! Replays, through the public interface.
 
+mod claims;
 mod comparing;
+mod console;
 mod crashes;
 mod drift;
 mod forge;
@@ -8,6 +10,8 @@ mod game;
 mod golden;
 mod history;
 mod hostile;
+mod opaque;
+mod processes;
 mod seeking;
 
 use game::{Input, Walk, setup};
