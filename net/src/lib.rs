@@ -4,27 +4,36 @@
 #![doc = include_str!("../examples/minimal.rs")]
 //! ```
 //!
-//! A game calls [`Session`]. Below it, [`protocol`] decides everything without any I/O,
-//! and a [`transport`] moves the bytes.
+//! A game calls [`Session`], which plays a [`Game`](instep_sim::Game) on a thread of its own, or
+//! [`Match`], which plays any [`Simulation`](instep_sim::Simulation) in the game's own loop. Below
+//! them, [`playing`] steps and records, [`protocol`] decides everything without any I/O, and a
+//! [`transport`] moves the bytes.
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `iroh` | Play across home routers, through a [`Relay`] |
 //! | `lab` | A virtual network, to test a game under faults |
 
+mod config;
+mod event;
 #[cfg(feature = "iroh")]
 mod iroh;
 #[cfg(feature = "lab")]
 pub mod lab;
+pub mod playing;
 pub mod protocol;
 pub mod quic;
 mod session;
 mod ticket;
 pub mod transport;
+mod types;
 
-pub use protocol::{
-    Certainty, Config, Delay, Ending, Event, Failure, Hosting, InputError, Peer, Phase, Player,
-    Speed, Stats,
+pub use config::{Config, Hosting};
+pub use event::{Certainty, Event};
+pub use protocol::{Delay, Ending, Failure, InputError, Phase, Player, Speed, Stats};
+pub use session::{
+    Client, Error, Match, Network, OpenTransport, Options, Peer, Relay, Session, Storage, Summary,
+    View,
 };
-pub use session::{Error, Network, OpenTransport, Options, Relay, Session, Storage, Summary, View};
 pub use ticket::{Ticket, TicketError};
+pub use types::{OnTick, Raw, RawOnTick, Types};

@@ -29,6 +29,8 @@ pub struct Ticket {
     pub address: Address,
     /// What tells a guest from a stranger.
     pub secret: Secret,
+    /// After a kick, what a new player needs besides.
+    pub pass: Option<Secret>,
 }
 
 /// Why a text is no ticket.
@@ -52,7 +54,12 @@ pub enum TicketError {
 impl Ticket {
     /// A ticket to a match of `G`.
     pub fn new<G: Game>(address: Address, secret: Secret) -> Self {
-        Self { game: label(G::NAME), address, secret }
+        Self::to_game(G::NAME, address, secret)
+    }
+
+    /// A ticket to a match of the game called `name`.
+    pub fn to_game(name: &str, address: Address, secret: Secret) -> Self {
+        Self { game: label(name), address, secret, pass: None }
     }
 
     /// The game's name, as far as lower-case ASCII letters, digits and `_` can spell it.
@@ -80,6 +87,7 @@ impl fmt::Display for Ticket {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut body = [&[FORMAT][..], &self.secret.0].concat();
         write_address(&self.address, &mut body);
+        body.extend(self.pass.iter().flat_map(|pass| pass.0));
         body.extend(checksum(&self.game, &body));
         write!(f, "{}_{}", self.game, BASE32_DNSSEC.encode_display(&body))
     }
@@ -111,17 +119,20 @@ impl FromStr for Ticket {
             Some([FORMAT]) | None => {}
             Some([format]) => return Err(TicketError::Format(format)),
         }
-        match (take(&mut body), read_address(&mut body), body) {
-            (Some(secret), Some(address), []) => {
-                Ok(Self { game: game.into(), address, secret: Secret(secret) })
-            }
+        match (take(&mut body), read_address(&mut body), take(&mut body), body) {
+            (Some(secret), Some(address), pass, []) => Ok(Self {
+                game: game.into(),
+                address,
+                secret: Secret(secret),
+                pass: pass.map(Secret),
+            }),
             _ => Err(TicketError::Damaged),
         }
     }
 }
 
 /// Appends `address` as compactly as it goes, without any route of over 255 bytes.
-pub(crate) fn write_address(address: &Address, to: &mut Vec<u8>) {
+fn write_address(address: &Address, to: &mut Vec<u8>) {
     let encode = |route: &Route| match route {
         Route::Udp(socket) => {
             let ip = match socket.ip() {
@@ -141,7 +152,7 @@ pub(crate) fn write_address(address: &Address, to: &mut Vec<u8>) {
 }
 
 /// Takes what [`write_address`] wrote from the front of `bytes`.
-pub(crate) fn read_address(bytes: &mut &[u8]) -> Option<Address> {
+fn read_address(bytes: &mut &[u8]) -> Option<Address> {
     let (key, [count]) = (Key(take(bytes)?), take(bytes)?);
     Some(Address { key, routes: (0..count).map(|_| read_route(bytes)).collect::<Option<_>>()? })
 }
@@ -160,6 +171,6 @@ fn read_route(bytes: &mut &[u8]) -> Option<Route> {
     Some(Route::Udp((ip, u16::from_le_bytes(take(bytes)?)).into()))
 }
 
-pub(crate) fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     bytes.split_off(..N)?.try_into().ok()
 }

@@ -1,11 +1,11 @@
-//! Matches on a virtual network, in virtual time, under a judge. One seed repeats a run exactly.
+//! Matches on a virtual network, in virtual time, under a checker. One seed repeats a run exactly.
 //!
 //! [`Lab`] scripts one match by hand; [`Soak`] scripts one at random from a seed.
 //!
 //! ```
 //! use std::time::Duration;
 //! use instep_net::lab::{Lab, Node, Profile, Tally, Wire};
-//! use instep_net::protocol::{Config, Hosting};
+//! use instep_net::{Config, Hosting};
 //! use instep_sim::Tick;
 //!
 //! let mut lab = Lab::<Tally>::new(Wire::Bare, 3, Profile::WIFI, 7);
@@ -24,7 +24,10 @@ mod agenda;
 mod bandwidth;
 mod bare;
 mod carrier;
-mod judge;
+mod checker;
+mod cluster;
+mod game_loop;
+mod machine;
 mod network;
 mod profile;
 mod quic;
@@ -34,9 +37,10 @@ mod tally;
 
 pub use bandwidth::Bandwidth;
 pub use bare::{Fate, Outgoing};
-pub use judge::{Settled, Verdict, Violation};
+pub use checker::{Absence, Settled, Verdict, Violation};
+pub use cluster::Wire;
 pub use network::{Network, Node, Traffic};
 pub use profile::{Bursts, Profile};
-pub use script::{Lab, Wire};
+pub use script::Lab;
 pub use soak::{Count, Counts, Soak};
 pub use tally::{Tally, TallyState};

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker, ready};
 use std::time::Duration;
 
-use instep_sim::{Digest, Game, Tick};
+use instep_sim::Digest;
 use parking_lot::Mutex;
 use quinn::udp::{RecvMeta, Transmit};
 use quinn::{AsyncUdpSocket, UdpPoller};
@@ -19,29 +19,36 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until};
 
 use super::agenda::Agenda;
-use super::carrier::{Carrier, Log, Machine, Spins, busy_for};
+use super::carrier::{Carrier, Spins};
+use super::machine::{Log, Machine};
 use super::{Network, Node};
-use crate::Peer;
-use crate::protocol::{Key, Route};
+use crate::protocol::{Key, Peer, Route};
 use crate::quic::on_abstract_socket;
 use crate::transport::{Clock, PrivateKey, SharedPeer, drive};
 
-pub(super) struct Quic<G: Game> {
+pub(super) struct Quic {
     runtime: Runtime,
     origin: Instant,
     seeds: Vec<Digest>,
     launches: u64,
-    machines: Vec<Arc<Mutex<Machine>>>,
-    processes: Vec<Option<Process<G>>>,
-    outbox: (UnboundedSender<Packet>, UnboundedReceiver<Packet>),
+    endpoints: Vec<Option<Endpoint>>,
+    outbox: (UnboundedSender<Signal>, UnboundedReceiver<Signal>),
     in_flight: Agenda<Packet>,
 }
 
-struct Process<G: Game> {
-    peer: SharedPeer<G>,
+/// The network side of a process. Its game side need not be `Send`, and so runs outside any task.
+struct Endpoint {
+    peer: SharedPeer,
+    clock: Clock,
     socket: Arc<Socket>,
-    events: Arc<Mutex<Log<G>>>,
+    frozen_until: Arc<Mutex<Duration>>,
     task: Option<JoinHandle<()>>,
+}
+
+#[derive(Debug)]
+enum Signal {
+    Sent(Packet),
+    Updated(Node),
 }
 
 #[derive(Clone, Debug)]
@@ -51,7 +58,7 @@ struct Packet {
     bytes: Vec<u8>,
 }
 
-impl<G: Game> Quic<G> {
+impl Quic {
     pub fn new(seeds: &[Digest]) -> Self {
         let runtime = Builder::new_current_thread().enable_time().start_paused(true).build();
         let runtime = runtime.expect("a runtime without I/O needs nothing of the system");
@@ -60,118 +67,140 @@ impl<G: Game> Quic<G> {
             runtime,
             seeds: seeds.to_vec(),
             launches: 0,
-            machines: seeds.iter().map(|_| Arc::default()).collect(),
-            processes: seeds.iter().map(|_| None).collect(),
+            endpoints: seeds.iter().map(|_| None).collect(),
             outbox: unbounded_channel(),
             in_flight: Agenda::new(),
         }
     }
 }
 
-impl<G: Game> Carrier<G> for Quic<G> {
+impl Endpoint {
+    fn serve(&self, machine: &mut Machine, now: Duration, log: &mut Log) -> Result<(), String> {
+        let time = self.clock.now();
+        machine.attend(&mut self.peer.lock(), now, time, log);
+        if machine.can_work(now) {
+            machine.work(now, time, log)?;
+            machine.attend(&mut self.peer.lock(), now, time, log);
+        }
+        Ok(())
+    }
+}
+
+impl Carrier for Quic {
     fn key(&self, node: Node) -> Key {
         PrivateKey(self.seeds[node.0].0).public()
     }
 
-    fn machine(&mut self, node: Node, change: &mut dyn FnMut(&mut Machine)) {
-        change(&mut self.machines[node.0].lock());
-    }
-
-    fn launch(&mut self, net: &Network, node: Node, peer: Peer<G>) {
+    fn launch(&mut self, net: &Network, node: Node, peer: SharedPeer, clock_rate: f64) {
         let _inside = self.runtime.enter();
         let (address, outbox) = (net.address(node), self.outbox.0.clone());
-        let socket = Arc::new(Socket { address, outbox, inbox: Mutex::default() });
+        let socket = Arc::new(Socket { address, outbox: outbox.clone(), inbox: Mutex::default() });
         self.launches += 1;
         let seed = self.seeds[node.0].chained(Digest::of(&self.launches.to_le_bytes()));
         let (routes, key) = (vec![Route::Udp(address)], PrivateKey(self.seeds[node.0].0));
         let transport = on_abstract_socket(socket.clone(), routes, &key, seed.0);
         let mut transport = transport.expect("a socket in memory does not fail");
 
-        let (machine, origin) = (self.machines[node.0].clone(), self.origin);
-        let clock = Clock::drifting(machine.lock().clock_rate);
-        let (peer, events) = (SharedPeer::new(peer, clock), Arc::new(Mutex::new(Vec::new())));
-        let (driven, log) = (peer.clone(), events.clone());
+        let (clock, frozen_until) =
+            (Clock::drifting(clock_rate), Arc::<Mutex<Duration>>::default());
+        let (driven, frozen, origin) = (peer.clone(), frozen_until.clone(), self.origin);
         let task = self.runtime.spawn(async move {
-            let busy_until = Mutex::new(Duration::ZERO);
-            let (mut spins, mut played) = (Spins::default(), Tick::ZERO);
-            let after_update = |peer: &mut Peer<G>| {
-                let now = origin.elapsed();
-                log.lock().extend(std::iter::from_fn(|| Some((now, peer.poll_event()?))));
-                *busy_until.lock() = now + busy_for(peer, &mut played, machine.lock().tick_cost);
-                if peer.deadline() <= clock.now() {
-                    // Virtual time would stand still for ever, so only unwinding gets out.
-                    spins.count(clock.now(), peer).unwrap_or_else(|why| panic!("{node} {why}"));
-                }
+            let mut spins = Spins::default();
+            let after_update = |peer: &mut Peer| {
+                // This fails only while the lab is being dropped.
+                let _ = outbox.send(Signal::Updated(node));
+                // Virtual time would stand still for ever, so only unwinding gets out.
+                spins.count(clock.now(), peer).unwrap_or_else(|why| panic!("{node} {why}"));
             };
-            let ready_at = || origin + machine.lock().frozen_until.max(*busy_until.lock());
-            held_back(drive(driven, &mut transport, after_update), ready_at).await;
+            let ready_at = || origin + *frozen.lock();
+            held_back(drive(driven, clock, &mut transport, after_update), ready_at).await;
         });
-        self.processes[node.0] = Some(Process { peer, socket, events, task: Some(task) });
+        self.endpoints[node.0] =
+            Some(Endpoint { peer, clock, socket, frozen_until, task: Some(task) });
     }
 
     fn kill(&mut self, node: Node) {
-        if let Some(process) = self.processes[node.0].take() {
-            process.socket.inbox.lock().dead = true;
-            process.task.iter().for_each(JoinHandle::abort);
+        if let Some(endpoint) = self.endpoints[node.0].take() {
+            endpoint.socket.inbox.lock().dead = true;
+            endpoint.task.iter().for_each(JoinHandle::abort);
         }
     }
 
-    fn read(&self, node: Node, look: &mut dyn FnMut(&Peer<G>)) {
-        let _inside = self.runtime.enter();
-        self.processes[node.0].iter().for_each(|process| process.peer.read(|peer, _| look(peer)));
+    fn wake(&mut self, _: &Network, node: Node) {
+        // The peer's lock wakes its driver, so this is only for the game side.
+        let _ = self.outbox.0.send(Signal::Updated(node));
     }
 
-    fn steer(&mut self, _: &Network, node: Node, change: &mut dyn FnMut(&mut Peer<G>)) {
-        let _inside = self.runtime.enter();
-        self.processes[node.0]
-            .iter()
-            .for_each(|process| process.peer.steer(|peer, _| change(peer)));
-    }
-
-    fn take_events(&mut self, node: Node, log: &mut Log<G>) {
-        self.processes[node.0].iter().for_each(|process| log.append(&mut process.events.lock()));
-    }
-
-    fn run_until(&mut self, net: &mut Network, until: Duration) -> Result<(), String> {
-        let Self { runtime, origin, machines, processes, outbox, in_flight, .. } = self;
-        let frozen_until = |node: Node| machines[node.0].lock().frozen_until;
+    fn run_until(
+        &mut self,
+        net: &mut Network,
+        machines: &mut [Machine],
+        log: &mut Log,
+        until: Duration,
+    ) -> Result<(), String> {
+        let Self { runtime, origin, endpoints, outbox, in_flight, .. } = self;
+        for (endpoint, machine) in endpoints.iter().zip(&*machines) {
+            endpoint.iter().for_each(|it| *it.frozen_until.lock() = machine.frozen_until);
+        }
         runtime.block_on(async {
             while net.now() < until {
-                let next = in_flight.next().map_or(until, |next| next.min(until));
-                let sent = tokio::select! {
+                let alarms = machines.iter().zip(net.nodes());
+                let alarm = alarms.filter_map(|(it, node)| Some((it.alarm()?, node))).min();
+                let next = [in_flight.next(), alarm.map(|(at, _)| at)].into_iter().flatten();
+                let signal = tokio::select! {
                     biased;
-                    sent = outbox.1.recv() => sent,
-                    () = sleep_until(*origin + next) => None,
+                    signal = outbox.1.recv() => signal,
+                    () = sleep_until(*origin + next.fold(until, Duration::min)) => None,
                 };
                 net.advance(origin.elapsed());
-                if let Some(mut packet) = sent
-                    && let (Some(from), Some(to)) = (net.owner(packet.from), net.owner(packet.to))
-                    && frozen_until(from) <= net.now()
-                {
-                    packet.from = net.address(from);
-                    for at in net.carry(from, to, packet.bytes.len()).into_iter().flatten() {
-                        in_flight.add(at, packet.clone());
+                let now = net.now();
+                let due = match signal {
+                    Some(Signal::Sent(packet)) => {
+                        send(net, machines, in_flight, packet);
+                        None
                     }
+                    Some(Signal::Updated(node)) => Some(node),
+                    None => alarm.filter(|(at, _)| *at <= now).map(|(_, node)| node),
+                };
+                if let Some(node) = due.filter(|node| machines[node.0].frozen_until <= now)
+                    && let Some(endpoint) = &endpoints[node.0]
+                {
+                    let served = endpoint.serve(&mut machines[node.0], now, log);
+                    served.map_err(|why| format!("{node} {why}"))?;
                 }
-                while let Some((_, packet)) = in_flight.take_due(net.now()) {
+                while let Some((_, packet)) = in_flight.take_due(now) {
                     let Some(to) = net.owner(packet.to) else { continue };
-                    match &processes[to.0] {
-                        _ if frozen_until(to) > net.now() => {
-                            in_flight.add(frozen_until(to), packet)
-                        }
-                        Some(process) if net.address(to) == packet.to => process.socket.put(packet),
+                    match (machines[to.0].frozen_until, &endpoints[to.0]) {
+                        (thaw, _) if thaw > now => in_flight.add(thaw, packet),
+                        (_, Some(far)) if net.address(to) == packet.to => far.socket.put(packet),
                         _ => {}
                     }
                 }
             }
-            for process in processes.iter_mut().flatten() {
-                if let Some(task) = process.task.take_if(|task| task.is_finished()) {
+            for endpoint in endpoints.iter_mut().flatten() {
+                if let Some(task) = endpoint.task.take_if(|task| task.is_finished()) {
                     task.await
                         .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
                 }
             }
-        });
-        Ok(())
+            Ok(())
+        })
+    }
+}
+
+fn send(
+    net: &mut Network,
+    machines: &[Machine],
+    in_flight: &mut Agenda<Packet>,
+    mut packet: Packet,
+) {
+    if let (Some(from), Some(to)) = (net.owner(packet.from), net.owner(packet.to))
+        && machines[from.0].frozen_until <= net.now()
+    {
+        packet.from = net.address(from);
+        for at in net.carry(from, to, packet.bytes.len()).into_iter().flatten() {
+            in_flight.add(at, packet.clone());
+        }
     }
 }
 
@@ -191,7 +220,7 @@ async fn held_back(work: impl Future<Output = ()>, ready_at: impl Fn() -> Instan
 #[derive(Debug)]
 struct Socket {
     address: SocketAddr,
-    outbox: UnboundedSender<Packet>,
+    outbox: UnboundedSender<Signal>,
     inbox: Mutex<Inbox>,
 }
 
@@ -224,7 +253,7 @@ impl AsyncUdpSocket for Socket {
         if !self.inbox.lock().dead {
             let (to, bytes) = (transmit.destination, transmit.contents.to_vec());
             // This fails only while the lab is being dropped.
-            let _ = self.outbox.send(Packet { from: self.address, to, bytes });
+            let _ = self.outbox.send(Signal::Sent(Packet { from: self.address, to, bytes }));
         }
         Ok(())
     }

@@ -1,69 +1,73 @@
-//! Where the local players' inputs wait until the match takes them.
+//! Where the local players' inputs wait until the match takes them, and until they are played.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
-use instep_sim::{Bot, Checkpoint, Game, Pilot, Seats, Tick, encoding, limits};
+use instep_sim::simulation::Latch;
+use instep_sim::{Tick, limits};
 
 use super::InputError;
+use super::inputs::{asks_to_pause, put_input};
 
 const QUEUE: usize = 1024;
+/// How many agreed commands are kept, in case a revival takes their ticks back.
+const KEPT: usize = 256;
 
-struct Hands<G: Game> {
-    bot: Option<Arc<dyn Bot<G>>>,
-    pilot: Option<Pilot<G>>,
-    held: G::Input,
-    queue: VecDeque<G::Input>,
+struct Command {
+    bytes: Vec<u8>,
+    bot: Option<BotTurn>,
 }
 
-/// A command that has been given a tick, which is not agreed yet.
-struct InFlight<I> {
+/// What comes with a bot's command.
+pub struct BotTurn {
+    /// It gets no earlier tick, so that a match without a clock is the same on every run.
+    pub not_before: Tick,
+    /// What the bot holds after it.
+    pub then_hold: Vec<u8>,
+}
+
+#[derive(Default)]
+struct LocalPlayer {
+    latch: Latch,
+    /// What its bot holds, if it has one.
+    bot_holds: Option<Vec<u8>>,
+    queue: VecDeque<Command>,
+}
+
+/// A command that has been given a tick.
+struct Sent {
     tick: Tick,
     local: usize,
-    command: I,
-    /// Its tick was paused, so the game has not seen it.
-    missed: bool,
+    command: Command,
 }
 
-/// The last byte of an entry, around a pause.
-pub enum Wish {
-    GoOn,
-    Pause,
-    /// It knows of the pause, and which of its commands fell into it. A pause lasts until everyone
-    /// does, or a command that was under way could overtake one that has to be sent again.
-    Ready,
+/// A command that the match has not played.
+pub struct Unplayed {
+    /// Whose it is.
+    pub local: usize,
+    /// Its bytes.
+    pub command: Vec<u8>,
+    /// It was sent, and the peer closed before it could learn more.
+    pub maybe_played: bool,
 }
 
-pub struct Controls<G: Game> {
-    /// A request to pause or to go on.
-    pub pause: Option<bool>,
-    /// The last tick for which this peer has asked to pause.
-    paused_for: Tick,
-    players: Vec<Hands<G>>,
-    in_flight: VecDeque<InFlight<G::Input>>,
-    scratch: Vec<u8>,
+pub struct Controls {
+    players: Vec<LocalPlayer>,
+    sent: VecDeque<Sent>,
+    /// Counts the requests to pause and to go on, wrapping. Every entry carries it, and every
+    /// member adopts the newest that it sees. While it is odd no command is sent, and a tick is
+    /// paused only if it is odd in every entry. So no command falls into a pause.
+    pause_counter: u8,
+    entry: Vec<u8>,
 }
 
-impl<G: Game> Controls<G> {
-    pub fn new(local: Vec<Option<Arc<dyn Bot<G>>>>) -> Self {
-        let mut controls = Self {
-            pause: None,
-            paused_for: Tick::ZERO,
-            players: Vec::new(),
-            in_flight: VecDeque::new(),
-            scratch: Vec::new(),
-        };
-        local.into_iter().for_each(|bot| controls.add(bot));
-        controls
+impl Controls {
+    pub fn new(local: usize) -> Self {
+        let players = std::iter::repeat_with(LocalPlayer::default).take(local).collect();
+        Self { players, sent: VecDeque::new(), pause_counter: 0, entry: Vec::new() }
     }
 
-    pub fn add(&mut self, bot: Option<Arc<dyn Bot<G>>>) {
-        self.players.push(Hands {
-            bot,
-            pilot: None,
-            held: G::Input::default(),
-            queue: VecDeque::new(),
-        });
+    pub fn add(&mut self) {
+        self.players.push(LocalPlayer::default());
     }
 
     /// Takes the local player at `local` out of the lobby.
@@ -76,111 +80,126 @@ impl<G: Game> Controls<G> {
         u8::try_from(self.players.len()).unwrap_or(u8::MAX)
     }
 
-    pub fn take_seats(&mut self, seats: Seats, seed: u64) {
-        for (hands, seat) in self.players.iter_mut().zip(seats.iter()) {
-            hands.pilot = hands.bot.clone().map(|bot| Pilot::new(bot, seat, seed));
-        }
-    }
-
-    pub fn send(&mut self, local: usize, command: G::Input) -> Result<(), InputError> {
-        let queue = &mut self.hands_for(local, &command)?.queue;
-        if queue.len() >= QUEUE {
-            return Err(InputError::QueueFull);
-        }
-        queue.push_back(command);
-        Ok(())
-    }
-
-    pub fn hold(&mut self, local: usize, input: G::Input) -> Result<(), InputError> {
-        if self.players.get(local).is_none_or(|hands| hands.held != input) {
-            let hands = self.hands_for(local, &input)?;
-            hands.held = input;
-        }
-        Ok(())
-    }
-
-    fn hands_for(&mut self, local: usize, input: &G::Input) -> Result<&mut Hands<G>, InputError> {
-        self.scratch.clear();
-        append_input(input, &mut self.scratch)?;
+    fn player(&mut self, local: usize) -> Result<&mut LocalPlayer, InputError> {
         self.players.get_mut(local).ok_or(InputError::NoSuchPlayer(local))
     }
 
-    /// The commands that the game has not seen by tick `played`, oldest first.
-    pub fn pending(&self, local: usize, played: Tick) -> impl Iterator<Item = &G::Input> {
-        let unseen =
-            move |sent: &&InFlight<_>| sent.local == local && (sent.missed || sent.tick > played);
-        let queued = self.players.get(local).into_iter().flat_map(|hands| &hands.queue);
-        self.in_flight.iter().filter(unseen).map(|sent| &sent.command).chain(queued)
-    }
-
-    /// The entry for tick `due`: each local player's input, then any [`Wish`].
-    pub fn pull(
+    pub fn send(
         &mut self,
-        due: Tick,
-        setup: &G::Setup,
-        at: &Checkpoint<G>,
-    ) -> Result<&[u8], InputError> {
-        let entry = &mut self.scratch;
-        entry.clear();
-        // Commands that fell into a pause go first, so the later ones wait for them.
-        let wait = at.paused || self.in_flight.iter().any(|sent| sent.missed);
-        for (local, hands) in self.players.iter_mut().enumerate() {
-            if !wait && let Some(command) = hands.queue.pop_front() {
-                append_input(&command, entry)?;
-                self.in_flight.push_back(InFlight { tick: due, local, command, missed: false });
-            } else if let Some(pilot) = hands.pilot.as_mut().filter(|_| !at.paused) {
-                append_input(&pilot.input(setup, &at.state, at.tick, due), entry)?;
+        local: usize,
+        bytes: &[u8],
+        bot: Option<BotTurn>,
+    ) -> Result<(), InputError> {
+        let queue = &mut self.player(local)?.queue;
+        if bytes.len() > limits::INPUT_BYTES {
+            return Err(InputError::TooLarge(bytes.len()));
+        } else if queue.len() >= QUEUE {
+            return Err(InputError::QueueFull);
+        }
+        queue.push_back(Command { bytes: bytes.to_vec(), bot });
+        Ok(())
+    }
+
+    pub fn latch(&mut self, local: usize) -> Result<&mut Latch, InputError> {
+        Ok(&mut self.player(local)?.latch)
+    }
+
+    /// Forgets the presses that no tick has taken, as when there is no seat to play them in.
+    pub fn forget_presses(&mut self) {
+        self.players.iter_mut().for_each(|player| player.latch.settle());
+    }
+
+    /// The commands of `local` that the game has not seen by tick `shown`, oldest first.
+    pub fn pending(&self, local: usize, shown: Tick) -> impl Iterator<Item = &[u8]> {
+        let sent = self.sent_after(shown).filter(move |sent| sent.local == local);
+        let queued = self.players.get(local).into_iter().flat_map(|player| &player.queue);
+        sent.map(|sent| &sent.command).chain(queued).map(|command| &command.bytes[..])
+    }
+
+    fn sent_after(&self, tick: Tick) -> impl Iterator<Item = &Sent> {
+        let later = self.sent.iter().rev().take_while(|sent| sent.tick > tick).count();
+        self.sent.range(self.sent.len() - later..)
+    }
+
+    /// Whether a person's command has a tick after `agreed`.
+    pub fn awaits_commands(&self, agreed: Tick) -> bool {
+        self.sent_after(agreed).any(|sent| sent.command.bot.is_none())
+    }
+
+    pub fn asks_to_pause(&self) -> bool {
+        asks_to_pause(self.pause_counter)
+    }
+
+    pub fn pause(&mut self, paused: bool) {
+        self.pause_counter =
+            self.pause_counter.wrapping_add((paused != self.asks_to_pause()).into());
+    }
+
+    /// Adopts another member's pause counter if it is newer, or in any case if this peer `is_new`.
+    pub fn see_pause_counter(&mut self, counter: u8, is_new: bool) {
+        if is_new || counter.wrapping_sub(self.pause_counter).cast_signed() > 0 {
+            self.pause_counter = counter;
+        }
+    }
+
+    /// The entry for `tick`. Commands wait unless `with_commands`.
+    pub fn entry(&mut self, tick: Tick, with_commands: bool) -> &[u8] {
+        let (paused, count) = (self.asks_to_pause(), self.players.len());
+        self.entry.clear();
+        self.entry.push(self.pause_counter);
+        for (local, player) in self.players.iter_mut().enumerate() {
+            let is_due = |command: &mut Command| {
+                let bot_waits = command.bot.as_ref().is_some_and(|bot| tick < bot.not_before);
+                with_commands && !paused && !bot_waits
+            };
+            let is_last = local + 1 == count;
+            if let Some(command) = player.queue.pop_front_if(is_due) {
+                put_input(&mut self.entry, &command.bytes, is_last);
+                if let Some(bot) = &command.bot {
+                    player.bot_holds.get_or_insert_default().clone_from(&bot.then_hold);
+                }
+                self.sent.push_back(Sent { tick, local, command });
             } else {
-                append_input(&hands.held, entry)?;
+                let held = player.bot_holds.as_deref().unwrap_or_else(|| player.latch.take());
+                put_input(&mut self.entry, held, is_last);
             }
         }
-        let ready = at.paused && self.in_flight.back().is_none_or(|sent| sent.tick <= at.tick);
-        let wish = match self.pause {
-            Some(true) => {
-                (self.pause, self.paused_for) = (None, due);
-                Some(Wish::Pause)
-            }
-            // Repeated until it is granted, since that takes everyone's readiness.
-            Some(false) if ready => Some(Wish::GoOn),
-            Some(false) if !at.paused && at.tick >= self.paused_for => self.pause.take().and(None),
-            _ => ready.then_some(Wish::Ready),
-        };
-        entry.extend(wish.map(|wish| wish as u8));
-        Ok(entry)
+        &self.entry
     }
 
-    pub fn played(&mut self, tick: Tick, paused: bool) {
-        self.in_flight
-            .iter_mut()
-            .filter(|sent| sent.tick == tick)
-            .for_each(|sent| sent.missed = paused);
-    }
-
-    /// Forgets the commands that the game has seen for good, and queues those that fell into a pause.
+    /// Forgets the oldest commands that have been played for good.
     pub fn settle(&mut self, agreed: Tick) {
-        while self.in_flight.front().is_some_and(|sent| sent.tick <= agreed && !sent.missed) {
-            self.in_flight.pop_front();
-        }
-        // All at once, to keep their order.
-        if self.in_flight.back().is_some_and(|sent| sent.tick <= agreed) {
-            self.take_back(agreed);
+        while self.sent.len() > KEPT && self.sent.pop_front_if(|sent| sent.tick <= agreed).is_some()
+        {
         }
     }
 
-    /// Queues the commands again, from the first that was missed or lay after `last`.
+    /// Queues the commands again whose ticks lie after `last`, in their order.
     pub fn take_back(&mut self, last: Tick) {
-        while self.in_flight.pop_front_if(|sent| sent.tick <= last && !sent.missed).is_some() {}
-        for sent in self.in_flight.drain(..).rev() {
+        while let Some(sent) = self.sent.pop_back_if(|sent| sent.tick > last) {
             self.players[sent.local].queue.push_front(sent.command);
         }
     }
-}
 
-fn append_input(input: &impl serde::Serialize, out: &mut Vec<u8>) -> Result<(), InputError> {
-    let start = out.len();
-    encoding::encode_into(input, out)?;
-    match out.len() - start {
-        len if len > limits::INPUT_BYTES => Err(InputError::TooLarge(len)),
-        _ => Ok(()),
+    /// Forgets the commands that have been given a tick, which was in a match that is left behind.
+    pub fn forget_sent(&mut self) {
+        self.sent.clear();
+    }
+
+    /// Takes out every person's command that is not known to have been played by `agreed`.
+    pub fn hand_back(&mut self, agreed: Tick) -> Vec<Unplayed> {
+        let unsure = self.sent.len() - self.sent_after(agreed).count();
+        let sent = self.sent.drain(unsure..).map(|sent| (sent.local, sent.command, true));
+        let queued = self.players.iter_mut().enumerate().flat_map(|(local, player)| {
+            player.queue.drain(..).map(move |command| (local, command, false))
+        });
+        let people = sent.chain(queued).filter(|(_, command, _)| command.bot.is_none());
+        people
+            .map(|(local, command, maybe_played)| Unplayed {
+                local,
+                command: command.bytes,
+                maybe_played,
+            })
+            .collect()
     }
 }

@@ -1,297 +1,272 @@
-//! Hands what the transport brings to the part of the peer that it is for.
+//! Hands what has come over a link to the part of the peer that it is for.
 
-use std::sync::Arc;
+use std::ops::Range;
 
-use instep_sim::{Checkpoint, Game, Seat, Seats, encoding};
+use instep_sim::{Seat, Seats, Tick, encoding};
 
-use super::observe::serve_history;
-use super::roster::Roster;
-use super::switchboard::Arrival;
-use super::wire::{Envelope, Malformed, Message, Terms};
-use super::{DialError, Event, Key, Lane, LeaveReason, LinkId, Peer, Refusal, Route, Time};
+use super::connections::{Datagram, Sender};
+use super::membership::{Epoch, Roster};
+use super::observe::{Backfill, send_elsewhere};
+use super::parts::Parts;
+use super::search::LobbyView;
+use super::standing::{Role, Standing};
+use super::wire::{Branch, Malformed, Message, Packet, Reply, Request};
+use super::{Lane, LeaveReason, LinkId, Notice, Refusal, Task};
 
 /// What a request counts for against its link's allowance, by the work that it can cause.
 const ASK_COST: u32 = 400;
 const HISTORY_COST: u32 = 50;
 
-impl<G: Game> Peer<G> {
-    /// A link has come up, and the transport has checked that `key` is at its other end.
-    /// `seen_at` is where its packets come from.
-    pub fn link_up(
-        &mut self,
-        now: Time,
-        link: LinkId,
-        key: Key,
-        dialled: bool,
-        seen_at: Option<Route>,
-    ) {
-        self.set_time(now);
-        self.cx.board.link_up(link, key, dialled, seen_at);
-        if self.closed {
-            self.cx.board.close(link);
-        }
-    }
+pub struct Dispatch<'a> {
+    pub parts: &'a mut Parts,
+    pub standing: &'a mut Standing,
+    pub backfill: &'a mut Backfill,
+}
 
-    /// A link has closed or died.
-    pub fn link_down(&mut self, now: Time, link: LinkId) {
-        self.set_time(now);
-        self.cx.board.link_down(link);
-        self.hurry();
-    }
-
-    /// A [`Transmit::Dial`](super::Transmit::Dial) has led nowhere.
-    pub fn dial_failed(&mut self, now: Time, key: Key, error: DialError) {
-        self.set_time(now);
-        self.cx.board.dial_failed(key, error.into());
-        self.hurry();
-    }
-
-    /// A datagram has arrived.
-    pub fn datagram(&mut self, now: Time, link: LinkId, bytes: &[u8]) {
-        self.set_time(now);
-        let Some(envelope) = self.cx.board.datagram(link, bytes) else { return };
-        let Some((member, timeline)) = self.member.as_mut().zip(self.timeline.as_mut()) else {
-            if envelope == Envelope::Direct {
-                self.old_news.answer(link, bytes, None, &mut self.cx);
-            }
-            return;
-        };
-        if member.awaits_packets {
-            self.deadline = self.cx.now;
-        }
-        match (envelope, member.sender(link)) {
-            (Envelope::Direct, None) => {
-                member.news.answer(link, bytes, Some(member.roster.epoch), &mut self.cx)
-            }
-            (Envelope::Direct, Some(from)) => {
-                let taken = member.packet(from, bytes, timeline, now);
-                taken.unwrap_or_else(|Malformed| self.blame(link, None));
-            }
-            (Envelope::Forwarded(from), Some(_)) => {
-                let taken = member.packet(from, &bytes[1..], timeline, now);
-                taken.unwrap_or_else(|Malformed| self.blame(link, Some(from)));
-            }
-            (Envelope::Forward(to), Some(from)) if bytes.len() <= super::MAX_DATAGRAM_BYTES => {
-                if let Some(onward) = member.link_to(to) {
-                    self.cx.board.send_datagram(onward, |out| {
-                        out.push(Envelope::Forwarded(from).byte());
-                        out.extend_from_slice(&bytes[1..]);
-                    });
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// More bytes have arrived on one of a link's streams.
-    pub fn stream_data(&mut self, now: Time, link: LinkId, lane: Lane, bytes: &[u8]) {
-        self.set_time(now);
-        self.deadline = self.cx.now;
-        self.cx.board.stream_data(link, lane, bytes);
-        while let Some(arrival) = self.cx.board.next_arrival(link) {
-            match arrival {
-                Arrival::Greeted => self.relink(),
-                Arrival::Replaces(old) => {
-                    self.cx.board.send::<G>(old, &Message::Refused(Refusal::Replaced));
-                    self.cx.board.close(old);
-                    self.relink();
-                }
-                Arrival::Message(lane, envelope, body) => {
-                    self.envelope(link, lane, envelope, &body)
-                }
-            }
-        }
-    }
-
-    pub(super) fn set_time(&mut self, now: Time) {
-        self.cx.now = self.cx.now.max(now);
-        self.cx.board.set_time(self.cx.now);
-    }
-
-    fn relink(&mut self) {
-        self.member.iter_mut().for_each(|member| member.find_routes(&self.cx));
-        self.hurry();
-    }
-
-    /// Nonsense has come on `link`, from its other end or forwarded from a member.
-    fn blame(&mut self, link: LinkId, forwarded_from: Option<Seat>) {
-        match forwarded_from.zip(self.member.as_mut()) {
-            Some((seat, member)) => member.accuse(seat, LeaveReason::Nonsense),
-            None => self.cx.board.punish(link, LeaveReason::Nonsense),
-        }
-        self.relink();
-    }
-
-    fn envelope(&mut self, link: LinkId, lane: Lane, envelope: Envelope, body: &[u8]) {
-        let sender = self.member.as_ref().and_then(|member| member.sender(link));
-        let forwarded_from = match (envelope, sender) {
-            (Envelope::Direct, _) => None,
-            (Envelope::Forwarded(from), Some(_)) => Some(from),
-            (Envelope::Forward(to), Some(from)) => {
-                if let Some(onward) = self.member.as_ref().and_then(|member| member.link_to(to)) {
-                    self.cx.board.send_encoded(Envelope::Forwarded(from), onward, lane, body);
-                }
-                return;
-            }
-            _ => return,
-        };
-        let handled =
-            encoding::decode(body).map_err(|_| Malformed).and_then(
-                |message| match forwarded_from {
-                    Some(from) => self.member_message(from, message),
-                    None => self.message(link, sender, message),
-                },
-            );
-        if handled.is_err() {
-            self.blame(link, forwarded_from);
-        }
-    }
-
-    fn member_message(&mut self, from: Seat, message: Message<G>) -> Result<(), Malformed> {
-        match self.member.as_mut().zip(self.timeline.as_mut()) {
-            Some((member, timeline)) if member.exit.is_none() => {
-                member.message(from, message, timeline, &mut self.cx)
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn message(
-        &mut self,
-        link: LinkId,
-        sender: Option<Seat>,
-        message: Message<G>,
-    ) -> Result<(), Malformed> {
-        let Some(key) = self.cx.board.link(link).map(|link| link.key) else { return Ok(()) };
-        let from_player = self.cx.board.is_player(key) && self.lobby.is_none();
-        match message {
-            Message::Ask(_)
-            | Message::Following(_)
-            | Message::WantHistory { .. }
-            | Message::Enough => self.request(link, message),
-            Message::Refused(Refusal::Replaced) if from_player => self.cx.fail(Refusal::Replaced),
-            Message::History(excerpt) if from_player => {
-                if let Some(timeline) = &mut self.timeline {
-                    self.backfill.take(excerpt, timeline, self.cx.now);
-                }
-            }
-            Message::Enter(roster) if from_player => self.enter(self.sound(roster)?),
-            // A newer process under a member's key may know of decisions that this one has missed.
-            Message::Decided(..) | Message::Removed(_) => {
-                if let Some(from) =
-                    self.member.as_ref().and_then(|member| member.roster.by_key(key))
-                {
-                    return self.member_message(from.id(), message);
-                }
-            }
-            Message::Refused(_)
-            | Message::Busy(_)
-            | Message::Welcome(_)
-            | Message::Lobby(..)
-            | Message::Players(_)
-            | Message::Snapshot(..)
-            | Message::Frames(..) => {
-                if self.follower.donor() == Some(link) && self.follows() {
-                    return self.donor_message(link, message);
-                }
-            }
-            _ => return sender.map_or(Ok(()), |from| self.member_message(from, message)),
-        }
-        Ok(())
-    }
-
-    /// Serves a newcomer or a spectator.
-    fn request(&mut self, link: LinkId, message: Message<G>) {
-        let cx = &mut self.cx;
-        let running = self.member.as_mut().zip(self.timeline.as_mut());
-        match (message, &mut self.lobby, running) {
-            (Message::Ask(_), ..) if !cx.board.charge_request(link, ASK_COST) => {}
-            (Message::Ask(ask), Some(lobby), _) => lobby.ask(link, ask, cx),
-            (Message::Ask(ask), _, Some((member, timeline)))
-                if member.can_donate()
-                    && ask.fork.is_none_or(|fork| fork == member.roster.epoch.fork()) =>
-            {
-                member.feeds.ask(link, ask, &member.roster, timeline, cx);
-            }
-            (Message::Ask(_), ..) => cx.board.send::<G>(link, &Message::Busy(cx.board.addresses())),
-            (Message::Enough, _, Some((member, _))) => member.feeds.end(link),
-            (Message::Following(_), Some(lobby), _) => lobby.has_terms(link),
-            (Message::Following(tick), _, Some((member, timeline))) => {
-                member.feeds.following(link, tick, timeline, cx);
-                member.feeds.send_frames(false, timeline, cx);
-            }
-            (Message::WantHistory { fork, frames }, _, running)
-                if cx.board.charge_request(link, HISTORY_COST) =>
-            {
-                let running = running.filter(|(member, _)| member.roster.epoch.fork() == fork);
-                let excerpt = running.and_then(|(_, timeline)| serve_history(frames, timeline));
-                cx.board.send::<G>(link, &Message::History(excerpt));
-            }
-            _ => {}
-        }
-    }
-
-    fn donor_message(&mut self, link: LinkId, message: Message<G>) -> Result<(), Malformed> {
-        match message {
-            Message::Refused(refusal) => self.cx.fail(refusal),
-            Message::Busy(others) => {
-                if self.cx.roster.members.is_empty() {
-                    self.cx.board.add_players(others);
-                }
-                self.follower.give_up_donor(self.cx.now);
-            }
-            Message::Welcome(terms) if self.terms.is_none() => match terms.check() {
-                Ok(()) => {
-                    self.follower.served_at = self.cx.now;
-                    self.cx.board.send::<G>(link, &Message::Following(terms.origin_tick()));
-                    self.take_terms(terms);
-                }
-                Err(why) => {
-                    self.cx.fail_on(format_args!("the host's match cannot be played: {why}"))
-                }
+impl Dispatch<'_> {
+    pub fn datagram(&mut self, link: LinkId, bytes: &[u8]) {
+        match self.parts.connections.datagram(link, bytes) {
+            Some(Datagram::Standing(from, epoch)) => self.note_epoch(from, epoch),
+            Some(Datagram::Packet(from, bytes)) => match Packet::read(bytes) {
+                Ok(packet) => self.packet(from, &packet, bytes.len()),
+                Err(Malformed) => self.blame(from),
             },
-            Message::Lobby(roster, pings) if self.timeline.is_none() => {
-                self.cx.learn(&self.sound(roster)?);
-                (self.lobby_pings, self.follower.served_at) = (pings, self.cx.now);
+            None => {}
+        }
+    }
+
+    pub fn stream_data(&mut self, link: LinkId, lane: Lane, bytes: &[u8]) {
+        self.parts.connections.stream_data(link, lane, bytes);
+        while let Some((from, body)) = self.parts.connections.next_message(link) {
+            let message = encoding::decode(&body).map_err(|_| Malformed);
+            if message.and_then(|message| self.message(from, message)).is_err() {
+                self.blame(from);
             }
-            Message::Players(roster) if self.member.is_none() => {
-                self.cx.learn(&self.sound(roster)?);
-                self.follower.fork = Some(self.cx.roster.epoch.fork());
-                self.follower.accepted = true;
-            }
-            Message::Snapshot(serial, at) if serial == self.follower.serial => {
-                self.take_snapshot(at)
-            }
-            Message::Frames(serial, frames, chain) if serial == self.follower.serial => {
-                if let Some(timeline) = &self.timeline {
-                    self.follower.take_frames(frames, chain, timeline)?;
+        }
+    }
+
+    /// Nonsense has come from `from`.
+    fn blame(&mut self, from: Sender) {
+        match from.path.beyond {
+            Some(id) => self.parts.membership.detector.suspect(id, LeaveReason::Nonsense),
+            None => self.parts.connections.punish(from.path.link, LeaveReason::Nonsense),
+        }
+    }
+
+    /// `from` is alive, and knows the roster of `epoch`.
+    fn note_epoch(&mut self, from: Sender, epoch: Option<Epoch>) {
+        let Parts { now, membership, connections, .. } = self.parts;
+        if from.path.beyond.is_none()
+            && let Some(link) = connections.link_mut(from.path.link)
+        {
+            link.epoch = epoch;
+        }
+        let Some(own) = membership.roster().map(|roster| roster.epoch) else { return };
+        if let Some(id) = from.member.filter(|_| epoch.map(Epoch::fork) == Some(own.fork())) {
+            membership.detector.hear(*now, id);
+        }
+        if epoch != Some(own) {
+            membership.remind(*now, from, epoch, connections);
+        }
+    }
+
+    fn packet(&mut self, from: Sender, packet: &Packet, bytes: usize) {
+        self.note_epoch(from, Some(packet.epoch));
+        let Parts { now, membership, connections, controls, .. } = self.parts;
+        if let Some(status) = packet.status.filter(|_| from.path.beyond.is_none()) {
+            connections
+                .link_mut(from.path.link)
+                .into_iter()
+                .for_each(|link| link.reaches = status.reaches);
+        }
+        let Some(id) = from.member else { return };
+        match self.standing.member_mut() {
+            Some(member) => {
+                if let Err(reason) =
+                    member.lockstep.take_packet(*now, id, (packet, bytes), controls)
+                {
+                    membership.detector.suspect(id, reason);
                 }
+            }
+            None => membership.hear_packet(*now, id, packet.epoch),
+        }
+    }
+
+    fn message(&mut self, from: Sender, message: Message) -> Result<(), Malformed> {
+        let (link, is_direct) = (from.path.link, from.path.beyond.is_none());
+        let is_trusted =
+            self.parts.connections.is_player(link) && !matches!(self.standing.role, Role::Lobby(_));
+        match message {
+            Message::Request(request) if is_direct => self.request(link, request),
+            Message::WantHistory(branch, frames) if is_direct => {
+                self.want_history(link, branch, frames)
+            }
+            _ if !is_trusted => {}
+            Message::Reply(reply) if is_direct => return self.reply(link, reply),
+            Message::Roster(roster) => self.standing.adopt(sound(*roster)?, self.parts),
+            Message::Decided(closed, change) => {
+                let update = self.parts.membership.decide(self.parts.now, closed, change)?;
+                self.standing.follow_roster(update, self.parts);
+            }
+            Message::Pass(pass) => {
+                let lock = self.standing.roster(self.parts).and_then(|roster| roster.lock);
+                self.parts.take_pass(pass, lock);
+            }
+            Message::History(branch, excerpt) => {
+                match excerpt.filter(|_| self.branch() == Some(branch)) {
+                    Some(excerpt) => self.parts.replica.assign(Task::Backfill(excerpt.into_vec())),
+                    None => self.backfill.answered(self.parts.now, false),
+                }
+            }
+            _ => return from.member.map_or(Ok(()), |id| self.member_message(from, id, message)),
+        }
+        Ok(())
+    }
+
+    fn branch(&self) -> Option<Branch> {
+        self.parts.membership.roster().map(Roster::branch)
+    }
+
+    /// A message from the key of the member named `id`.
+    fn member_message(
+        &mut self,
+        from: Sender,
+        id: Seat,
+        message: Message,
+    ) -> Result<(), Malformed> {
+        if let Message::Vote(epoch, ..) | Message::Resigned(epoch, _) = message {
+            self.note_epoch(from, Some(epoch));
+        }
+        let Parts { now, membership, connections, controls, .. } = self.parts;
+        let own = membership.roster().map(|roster| roster.epoch);
+        match (message, self.standing.member_mut()) {
+            _ if membership.detector.offenders().contains(id) => {}
+            (Message::Vote(epoch, voter, vote), member) if Some(epoch) == own && voter == id => {
+                let update = membership.take_vote(*now, id, vote, member.is_some(), connections)?;
+                self.standing.follow_roster(update, self.parts);
+                // Each ballot gets its answer before the next can take its place.
+                self.standing.vote(self.parts);
+            }
+            (Message::Resigned(epoch, since), _) if own.map(Epoch::fork) == Some(epoch.fork()) => {
+                membership.hear_resignation(*now, id, since);
+            }
+            (Message::Inputs(epoch, batch), Some(member)) => {
+                if member.lockstep.current(id, epoch).is_some()
+                    && let Err(reason) =
+                        member.lockstep.take_inputs(id, epoch, &batch.borrowed(), controls)
+                {
+                    membership.detector.suspect(id, reason);
+                }
+            }
+            (Message::Ready(epoch), Some(member)) => {
+                if member.lockstep.current(id, epoch).is_some() {
+                    member.supervisor.note_ready(id);
+                }
+            }
+            (Message::WantEvidence(of), Some(member)) => {
+                member.lockstep.recovery.give_evidence(*now, from.path, of, connections)
+            }
+            (Message::Evidence(of, evidence), Some(member)) => {
+                member.lockstep.recovery.take_evidence(id, of, evidence)
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn sound(&self, roster: Roster) -> Result<Roster, Malformed> {
-        let seats = self.seat_count().unwrap_or(instep_sim::limits::PLAYERS);
-        if roster.is_sound(seats) { Ok(roster) } else { Err(Malformed) }
-    }
-
-    pub(super) fn take_terms(&mut self, terms: Arc<Terms<G>>) {
-        self.cx.board.allow_for(terms.ticks_per_second());
-        self.terms = Some(terms);
-    }
-
-    fn take_snapshot(&mut self, at: Checkpoint<G>) {
-        if self.timeline.is_none() && self.cx.controls.count() == 0 {
-            self.cx.events.push(Event::Started { seats: Seats::NONE, tick: at.tick.next() });
-        }
-        self.open_timeline();
-        if let Some(timeline) = &mut self.timeline {
-            if (at.tick, at.chain) != (timeline.tick(), timeline.at().chain) {
-                timeline.skip_to(at);
+    /// Serves a guest or an observer.
+    fn request(&mut self, link: LinkId, request: Request) {
+        let Parts { now, membership, replica, controls, connections, .. } = self.parts;
+        match (request, &mut self.standing.role, membership.roster()) {
+            (Request::Ask(_), ..) if !connections.spend(link, ASK_COST) => {}
+            (Request::Ask(ask), Role::Lobby(lobby), _) if !replica.has_state() => {
+                lobby.ask(*now, link, ask, controls, connections)
             }
-            self.follower.took_snapshot(timeline, &mut self.cx);
+            (Request::Ask(ask), Role::Member(member), Some(roster))
+                if member.can_serve()
+                    && ask.branch.is_none_or(|it| it.fork == roster.epoch.fork()) =>
+            {
+                member.feeds.ask(*now, link, ask, roster, replica, connections);
+            }
+            (Request::Ask(_), ..) => send_elsewhere(link, None, connections),
+            (Request::Opened, Role::Lobby(lobby), _) => lobby.acknowledge(link, None),
+            (Request::Seen(version), Role::Lobby(lobby), _) => {
+                lobby.acknowledge(link, Some(version))
+            }
+            (request, Role::Member(member), _) => member.feeds.request(link, request, replica),
+            _ => {}
         }
     }
+
+    fn want_history(&mut self, link: LinkId, branch: Branch, frames: Range<Tick>) {
+        let is_ours = self.branch() == Some(branch);
+        let Parts { membership, replica, connections, .. } = self.parts;
+        let is_served = self.standing.member().is_some_and(|member| member.feeds.serves(link));
+        let is_known =
+            connections.link(link).zip(membership.roster()).is_some_and(|(link, roster)| {
+                roster.ban(link.key).is_none()
+                    && (roster.lock.is_none() || is_served || roster.knows(link.key))
+            });
+        match connections.spend(link, HISTORY_COST) {
+            true if is_ours && is_known => replica.assign(Task::Excerpt(link, branch, frames)),
+            true => connections.send(link, &Message::History(branch, None)),
+            false => {}
+        }
+    }
+
+    /// An answer from a player to this peer as an observer.
+    fn reply(&mut self, link: LinkId, reply: Reply) -> Result<(), Malformed> {
+        let needed =
+            self.standing.member().map_or(Tick::MAX, |member| member.lockstep.me.hears_from - 1);
+        let (parts, follower) = (&mut *self.parts, &mut self.standing.search.follower);
+        let now = parts.now;
+        match reply {
+            Reply::Refused(Refusal::Replaced) => parts.fail(Refusal::Replaced),
+            _ if follower.source() != Some(link) => {}
+            Reply::Refused(refusal) => parts.fail(refusal),
+            Reply::Busy(why, players) => {
+                if parts.membership.roster().is_none() {
+                    players.iter().for_each(|player| parts.connections.book.add(player, now));
+                }
+                follower.turned_away = follower.turned_away.or(why.map(|why| (why, now)));
+                follower.give_up(now, &mut parts.replica);
+            }
+            Reply::Opening(_) if parts.replica.opening().is_some() => {
+                parts.connections.send(link, &Request::Opened.into())
+            }
+            Reply::Opening(opening) => parts.replica.open(opening),
+            Reply::Lobby(version, roster, pings) if parts.membership.roster().is_none() => {
+                let roster = sound(*roster)?;
+                follower.served_at = now;
+                parts.connections.book.adopt(now, &roster);
+                parts.connections.send(link, &Request::Seen(version).into());
+                self.standing.search.lobby = Some(LobbyView { roster, pings });
+            }
+            Reply::Serving(serial, roster) if follower.is_current(link, serial) => {
+                follower.serve(now);
+                self.standing.adopt(sound(*roster)?, parts);
+            }
+            Reply::Snapshot(serial, snapshot)
+                if follower.is_current(link, serial) && snapshot.at.tick <= needed =>
+            {
+                let (first, is_first) = (snapshot.at.tick.next(), !parts.replica.has_state());
+                follower.take_snapshot(snapshot, &mut parts.replica);
+                if is_first && parts.is_spectator() {
+                    parts.replica.tell(Notice::Started(Seats::NONE, first));
+                }
+            }
+            Reply::Frames(serial, frames, checked, prefix) if follower.is_current(link, serial) => {
+                follower.take_frames(&frames, needed, (checked, prefix), &mut parts.replica)?;
+            }
+            Reply::State(serial, state) if follower.is_current(link, serial) => {
+                follower.take_state(state, &mut parts.replica)
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn sound(roster: Roster) -> Result<Roster, Malformed> {
+    Some(roster).filter(Roster::is_sound).ok_or(Malformed)
 }

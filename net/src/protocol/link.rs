@@ -33,6 +33,15 @@ impl PartialEq for Secret {
     }
 }
 
+impl Secret {
+    /// A secret that follows from `material` and `context`, and does not reveal them.
+    pub(crate) fn derive(material: &[u8], context: &str) -> Self {
+        let mut bytes = [0; 16];
+        blake3::Hasher::new_derive_key(context).update(material).finalize_xof().fill(&mut bytes);
+        Self(bytes)
+    }
+}
+
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Secret(..)")
@@ -57,15 +66,26 @@ pub struct Address {
     pub routes: Vec<Route>,
 }
 
-/// Who this peer is.
-#[derive(Clone, Debug)]
-pub struct Identity {
+/// What a ticket lets its holder show.
+#[derive(Clone, Copy, Debug)]
+pub struct Invitation {
+    /// Opens links to the match's players. It never changes.
+    pub secret: Secret,
+    /// After a kick, a new key also needs this.
+    pub pass: Option<Secret>,
+}
+
+/// Who this process is.
+#[derive(Clone)]
+pub struct Credentials {
     /// The key by which a seat is reclaimed.
     pub key: Key,
     /// Larger at every restart under the same key, such as the time of day in milliseconds.
     pub incarnation: u64,
     /// Where this peer listens.
     pub routes: Vec<Route>,
+    /// Random bytes that nobody else knows, from which it draws new passes.
+    pub entropy: [u8; 32],
 }
 
 /// Names one connection. The transport chooses it, and never uses it twice.
@@ -100,10 +120,35 @@ pub enum Transmit<'a> {
         /// What to append.
         bytes: Vec<u8>,
     },
-    /// Connect, and answer with one `link_up` or one `dial_failed`.
+    /// Connect, and answer with one [`LinkEvent::Up`] or one [`LinkEvent::DialFailed`].
     Dial(Address),
-    /// Deliver what is queued if that is quick, then close. No `link_down` is needed.
+    /// Deliver what is queued if that is quick, then close. No [`LinkEvent::Down`] is needed.
     Close(LinkId),
+}
+
+/// What a transport reports. `B` holds the bytes that arrived.
+pub enum LinkEvent<B = bytes::Bytes> {
+    /// A link is open. This comes before any of its data.
+    Up {
+        /// Its name, which the transport never uses again.
+        link: LinkId,
+        /// The key that the other end proved to be its own.
+        key: Key,
+        /// Whether this answers a [`Transmit::Dial`].
+        dialled: bool,
+        /// Where the other end was seen, if a third peer might reach it there.
+        seen_at: Option<Route>,
+    },
+    /// A [`Transmit::Dial`] came to nothing.
+    DialFailed(Key, DialError),
+    /// One whole datagram.
+    Datagram(LinkId, B),
+    /// The next bytes of a lane, cut anywhere.
+    Stream(LinkId, Lane, B),
+    /// The other end of a link is now seen at another address.
+    Moved(LinkId, Route),
+    /// A link died, or the other end closed it.
+    Down(LinkId),
 }
 
 /// Why a dial failed.

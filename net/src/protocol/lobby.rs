@@ -3,187 +3,235 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep_sim::{Bot, Game, Seat, Seats, Tick, limits};
+use instep_sim::{Seat, Seats, Tick, limits};
 
-use super::context::Context;
-use super::roster::{Epoch, Roster, Tenure};
-use super::switchboard::Introduction;
-use super::wire::{Ask, Message, Serial, Terms};
-use super::{Address, Key, LeaveReason, LinkId, Refusal, Time};
+use super::connections::Connections;
+use super::controls::Controls;
+use super::membership::{Epoch, Lock, Member, Roster};
+use super::observe::send_elsewhere;
+use super::wire::{Ask, Message, Reply};
+use super::{Key, LeaveReason, LinkId, Opening, Refusal, Secret, Settings, Time};
 
 const ANNOUNCE_EVERY: Duration = Duration::from_secs(1);
 
 struct Guest {
     link: LinkId,
-    serial: Serial,
+    key: Key,
     /// None for a spectator.
     seats: u8,
-    has_terms: bool,
+    has_opening: bool,
+    /// The version of the lobby that it has seen.
+    seen: Option<u32>,
     since: Time,
 }
 
-pub struct Lobby<G: Game> {
-    terms: Arc<Terms<G>>,
+pub struct Lobby {
     /// The match starts once so many seats are taken.
     pub start_with: u8,
+    opening: Arc<Opening>,
+    roster: Roster,
+    /// Counts the changes of the roster.
+    version: u32,
     guests: Vec<Guest>,
     /// The last so many of the host's players were added here, and have the last seats.
     bots: u8,
-    banned: Vec<(Key, LeaveReason)>,
     announce_at: Time,
 }
 
-impl<G: Game> Lobby<G> {
-    pub fn new(terms: Arc<Terms<G>>, start_with: u8) -> Self {
-        Self {
-            terms,
+impl Lobby {
+    /// Fails if the match cannot be played as asked.
+    pub fn new(
+        opening: Arc<Opening>,
+        roster: Roster,
+        start_with: Option<u8>,
+        settings: &Settings,
+    ) -> Result<Self, String> {
+        let (seats, local) = (roster.seats, settings.local);
+        let start_with = start_with.unwrap_or(seats);
+        roster.timing.check()?;
+        if !(1..=seats.into()).contains(&local) {
+            return Err(format!("a host has 1 to {seats} local players, not {local}"));
+        } else if !(1..=seats).contains(&start_with) {
+            return Err(format!("a match of {seats} seats cannot start with {start_with}"));
+        }
+        Ok(Self {
             start_with,
+            opening,
+            roster,
+            version: 0,
             guests: Vec::new(),
             bots: 0,
-            banned: Vec::new(),
             announce_at: Time::ZERO,
-        }
+        })
     }
 
-    fn taken(&self, cx: &Context<G>) -> u8 {
-        cx.controls.count() + self.guests.iter().map(|guest| guest.seats).sum::<u8>()
+    pub fn roster(&self) -> &Roster {
+        &self.roster
     }
 
-    fn free_seats(&self, cx: &Context<G>) -> u8 {
-        self.terms.start.seats.saturating_sub(self.taken(cx))
+    fn taken(&self, controls: &Controls) -> u8 {
+        controls.count() + self.guests.iter().map(|guest| guest.seats).sum::<u8>()
     }
 
-    /// Has everybody told at the next update.
-    fn changed(&mut self) {
-        self.announce_at = Time::ZERO;
+    fn free_seats(&self, controls: &Controls) -> u8 {
+        self.roster.seats.saturating_sub(self.taken(controls))
     }
 
-    pub fn add_bot(&mut self, bot: Arc<dyn Bot<G>>, cx: &mut Context<G>) -> bool {
-        let fits = self.free_seats(cx) > 0;
+    pub fn add_bot(&mut self, controls: &mut Controls) -> bool {
+        let fits = self.free_seats(controls) > 0;
         if fits {
-            cx.controls.add(Some(bot));
+            controls.add();
             self.bots += 1;
-            self.changed();
         }
         fits
     }
 
-    pub fn remove_bot(&mut self, seat: Seat, cx: &mut Context<G>) {
-        if let Some(index) = self.bot_seats().iter().position(|other| other == seat) {
-            cx.controls.remove(usize::from(cx.controls.count() - self.bots) + index);
-            self.bots -= 1;
-            self.changed();
-        }
+    /// Takes out the bot in `seat`, and gives its place among the local players.
+    pub fn remove_bot(&mut self, seat: Seat, controls: &mut Controls) -> Option<usize> {
+        let index = self.bot_seats().iter().position(|other| other == seat)?;
+        let local = usize::from(controls.count() - self.bots) + index;
+        controls.remove(local);
+        self.bots -= 1;
+        Some(local)
     }
 
     fn bot_seats(&self) -> Seats {
-        Seats::first(self.terms.start.seats) - Seats::first(self.terms.start.seats - self.bots)
+        Seats::first(self.roster.seats) - Seats::first(self.roster.seats - self.bots)
     }
 
-    pub fn ask(&mut self, link: LinkId, ask: Ask, cx: &mut Context<G>) {
-        self.guests.retain(|guest| guest.link != link && cx.board.link(guest.link).is_some());
-        let Some(key) = cx.board.link(link).map(|link| link.key) else { return };
-        let spectators = self.spectators().count();
-        let refusal = match self.banned.iter().find(|(banned, _)| *banned == key) {
-            Some(&(_, reason)) => Some(Refusal::Banned(reason)),
-            None if ask.seats > self.free_seats(cx) => Some(Refusal::Full),
-            None if ask.seats == 0 && spectators >= limits::SPECTATORS => Some(Refusal::Crowded),
-            None => None,
+    pub fn ask(
+        &mut self,
+        now: Time,
+        link: LinkId,
+        ask: Ask,
+        controls: &Controls,
+        connections: &mut Connections,
+    ) {
+        self.guests.retain(|guest| guest.link != link && connections.link(guest.link).is_some());
+        let Some(key) = connections.link(link).map(|link| link.key) else { return };
+        let spectators = self.guests.iter().filter(|guest| guest.seats == 0).count();
+        // The roster of a lobby changes with every guest, so it is not asked about seats.
+        let refusal = match self.roster.refusal(key, ask.pass, ask.seats.min(1)) {
+            Some(refusal) if refusal != Refusal::Full => Some(refusal),
+            _ if ask.seats > self.free_seats(controls) => Some(Refusal::Full),
+            _ => (ask.seats == 0 && spectators >= limits::SPECTATORS).then_some(Refusal::Crowded),
         };
         if let Some(refusal) = refusal {
-            return cx.board.send::<G>(link, &Message::Refused(refusal));
+            return connections.send(link, &Reply::Refused(refusal).into());
         }
-        if !ask.has_terms {
-            cx.board.send(link, &Message::Welcome(self.terms.clone()));
+        let Ask { seats, has_opening, .. } = ask;
+        if !has_opening {
+            connections.send(link, &Reply::Opening(self.opening.clone()).into());
         }
-        let Ask { serial, seats, has_terms, .. } = ask;
-        self.guests.push(Guest { link, serial, seats, has_terms, since: cx.now });
-        self.changed();
+        self.guests.push(Guest { link, key, seats, has_opening, seen: None, since: now });
+        self.announce_at = Time::ZERO;
     }
 
-    pub fn has_terms(&mut self, link: LinkId) {
-        self.guests
-            .iter_mut()
-            .filter(|guest| guest.link == link)
-            .for_each(|guest| guest.has_terms = true);
-    }
-
-    pub fn kick(&mut self, key: Key, cx: &mut Context<G>) {
-        if let Some(link) = cx.board.link_to(key).map(|link| link.id) {
-            self.banned.push((key, LeaveReason::Kicked));
-            cx.board.send::<G>(link, &Message::Refused(Refusal::Banned(LeaveReason::Kicked)));
-            cx.board.close(link);
+    /// The guest on `link` has the opening, or has seen this version of the lobby.
+    pub fn acknowledge(&mut self, link: LinkId, version: Option<u32>) {
+        for guest in self.guests.iter_mut().filter(|guest| guest.link == link) {
+            guest.has_opening |= version.is_none();
+            guest.seen = guest.seen.max(version);
         }
     }
 
-    pub fn close(&self, cx: &mut Context<G>) {
+    /// Removes the guest with `key`. From now on a new key needs `pass`.
+    pub fn kick(&mut self, key: Key, pass: Secret, connections: &mut Connections) {
+        self.roster.banned.push((key, LeaveReason::Kicked));
+        self.roster.lock = Some(Lock::of(pass));
+        self.announce(connections);
         for guest in &self.guests {
-            cx.board.send::<G>(guest.link, &Message::Refused(Refusal::LobbyClosed));
-        }
-    }
-
-    pub fn spectators(&self) -> impl Iterator<Item = (LinkId, Serial)> {
-        self.guests.iter().filter(|guest| guest.seats == 0).map(|guest| (guest.link, guest.serial))
-    }
-
-    /// Keeps the guests informed. Returns the founding roster when the match can start.
-    pub fn update(&mut self, cx: &mut Context<G>) -> Option<Roster> {
-        for guest in &self.guests {
-            let heard_at = cx.board.link(guest.link).map_or(cx.now, |link| link.heard_at);
-            let holds_up = !guest.has_terms && cx.now > guest.since + cx.config.patience;
-            if holds_up || cx.now > heard_at + cx.config.silence {
-                cx.board.close(guest.link);
+            if guest.key == key {
+                connections
+                    .send(guest.link, &Reply::Refused(Refusal::Banned(LeaveReason::Kicked)).into());
+                connections.close(guest.link);
+            } else {
+                connections.send(
+                    guest.link,
+                    &Message::Pass(if guest.seats > 0 { pass } else { Lock::weaken(pass) }),
+                );
             }
         }
-        let before = self.guests.len();
-        self.guests.retain(|guest| cx.board.link(guest.link).is_some());
-        if self.guests.len() != before || cx.now >= self.announce_at {
-            self.announce_at = cx.now + ANNOUNCE_EVERY;
-            let roster = self.roster(cx);
-            let ping = |member: &Tenure| cx.board.link_to(member.address.key)?.round_trip;
-            let message =
-                Message::<G>::Lobby(roster.clone(), roster.members.iter().map(ping).collect());
-            self.guests.iter().for_each(|guest| cx.board.send(guest.link, &message));
-            cx.learn(&roster);
+    }
+
+    pub fn close(&self, connections: &mut Connections) {
+        for guest in &self.guests {
+            connections.send(guest.link, &Reply::Refused(Refusal::LobbyClosed).into());
         }
-        let ready = self.guests.iter().all(|guest| guest.has_terms || guest.seats == 0);
-        (ready && self.taken(cx) >= self.start_with).then(|| self.roster(cx))
+    }
+
+    /// The match has begun. Its spectators ask again, and get it as any spectator does.
+    pub fn send_off(&self, connections: &mut Connections) {
+        for guest in &self.guests {
+            match guest.seats {
+                0 => send_elsewhere(guest.link, None, connections),
+                _ => connections.send(guest.link, &Message::Roster(self.roster.clone().into())),
+            }
+        }
+    }
+
+    /// Keeps the guests informed. Says whether the match can start: enough seats are taken, and
+    /// every player knows the others, so that it can go on if the host dies as it starts.
+    pub fn update(
+        &mut self,
+        now: Time,
+        controls: &Controls,
+        settings: &Settings,
+        connections: &mut Connections,
+    ) -> bool {
+        for guest in &self.guests {
+            let heard_at = connections.link(guest.link).map_or(now, |link| link.heard_at);
+            let holds_up =
+                !guest.has_opening && now > guest.since + settings.patience + self.sending_time();
+            if holds_up || now > heard_at + settings.silence {
+                connections.close(guest.link);
+            }
+        }
+        self.guests.retain(|guest| connections.link(guest.link).is_some());
+        let members = self.members(controls, connections);
+        if members != self.roster.members {
+            (self.roster.members, self.version, self.announce_at) =
+                (members, self.version + 1, now);
+        }
+        if now >= self.announce_at {
+            self.announce_at = now + ANNOUNCE_EVERY;
+            self.announce(connections);
+        }
+        let is_ready = |guest: &Guest| {
+            guest.seats == 0 || guest.has_opening && guest.seen == Some(self.version)
+        };
+        self.guests.iter().all(is_ready) && self.taken(controls) >= self.start_with
+    }
+
+    /// How long the opening may take to send, on a link of 128 kbit/s.
+    fn sending_time(&self) -> Duration {
+        let state = self.opening.origin.as_ref().map_or(0, |origin| origin.state.len());
+        Duration::from_secs((self.opening.setup.len() + state) as u64 / 16_000)
+    }
+
+    fn announce(&self, connections: &mut Connections) {
+        let ping = |member: &Member| connections.link_to(member.key())?.round_trip;
+        let pings = self.roster.members.iter().map(ping).collect();
+        let message = Reply::Lobby(self.version, self.roster.clone().into(), pings).into();
+        self.guests.iter().for_each(|guest| connections.send(guest.link, &message));
     }
 
     /// The host, then the guests in the order that they came, and at the far end the host's bots.
-    fn roster(&self, cx: &Context<G>) -> Roster {
-        let host = (cx.board.key, &cx.board.me, cx.controls.count() - self.bots);
+    fn members(&self, controls: &Controls, connections: &Connections) -> Vec<Member> {
+        let host = (connections.key, connections.me(), controls.count() - self.bots);
         let guests = self.guests.iter().filter(|guest| guest.seats > 0).filter_map(|guest| {
-            let link = cx.board.link(guest.link)?;
-            Some((link.key, link.introduction.as_ref()?, guest.seats))
+            Some((guest.key, connections.link(guest.link)?.introduction.as_ref()?, guest.seats))
         });
-        let first = self.terms.origin_tick().next();
-        let mut taken = 0;
+        let (first, mut taken): (Tick, _) = (self.opening.origin_tick().next(), 0);
         let members = [host].into_iter().chain(guests).map(|(key, said, count)| {
             taken += count;
-            let bots = if key == cx.board.key { self.bot_seats() } else { Seats::NONE };
+            let bots = if key == connections.key { self.bot_seats() } else { Seats::NONE };
             let seats = (Seats::first(taken) - Seats::first(taken - count)) | bots;
-            Tenure { plays_from: Some(first), ..newcomer(key, said, seats, Epoch(0), first) }
+            Member {
+                plays_from: Some(first),
+                ..Member::newcomer(key, said, seats, Epoch(0), first)
+            }
         });
-        Roster { members: members.collect(), banned: self.banned.clone(), ..Roster::default() }
-    }
-}
-
-/// The tenure of a peer that has yet to be seated.
-pub fn newcomer(
-    key: Key,
-    said: &Introduction,
-    seats: Seats,
-    since: Epoch,
-    hears_from: Tick,
-) -> Tenure {
-    Tenure {
-        address: Address { key, routes: said.routes.clone() },
-        incarnation: said.incarnation,
-        name: said.name.clone(),
-        seats,
-        since,
-        hears_from,
-        plays_from: None,
+        members.collect()
     }
 }

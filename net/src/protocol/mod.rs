@@ -1,45 +1,61 @@
-//! The lockstep peer, without I/O: a [`Peer`] takes the time and what has arrived as arguments,
-//! and is drained for what to send and what has happened.
+//! The protocol: it agrees on frames and members, keeps the clock and the delay, compares hashes
+//! and moves snapshots.
+//!
+//! It does no I/O, reads no clock and runs no game code. Inputs, setups and states are bytes to it.
+//! A [`Peer`] is given the time and what has arrived, and is drained for what to send, what to store
+//! and what to [play](crate::playing).
 //!
 //! | Part | Its job |
 //! |---|---|
-//! | `peer`, `dispatch`, `lifecycle` | The calls of the game and of the transport, and the way through a match |
-//! | `switchboard` | Links: dialling, greeting, framing and limits |
+//! | `peer`, `playback`, `dispatch` | The calls from outside, and which part each message is for |
+//! | `standing`, `search`, `exit` | The way into a match, back into it, and out |
+//! | `connections` | Links: dialling, greeting, framing, forwarding and limits |
 //! | `lobby` | The host, before the start |
-//! | `member` | Playing: inputs, clocks, ballots, rollback and desyncs |
+//! | `membership` | The roster, the failure detector and consensus |
+//! | `participation`, `lockstep` | A member's inputs, clock, hashes and desync recovery |
 //! | `observe` | Spectating and catching up |
-//! | `timeline`, `roster`, `controls` | The confirmed match, who is in it, and the local inputs |
-//! | `wire` | The bytes |
+//! | `replica`, `controls`, `tasks` | The log of frames, the local inputs, and work for the game |
+//! | `wire`, `stream`, `inputs`, `memory` | The bytes |
 
-mod config;
-mod context;
+mod connections;
 mod controls;
 mod dispatch;
-mod event;
-mod lifecycle;
+mod exit;
+mod inputs;
 mod link;
 mod lobby;
-mod member;
+mod lockstep;
+mod membership;
+mod memory;
 mod observe;
+mod outcome;
+mod participation;
+mod parts;
 mod peer;
-mod roster;
+mod playback;
+mod replica;
+mod search;
+mod settings;
+mod standing;
 mod stats;
-mod switchboard;
-mod timeline;
+mod stream;
+mod tasks;
 mod wire;
 
-pub use config::{Config, Delay, Hosting, MAX_DELAY, MAX_PREDICTION, OnTick, Speed};
-pub use event::{
-    Certainty, Ending, Event, Failure, InputError, LeaveReason, Phase, Refusal, Version,
-};
+pub(crate) use controls::{BotTurn, Unplayed};
+pub(crate) use inputs::Inputs;
 pub use link::{
-    Address, DialError, Identity, Key, Lane, LinkId, MAX_DATAGRAM_BYTES, Route, Secret, Time,
-    Transmit,
+    Address, Credentials, DialError, Invitation, Key, Lane, LinkEvent, LinkId, MAX_DATAGRAM_BYTES,
+    Route, Secret, Time, Transmit,
 };
+pub(crate) use membership::Dispute;
+pub use outcome::{Ending, Failure, InputError, LeaveReason, Phase, Refusal, Version};
 pub use peer::Peer;
-pub use stats::{PeerStats, Player, Presence, Stats, Trouble};
+pub use settings::{Delay, MAX_DELAY, MAX_PREDICTION, Speed};
+pub(crate) use settings::{Opening, Settings, Timing};
+pub use stats::{Decision, PeerStats, Player, Presence, Stats, Trouble};
+pub(crate) use tasks::{Move, Notice, Outcome, Outlook, Progress, Task};
+pub(crate) use wire::Evidence;
 
-/// One update plays at most so many ticks, and keeps the rest for the next.
-const TICKS_PER_UPDATE: u32 = 8;
 /// The match stops at this many desyncs.
 const DESYNCS: u8 = 4;

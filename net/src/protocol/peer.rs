@@ -1,133 +1,234 @@
-//! The peer as its game and its transport see it.
+//! The peer as its transport, its disk and its game see it.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep_replay::Recorder;
-use instep_sim::{Bot, Checkpoint, Game, Seat, Seats, Start, Tick, limits};
+use instep_sim::simulation::Latch;
+use instep_sim::{Seat, Seats, Tick};
 
-use super::context::Context;
+use super::connections::{Connections, Dialling};
 use super::controls::Controls;
-use super::event::Events;
+use super::dispatch::Dispatch;
+use super::exit::Exit;
 use super::lobby::Lobby;
-use super::member::{Member, News};
-use super::observe::{Backfill, Follower};
-use super::roster::{Epoch, Roster};
-use super::switchboard::Switchboard;
-use super::timeline::Timeline;
-use super::wire::Terms;
+use super::membership::{Epoch, Membership, Roster};
+use super::memory::Memory;
+use super::observe::Backfill;
+use super::participation::Participation;
+use super::parts::Parts;
+use super::playback::Playback;
+use super::replica::Replica;
+use super::search::Search;
+use super::standing::{Role, Standing};
 use super::{
-    Address, Config, Delay, Ending, Event, Failure, Hosting, Identity, InputError, LeaveReason,
-    MAX_DELAY, MAX_PREDICTION, Phase, Player, Presence, Secret, Stats, Time, Transmit, Version,
+    Address, Credentials, Decision, Delay, Ending, Failure, InputError, Invitation, Key,
+    LeaveReason, LinkEvent, Opening, Outlook, Phase, Player, Secret, Settings, Stats, Time, Timing,
+    Transmit, stats,
 };
+
+const UPKEEP_EVERY: Duration = Duration::from_millis(50);
+/// A call this long after its deadline means that the process has stood still.
+const FROZEN: Duration = Duration::from_millis(400);
 
 /// One participant of a match: a host, a guest or a spectator. It does no I/O and reads no clock.
 ///
-/// Its driver hands it what arrives, calls [`update`](Self::update) after that and at each
-/// [`deadline`](Self::deadline), and drains [`poll_transmit`](Self::poll_transmit) and
-/// [`poll_event`](Self::poll_event). Most games use [`Session`](crate::Session), which does all that.
-pub struct Peer<G: Game> {
-    pub(super) cx: Context<G>,
-    pub(super) terms: Option<Arc<Terms<G>>>,
-    /// The host's, until the start.
-    pub(super) lobby: Option<Lobby<G>>,
-    /// The host's round trips, as a guest in the lobby is told them.
-    pub(super) lobby_pings: Vec<Option<Duration>>,
-    pub(super) timeline: Option<Timeline<G>>,
-    pub(super) member: Option<Box<Member<G>>>,
-    pub(super) follower: Follower<G>,
-    pub(super) backfill: Backfill,
-    /// The epoch in which this peer was last dropped.
-    pub(super) dropped_in: Option<Epoch>,
-    /// What it knew then. It may be the only one alive that knows of its own removal.
-    pub(super) old_news: News,
-    /// Admissions in a row that led to no seat.
-    pub(super) failed_admissions: u8,
-    /// The last of them ran out of time.
-    pub(super) was_too_slow: bool,
-    pub(super) ending: Option<Ending>,
-    /// When it closes at the latest, once it is on its way out.
-    pub(super) closes_at: Option<Time>,
-    pub(super) closed: bool,
-    pub(super) upkeep_at: Time,
-    pub(super) deadline: Time,
+/// Its driver [hands](Self::handle) it what arrives, calls [`update`](Self::update) after that and
+/// at each [`deadline`](Self::deadline), and drains [`poll_transmit`](Self::poll_transmit) and
+/// [`poll_store`](Self::poll_store). [`Playing`](crate::playing::Playing) makes one, and plays its
+/// frames. Most games use [`Session`](crate::Session) or [`Match`](crate::Match), which do all that.
+pub struct Peer {
+    parts: Parts,
+    standing: Standing,
+    backfill: Backfill,
+    secret: Secret,
+    /// What the playing side was last told that it may do.
+    outlook: Outlook,
+    upkeep_at: Time,
+    deadline: Time,
 }
 
-impl<G: Game> Peer<G> {
-    /// Opens a lobby. Fails if the match cannot be played as asked.
-    pub fn host(
+impl Peer {
+    /// Opens a lobby for a match that the game has accepted.
+    pub(crate) fn host(
         now: Time,
-        identity: Identity,
-        secret: Secret,
-        hosting: Hosting<G>,
-        config: Config<G>,
+        (credentials, secret): (&Credentials, Secret),
+        (opening, timing): (Arc<Opening>, Timing),
+        start_with: Option<u8>,
+        settings: Settings,
     ) -> Result<Self, Failure> {
-        let Hosting { setup, seed, seats, start_with, max_ticks, speed, resume } = hosting;
-        let terms = Arc::new(Terms {
-            setup,
-            start: Start { seed, seats },
-            origin: resume,
-            max_ticks,
-            speed,
-        });
-        terms.check().map_err(Failure::Invalid)?;
-        let (local, start_with) = (config.local.len(), start_with.unwrap_or(seats));
-        if !(1..=seats.into()).contains(&local) {
-            return Err(Failure::Invalid(format!(
-                "a host has 1 to {seats} local players, not {local}"
-            )));
-        }
-        if !(1..=seats).contains(&start_with) {
-            return Err(Failure::Invalid(format!(
-                "a match of {seats} seats cannot start with {start_with}"
-            )));
-        }
-        let mut peer = Self::join(now, identity, secret, Vec::new(), config);
-        peer.lobby = Some(Lobby::new(terms.clone(), start_with));
-        peer.take_terms(terms);
-        peer.cx.failure.clone().map_or(Ok(peer), Err)
+        let roster = Roster::new(timing, opening.start.seats, credentials.key);
+        let lobby =
+            Lobby::new(opening.clone(), roster, start_with, &settings).map_err(Failure::Invalid)?;
+        let mut peer =
+            Self::join(now, credentials, Invitation { secret, pass: None }, &[], None, settings);
+        peer.parts.replica.opened(opening);
+        peer.standing.role = Role::Lobby(Box::new(lobby));
+        peer.failure().cloned().map_or(Ok(peer), Err)
     }
 
-    /// Looks for the match at the `known` addresses, any player's will do.
-    pub fn join(
+    /// Looks for the match at the `known` addresses, and at those in the `memory` of an earlier
+    /// process with this key.
+    pub(crate) fn join(
         now: Time,
-        identity: Identity,
-        secret: Secret,
-        known: Vec<Address>,
-        mut config: Config<G>,
+        credentials: &Credentials,
+        invitation: Invitation,
+        known: &[Address],
+        memory: Option<&[u8]>,
+        settings: Settings,
     ) -> Self {
-        let refusal = check(&config).err();
-        let mut board = Switchboard::new(now, identity, &config.name, secret, Version::of::<G>());
-        board.set_players(known.iter());
-        let controls = Controls::new(std::mem::take(&mut config.local));
-        let mut cx = Context {
-            now,
-            config,
-            board,
-            controls,
-            events: Events::new(),
-            roster: Roster::default(),
-            failure: None,
+        let memory = memory.and_then(Memory::decode).unwrap_or_default();
+        let mut connections = Connections::new(now, credentials, invitation.secret, &settings);
+        known
+            .iter()
+            .chain(&memory.addresses)
+            .for_each(|address| connections.book.add(address, now));
+        let inviter =
+            known.first().map(|address| address.key).filter(|&key| key != credentials.key);
+        let standing = Standing::new(Search::new(now, inviter), memory.replay_epoch);
+        let membership =
+            Membership::new(now, credentials, settings.silence, invitation.pass, memory);
+        let (controls, replica, exit) =
+            (Controls::new(settings.local), Replica::default(), Exit::default());
+        let mut parts = Parts { now, settings, connections, membership, replica, controls, exit };
+        parts.settings.check().unwrap_or_else(|why| parts.fail(Failure::Invalid(why)));
+        let (backfill, secret, outlook) =
+            (Backfill::default(), invitation.secret, Outlook::default());
+        Self { parts, standing, backfill, secret, outlook, upkeep_at: now, deadline: now }
+    }
+
+    /// The calls of the playing side.
+    pub(crate) fn playback(&mut self) -> Playback<'_> {
+        let Self { parts, standing, backfill, outlook, deadline, .. } = self;
+        Playback { parts, standing, backfill, outlook, deadline }
+    }
+
+    /// Whether the playing side has anything to do.
+    pub fn has_work(&self) -> bool {
+        Playback::has_work(&self.parts, &self.standing, &self.outlook)
+    }
+
+    fn set_time(&mut self, now: Time) {
+        let before = self.parts.now;
+        self.parts.now = before.max(now);
+        self.parts.connections.set_time(self.parts.now);
+        if now.saturating_sub(self.deadline.max(before)) > FROZEN {
+            self.parts.membership.wake(now);
+            self.standing.search.follower.served_at = now;
+        }
+    }
+
+    /// Has the next update come at once, and look at everything.
+    fn hurry(&mut self) {
+        (self.upkeep_at, self.deadline) = (self.parts.now, self.parts.now);
+    }
+
+    /// Takes what the transport reports.
+    pub fn handle(&mut self, now: Time, event: LinkEvent<impl AsRef<[u8]>>) {
+        self.set_time(now);
+        let Self { parts, standing, backfill, .. } = self;
+        match event {
+            LinkEvent::Up { link, key, dialled, seen_at } => {
+                parts.connections.link_up(link, key, dialled, seen_at);
+                return parts
+                    .exit
+                    .is_closed()
+                    .then(|| parts.connections.close(link))
+                    .unwrap_or_default();
+            }
+            _ if parts.exit.is_closed() => return,
+            LinkEvent::Datagram(link, bytes) => {
+                Dispatch { parts, standing, backfill }.datagram(link, bytes.as_ref());
+                if standing
+                    .member()
+                    .is_some_and(|member| member.lockstep.awaits_packets(&parts.replica))
+                {
+                    self.deadline = parts.now;
+                }
+                return;
+            }
+            LinkEvent::Stream(link, lane, bytes) => {
+                Dispatch { parts, standing, backfill }.stream_data(link, lane, bytes.as_ref())
+            }
+            LinkEvent::DialFailed(key, error) => {
+                parts.connections.book.settle(parts.now, key, Some(error.into()))
+            }
+            LinkEvent::Moved(link, route) => parts.connections.link_moved(link, route),
+            LinkEvent::Down(link) => parts.connections.link_down(link),
+        }
+        self.hurry();
+    }
+
+    /// Does what is due: takes inputs, sends, votes, and looks after the links.
+    pub fn update(&mut self, now: Time) {
+        self.set_time(now);
+        let now = self.parts.now;
+        if now < self.deadline || self.is_closed() {
+            return;
+        }
+        self.standing.host(&mut self.parts);
+        let mut deadline = self.standing.follow(&mut self.parts).unwrap_or(Time::MAX);
+        if let Some(member) = self.standing.member_mut() {
+            deadline = member.update(&mut self.parts);
+        }
+        if now >= self.upkeep_at {
+            self.upkeep_at = now + UPKEEP_EVERY;
+            self.upkeep();
+        }
+        self.standing.vote(&mut self.parts);
+        if self.parts.exit.look_for_the_end(now, &mut self.parts.replica) {
+            self.backfill.try_again(now);
+        }
+        self.wind_down();
+        // A member's heartbeat brings it round often enough.
+        let idle = self.upkeep_at + UPKEEP_EVERY * u32::from(self.standing.member().is_some());
+        self.deadline = if self.is_closed() { Time::MAX } else { deadline.min(idle) };
+    }
+
+    fn upkeep(&mut self) {
+        let Self { parts, standing, backfill, .. } = self;
+        let quorum = parts.membership.count_quorum(parts.now);
+        if standing.member().is_some() && parts.exit.is_open() {
+            Participation::tell_quorum(quorum, &mut parts.replica);
+        }
+        standing.upkeep(parts);
+        let Parts { now, connections, membership, replica, controls, .. } = parts;
+        if let Some(roster) = membership.roster().filter(|_| replica.has_state()) {
+            backfill.upkeep(*now, roster.branch(), connections);
+        }
+        let needed =
+            standing.member().map_or(replica.agreed(), |it| it.feeds.needed(replica.agreed()));
+        replica.prune(needed);
+        let is_hosting = matches!(standing.role, Role::Lobby(_));
+        let has_source = standing.search.follower.source().is_some();
+        connections.dialling = match standing.member() {
+            _ if is_hosting || has_source && controls.count() == 0 && backfill.is_served() => {
+                Dialling::Nobody
+            }
+            Some(_) if membership.cut_off_since().is_none() => Dialling::Members,
+            _ => Dialling::Everyone,
         };
-        refusal.into_iter().for_each(|why| cx.fail_on(why));
-        Self {
-            cx,
-            terms: None,
-            lobby: None,
-            lobby_pings: Vec::new(),
-            timeline: None,
-            member: None,
-            follower: Follower::new(now),
-            backfill: Backfill::default(),
-            dropped_in: None,
-            old_news: News::default(),
-            failed_admissions: 0,
-            was_too_slow: false,
-            ending: None,
-            closes_at: None,
-            closed: false,
-            upkeep_at: now,
-            deadline: now,
+        connections.expects_states =
+            standing.member().is_none_or(|it| !it.votes() || it.lockstep.recovery.is_open());
+        connections.upkeep(is_hosting);
+        if std::mem::take(&mut connections.book.changed) {
+            membership.journal.touch();
+        }
+    }
+
+    /// Closes once it is on its way out and nobody needs it.
+    fn wind_down(&mut self) {
+        let Self { parts, standing, backfill, .. } = self;
+        let Some(since) = parts.exit.closing_since() else { return };
+        standing.host(parts);
+        if standing.wind_down(since, backfill.is_content(), parts)
+            || parts.exit.is_overdue(parts.now)
+        {
+            if let Some(member) = standing.member_mut() {
+                member.lockstep.send(parts.now, &parts.replica, &mut parts.connections);
+                member.lockstep.recovery.abandon(&mut parts.replica);
+            }
+            parts.connections.close_all();
+            parts.exit.close(&mut parts.controls, &mut parts.replica);
         }
     }
 
@@ -136,245 +237,256 @@ impl<G: Game> Peer<G> {
         self.deadline
     }
 
+    /// Whether something waits for the transport or the disk.
+    pub fn has_output(&self) -> bool {
+        self.parts.connections.has_transmit() || self.wants_store()
+    }
+
     /// The next thing for the transport to do.
     pub fn poll_transmit(&mut self) -> Option<Transmit<'_>> {
-        self.cx.board.poll_transmit()
+        self.parts.connections.poll_transmit()
     }
 
-    /// The next thing that the game should know.
-    pub fn poll_event(&mut self) -> Option<Event<G>> {
-        self.cx.events.pop()
+    fn wants_store(&self) -> bool {
+        self.parts.membership.journal.wants_write() && !self.parts.is_spectator()
     }
 
-    /// Queues a command of a local player. Each is played once, in order, one a tick.
-    pub fn send(&mut self, local: usize, command: G::Input) -> Result<(), InputError> {
-        self.cx.controls.send(local, command)
+    /// What a later process with this key must know. Once it is durable, call
+    /// [`stored`](Self::stored): votes wait for that.
+    pub fn poll_store(&mut self) -> Option<Vec<u8>> {
+        self.wants_store().then(|| {
+            self.parts.membership.journal.begin_write();
+            let (addresses, replay_epoch) = (self.addresses(), self.standing.replay_epoch);
+            Memory { addresses, replay_epoch, ..self.parts.membership.memory() }.encode()
+        })
     }
 
-    /// Sets the input of a local player for every tick without a command, until it is set again.
-    pub fn hold(&mut self, local: usize, input: G::Input) -> Result<(), InputError> {
-        self.cx.controls.hold(local, input)
+    /// What [`poll_store`](Self::poll_store) last gave is durable.
+    pub fn stored(&mut self, now: Time) {
+        self.set_time(now);
+        self.parts.membership.stored(&mut self.parts.connections);
+        self.deadline = self.deadline.min(self.parts.now);
     }
 
-    /// The commands of a local player that [`state`](Self::state) does not show yet, oldest first.
-    pub fn pending(&self, local: usize) -> impl Iterator<Item = &G::Input> {
-        self.cx.controls.pending(local, self.tick())
+    /// Queues a command of a local player. Each is played once, in order, or handed back.
+    pub fn send(&mut self, local: usize, command: &[u8]) -> Result<(), InputError> {
+        if self.is_closed() {
+            return Err(InputError::Closed);
+        }
+        self.parts.controls.send(local, command, None)
+    }
+
+    /// What a local player holds in every tick without a command.
+    pub fn latch(&mut self, local: usize) -> Result<&mut Latch, InputError> {
+        self.parts.controls.latch(local)
+    }
+
+    /// The commands of a local player that a state at tick `shown` does not show yet, oldest first.
+    pub fn pending(&self, local: usize, shown: Tick) -> impl Iterator<Item = &[u8]> {
+        self.parts.controls.pending(local, shown)
     }
 
     /// Asks to pause, which the game may refuse, or to go on, which anyone may.
     pub fn pause(&mut self, paused: bool) {
-        self.cx.controls.pause = Some(paused);
+        self.parts.controls.pause(paused);
     }
 
-    /// Changes the input delay during play. More than [`MAX_DELAY`] counts as that.
+    /// Changes the input delay during play. More than [`MAX_DELAY`](super::MAX_DELAY) counts as that.
     pub fn set_delay(&mut self, delay: Delay) {
-        self.cx.config.delay = delay;
-        self.member.iter_mut().for_each(|member| member.choose_delay(&self.cx));
+        self.parts.settings.delay = delay;
+        let rollback = self.parts.settings.rollback;
+        self.standing
+            .member_mut()
+            .into_iter()
+            .for_each(|it| it.lockstep.set_delay(delay, rollback));
     }
 
     /// Leaves, and tells the others, so that they need not wait.
     pub fn leave(&mut self) {
-        self.wind_down();
+        self.parts.exit.leave(self.parts.now);
         self.hurry();
     }
 
-    /// Removes the player in `seat` for the rest of the match. In the lobby only the host can,
-    /// and it can also take out a bot that it has added.
-    pub fn kick(&mut self, seat: Seat) {
-        let holder = self.cx.roster.members.iter().find(|member| member.seats.contains(seat));
-        match (&mut self.lobby, &mut self.member, holder.map(|holder| holder.address.key)) {
-            (Some(lobby), _, Some(key)) if key != self.cx.board.key => {
-                lobby.kick(key, &mut self.cx)
-            }
-            (Some(lobby), _, _) => lobby.remove_bot(seat, &mut self.cx),
-            (_, Some(member), _) => member.accuse(seat, LeaveReason::Kicked),
-            _ => {}
+    /// Whether this peer may kick: it opened the match, or has been in it longest while that
+    /// player is away.
+    pub fn is_host(&self) -> bool {
+        let host = self.parts.membership.roster().and_then(Roster::host);
+        match &self.standing.role {
+            Role::Lobby(_) => true,
+            Role::Observer => false,
+            Role::Member(_) => host.is_some_and(|host| host.key() == self.parts.connections.key),
         }
+    }
+
+    /// Removes the player in `seat` for the rest of the match. Older tickets then admit no new
+    /// player. Says whether this peer [may](Self::is_host), and there is such a player.
+    pub fn kick(&mut self, seat: Seat) -> bool {
         self.hurry();
+        let roster = self
+            .standing
+            .roster(&self.parts)
+            .filter(|_| self.is_host() && self.parts.exit.is_open());
+        let mut others = roster
+            .iter()
+            .flat_map(|it| &it.members)
+            .filter(|it| it.key() != self.parts.connections.key);
+        let Some((id, key)) =
+            others.find(|it| it.seats.contains(seat)).map(|it| (it.id(), it.key()))
+        else {
+            return false;
+        };
+        match &mut self.standing.role {
+            Role::Lobby(_) if self.parts.replica.has_state() => return false,
+            Role::Lobby(lobby) => {
+                let pass =
+                    self.parts.membership.draw_pass(Epoch(!(lobby.roster().banned.len() as u64)));
+                lobby.kick(key, pass, &mut self.parts.connections);
+                self.parts.take_pass(pass, lobby.roster().lock);
+            }
+            _ => self.parts.membership.detector.suspect(id, LeaveReason::Kicked),
+        }
+        true
+    }
+
+    /// The lobby, while it can still change.
+    fn lobby(&mut self) -> Option<(&mut Lobby, &mut Controls)> {
+        self.hurry();
+        let Role::Lobby(lobby) = &mut self.standing.role else { return None };
+        (!self.parts.replica.has_state()).then_some((lobby, &mut self.parts.controls))
     }
 
     /// Has the host start with those who are there. The empty seats stay open.
     pub fn start(&mut self) {
-        self.lobby.iter_mut().for_each(|lobby| lobby.start_with = 1);
-        self.hurry();
+        self.lobby().into_iter().for_each(|(lobby, _)| lobby.start_with = 1);
     }
 
-    /// Gives the lobby's last free seat to a bot on the host's machine, so that people sit together.
-    /// Returns whether there was one.
-    pub fn add_bot(&mut self, bot: Arc<dyn Bot<G>>) -> bool {
-        self.hurry();
-        self.lobby.as_mut().is_some_and(|lobby| lobby.add_bot(bot, &mut self.cx))
+    /// Gives the lobby's last free seat to one more local player. Says whether there was one.
+    pub(crate) fn add_bot(&mut self) -> bool {
+        self.lobby().is_some_and(|(lobby, controls)| lobby.add_bot(controls))
     }
 
-    /// Without a quorum, goes on from the present state as a match of its own.
-    /// The others keep their seats in it only if they start their programs again.
+    /// Takes an added player out of the lobby, and gives the place that it had among the local ones.
+    pub(crate) fn remove_bot(&mut self, seat: Seat) -> Option<usize> {
+        self.lobby().and_then(|(lobby, controls)| lobby.remove_bot(seat, controls))
+    }
+
+    /// Without a quorum, goes on from the present state as a fork: a match of its own.
     pub fn go_on_alone(&mut self) {
-        if let Some((member, timeline)) = self.member.as_mut().zip(self.timeline.as_mut()) {
-            member.go_on_alone(timeline, &mut self.cx);
-        }
+        self.standing.go_on_alone(&mut self.parts);
         self.hurry();
     }
 
-    /// Has the next update come at once, and look at everything.
-    pub(super) fn hurry(&mut self) {
-        (self.upkeep_at, self.deadline) = (self.cx.now, self.cx.now);
+    /// Leaves this match for the fork that [`Event::Forked`](crate::Event::Forked) has told of.
+    /// Says whether there is one.
+    pub fn join_fork(&mut self) -> bool {
+        self.hurry();
+        self.standing.join_fork(&mut self.parts)
+    }
+
+    /// What a ticket from this peer must hold now.
+    pub fn invitation(&self) -> Invitation {
+        Invitation { secret: self.secret, pass: self.parts.membership.pass }
     }
 
     /// What the peer is doing.
     pub fn phase(&self) -> Phase {
-        match &self.member {
-            _ if self.closed => Phase::Closed,
-            _ if self.closes_at.is_some() => Phase::Closing,
-            Some(member) if member.cut_off_since.is_some() => Phase::NoQuorum,
-            Some(member) if member.tenure.votes() => Phase::Playing,
-            Some(_) => Phase::Joining,
-            None if self.timeline.is_none() && self.follower.fork.is_some() => Phase::Connecting,
-            None if self.timeline.is_none() && self.terms.is_some() => Phase::Lobby,
-            None if self.timeline.is_none() => Phase::Connecting,
-            None if !self.follower.accepted => Phase::Reconnecting,
-            None if self.cx.controls.count() == 0 => Phase::Spectating,
-            None => Phase::Joining,
-        }
+        self.standing.phase(&self.parts)
     }
 
     /// Whether nothing more will happen. The last transmits may still wait.
     pub fn is_closed(&self) -> bool {
-        self.closed
+        self.parts.exit.is_closed()
     }
 
     /// How the match ended, once all players agree on that.
     pub fn ending(&self) -> Option<&Ending> {
-        self.ending.as_ref()
+        self.parts.exit.ending()
     }
 
     /// Why the peer gave up, if it did.
     pub fn failure(&self) -> Option<&Failure> {
-        self.cx.failure.as_ref()
+        self.parts.exit.failure()
     }
 
-    /// The match's setup, once it is here.
-    pub fn setup(&self) -> Option<&Arc<G::Setup>> {
-        self.terms.as_ref().map(|terms| &terms.setup)
+    /// Whether a match may still keep a seat or a vote for this key.
+    pub fn may_have_seat(&self) -> bool {
+        let has_closed_lobby = self.standing.has_hosted && self.parts.membership.roster().is_none();
+        self.ending().is_none() && !has_closed_lobby && !self.parts.is_spectator()
     }
 
     /// How many seats the match has, once that is known.
     pub fn seat_count(&self) -> Option<u8> {
-        self.terms.as_ref().map(|terms| terms.start.seats)
+        self.parts.replica.opening().map(|opening| opening.start.seats)
     }
 
-    /// The match as played with everyone's real inputs.
-    pub fn confirmed(&self) -> Option<&Checkpoint<G>> {
-        self.timeline.as_ref().map(Timeline::at)
-    }
-
-    fn shown(&self) -> Option<(&G::State, Tick)> {
-        let predicted = self.member.as_ref().and_then(|member| member.predicted());
-        predicted.or(self.confirmed().map(|at| (&at.state, at.tick)))
-    }
-
-    /// The state to draw: the predicted one under rollback, or else the confirmed one.
-    pub fn state(&self) -> Option<&G::State> {
-        self.shown().map(|(state, _)| state)
-    }
-
-    /// The tick of [`state`](Self::state).
+    /// The last tick that the game has played with everyone's real inputs.
     pub fn tick(&self) -> Tick {
-        self.shown().map_or(Tick::ZERO, |(_, tick)| tick)
-    }
-
-    /// How far to draw from the state before [`state`](Self::state) towards it, from 0 to 1.
-    pub fn fraction(&self, now: Time) -> f32 {
-        let fraction =
-            match (&self.member, self.terms.as_ref().and_then(|terms| terms.ticks_per_second())) {
-                (_, None) => 1.0,
-                (Some(member), _) => member.position(now) - f64::from(self.tick().0),
-                (None, Some(rate)) => self.follower.fraction(now, rate),
-            };
-        fraction.clamp(0.0, 1.0) as f32
+        self.parts.replica.played()
     }
 
     /// The local players' seats, in order; none while it has none.
     pub fn seats(&self) -> Seats {
-        let own = self.cx.roster.by_key(self.cx.board.key);
-        own.filter(|own| own.incarnation == self.cx.board.me.incarnation)
-            .map_or(Seats::NONE, |own| own.seats)
+        let (key, incarnation) =
+            (self.parts.connections.key, self.parts.connections.me().incarnation);
+        let is_out = self.standing.member().is_none() && self.parts.membership.roster().is_some();
+        let own = self
+            .standing
+            .roster(&self.parts)
+            .filter(|_| !is_out)
+            .and_then(|roster| roster.by_key(key));
+        own.filter(|own| own.incarnation == incarnation).map_or(Seats::NONE, |own| own.seats)
     }
 
     /// Everyone who has or had a seat, lowest first.
     pub fn players(&self) -> Vec<Player> {
-        let Context { roster, board, .. } = &self.cx;
-        let peers = self.stats().peers;
-        let present = roster.members.iter().enumerate().map(|(index, member)| {
-            let measured =
-                peers.iter().find(|peer| peer.seats == member.seats).map(|peer| peer.round_trip);
-            let told = self.lobby_pings.get(index).copied().flatten();
-            Player {
-                seats: member.seats,
-                name: member.name.clone(),
-                local: member.address.key == board.key,
-                presence: if member.votes() { Presence::Present } else { Presence::Joining },
-                ping: measured.or(told).or_else(|| board.link_to(member.address.key)?.round_trip),
-            }
-        });
-        let absent = roster.absent.iter().filter(|absentee| roster.by_key(absentee.key).is_none());
-        let absent = absent.map(|absentee| Player {
-            seats: absentee.seats,
-            name: absentee.name.clone(),
-            local: absentee.key == board.key,
-            presence: Presence::Gone(absentee.reason),
-            ping: None,
-        });
-        let mut players: Vec<_> = present.chain(absent).collect();
-        players
-            .iter_mut()
-            .for_each(|player| player.name = super::switchboard::clean_name(&player.name));
-        players.sort_by_key(|player| player.seats.lowest());
-        players
+        let told = self.standing.search.lobby.as_ref().map_or(&[][..], |lobby| &lobby.pings);
+        let list =
+            |roster| stats::players(roster, &self.stats().peers, told, &self.parts.connections);
+        self.standing.roster(&self.parts).map(list).unwrap_or_default()
     }
 
     /// How the match and the links are doing.
     pub fn stats(&self) -> Stats {
-        let Some(timeline) = &self.timeline else { return Stats::default() };
-        let stats =
-            self.member.as_ref().map(|member| member.stats(timeline, &self.cx)).unwrap_or_default();
+        let Parts { now, settings, membership, replica, connections, .. } = &self.parts;
+        let member = self.standing.member();
+        let stats = member.map(|member| member.lockstep.stats(*now)).unwrap_or_default();
+        let cut_off_since = membership.cut_off_since().filter(|_| member.is_some());
+        let follower = &self.standing.search.follower;
         Stats {
-            tick: timeline.tick(),
-            agreed: timeline.agreed(),
+            tick: replica.played(),
+            agreed: replica.agreed(),
+            rollbacks: replica.rollbacks.0,
+            rolled_back_ticks: replica.rollbacks.1,
+            download: connections.download(),
+            gives_up_in: cut_off_since
+                .map(|since| (since + settings.patience).saturating_sub(*now)),
+            spectators: member.map_or(0, |member| member.feeds.len()),
             buffered: stats.buffered
-                + timeline.buffered()
-                + self.follower.buffered()
-                + self.cx.board.buffered(),
+                + replica.buffered()
+                + follower.buffered()
+                + connections.buffered(),
             ..stats
         }
     }
 
-    /// Where the other players are: what [`join`](Self::join) needs to find them after a restart.
+    /// Where the other players are.
     pub fn addresses(&self) -> Vec<Address> {
-        self.cx.board.addresses()
+        self.parts.connections.book.addresses()
     }
 
-    /// The replay, for the driver to finish once the peer has closed.
-    pub fn take_recorder(&mut self) -> Option<Recorder<G>> {
-        self.timeline.as_mut()?.recorder.take()
+    /// The epoch of the newest roster: it counts the changes of players.
+    pub fn epoch(&self) -> Option<u64> {
+        self.parts.membership.roster().map(|roster| roster.epoch.0)
     }
-}
 
-fn check<G: Game>(config: &Config<G>) -> Result<(), String> {
-    match *config {
-        Config { delay: Delay::Fixed(delay), .. } if delay > MAX_DELAY => {
-            Err(format!("the input delay is at most {MAX_DELAY} ticks, not {delay}"))
-        }
-        Config { rollback, .. } if rollback > MAX_PREDICTION => {
-            Err(format!("rollback predicts at most {MAX_PREDICTION} ticks, not {rollback}"))
-        }
-        Config { silence, patience, .. }
-            if silence < Duration::from_millis(200) || silence.max(patience).as_secs() > 86_400 =>
-        {
-            Err("silence must be at least 0.2 s, and it and patience at most a day".into())
-        }
-        _ if config.local.len() > usize::from(limits::PLAYERS) => {
-            Err(format!("a match has at most {} players", limits::PLAYERS))
-        }
-        _ => Ok(()),
+    /// The keys that vote on the next change of players, with their seats.
+    pub fn voters(&self) -> Vec<(Key, Seats)> {
+        let voters = self.parts.membership.roster().into_iter().flat_map(Roster::voters);
+        voters.map(|voter| (voter.key(), voter.seats)).collect()
+    }
+
+    /// The last few changes of players that this process has seen decided, oldest first.
+    pub fn decisions(&self) -> impl Iterator<Item = Decision> {
+        self.parts.membership.decisions().cloned()
     }
 }

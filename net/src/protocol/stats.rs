@@ -5,6 +5,8 @@ use std::time::Duration;
 use instep_sim::{Seats, Tick};
 
 use super::LeaveReason;
+use super::connections::{Connections, clean_name};
+use super::membership::Roster;
 
 /// A peer that has, had or is about to have seats.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +23,39 @@ pub struct Player {
     pub ping: Option<Duration>,
 }
 
+/// The players of `roster`. Their round trips are `measured` in play, and `told` in a lobby.
+pub(super) fn players(
+    roster: &Roster,
+    measured: &[PeerStats],
+    told: &[Option<Duration>],
+    connections: &Connections,
+) -> Vec<Player> {
+    let present = roster.members.iter().enumerate().map(|(index, member)| {
+        let measured =
+            measured.iter().find(|peer| peer.seats == member.seats).map(|peer| peer.round_trip);
+        let told = told.get(index).copied().flatten();
+        Player {
+            seats: member.seats,
+            name: clean_name(&member.name),
+            local: member.key() == connections.key,
+            presence: if member.votes() { Presence::Present } else { Presence::Joining },
+            ping: measured.or(told).or_else(|| connections.link_to(member.key())?.round_trip),
+        }
+    });
+    let absent =
+        roster.absent.iter().filter(|absentee| roster.by_key(absentee.address.key).is_none());
+    let absent = absent.map(|absentee| Player {
+        seats: absentee.seats,
+        name: clean_name(&absentee.name),
+        local: absentee.address.key == connections.key,
+        presence: Presence::Gone(absentee.reason),
+        ping: None,
+    });
+    let mut players: Vec<_> = present.chain(absent).collect();
+    players.sort_by_key(|player| player.seats.lowest());
+    players
+}
+
 /// Whether a player takes part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
@@ -34,6 +69,7 @@ pub enum Presence {
 
 /// How this peer is doing. Counts start at 0 each time it takes a seat.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Stats {
     /// The last tick confirmed.
     pub tick: Tick,
@@ -57,6 +93,10 @@ pub struct Stats {
     pub rolled_back_ticks: u64,
     /// Whom this peer is waiting for right now, and why.
     pub waiting_for: Option<(Seats, Trouble)>,
+    /// While a large setup or state arrives: the bytes that are here, and all of them.
+    pub download: Option<(u64, u64)>,
+    /// While a machine cannot keep up: its seats, and the share of full speed that all play at.
+    pub slowed_by: Option<(Seats, f64)>,
     /// Without a quorum: how much longer it tries to reach the others.
     pub gives_up_in: Option<Duration>,
     /// The other players.
@@ -69,6 +109,7 @@ pub struct Stats {
 
 /// How another player looks from here.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct PeerStats {
     /// Its seats.
     pub seats: Seats,
@@ -88,6 +129,20 @@ pub struct PeerStats {
     pub forwarded: bool,
     /// What is wrong with it, if anything.
     pub trouble: Option<Trouble>,
+}
+
+/// A change of players that has been decided.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Decision {
+    /// The epoch that it closed.
+    pub epoch: u64,
+    /// Who lost their seats, why, and the last tick with their input.
+    pub left: Vec<(Seats, LeaveReason, Tick)>,
+    /// No player was left with the newest inputs, and the match went on from this tick.
+    pub revived_at: Option<Tick>,
+    /// Who got seats, and the first tick with their input.
+    pub seated: Option<(Seats, Tick)>,
 }
 
 /// Why a player is behind.

@@ -1,6 +1,7 @@
 //! Why a session cannot begin or go on.
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use crate::protocol::Failure;
@@ -21,7 +22,7 @@ pub enum Error {
         /// The ticket's.
         ticket: String,
         /// This session's.
-        ours: &'static str,
+        ours: String,
     },
     /// The socket cannot be opened.
     #[error("cannot listen on {address:?}: {cause}")]
@@ -78,4 +79,12 @@ impl Error {
     pub(super) fn file(path: &Path) -> impl Fn(io::Error) -> Self {
         |cause| Self::File { path: path.into(), cause }
     }
+}
+
+/// Turns a panic into an error. What it leaves behind is only read, or saved as a replay.
+pub(super) fn guard<T>(work: impl FnOnce() -> T) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        Error::Panicked(text.or(panic.downcast_ref().copied()).unwrap_or("no message").into())
+    })
 }

@@ -1,93 +1,57 @@
-//! The private file by which a restarted process takes its seat back.
+//! The private files by which a restarted process takes its seat back.
 //!
-//! It is found by match and name, and locked while its process lives. So several processes with
-//! one name each have a file and a seat of their own.
+//! They are found by match and name, and the key's is locked while its process lives. So several
+//! processes with one name each have a key and a seat of their own.
 
 use std::cmp::Reverse;
-use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{Ipv4Addr, UdpSocket};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use instep_sim::Digest;
+use instep_sim::encoding;
+use serde::{Deserialize, Serialize};
 
-use crate::protocol::{Address, DialError, Key, Secret};
-use crate::ticket::{read_address, take, write_address};
+use crate::protocol::{Key, Secret};
 use crate::transport::PrivateKey;
 
-const MAGIC: [u8; 8] = *b"instepK1";
+const MAGIC: &[u8] = b"instepK2";
 const EXTENSION: &str = "key";
 /// Twice the longest match.
 const STALE: Duration = Duration::from_secs(48 * 3600);
-const MOST_BYTES: u64 = 1 << 20;
 
-/// What a process knows of its earlier lives in one match.
-pub(super) struct Memory {
-    pub key: PrivateKey,
+/// What a process leaves for the next one with its key.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Notes {
     pub incarnation: u64,
     /// The port it listened on, or 0.
     pub port: u16,
-    /// A hash of the path that it recorded to.
-    pub replay: Digest,
-    pub others: Vec<Address>,
+    /// The file that it recorded to.
+    pub replay: Option<std::ffi::OsString>,
+    /// The protocol's roster and votes.
+    #[serde(with = "serde_bytes")]
+    pub memory: Vec<u8>,
 }
 
-impl Memory {
-    pub fn fresh() -> Self {
-        let key = PrivateKey::generate();
-        Self { key, incarnation: 0, port: 0, replay: Digest::default(), others: Vec::new() }
-    }
-
-    /// Begins another life, also if the clock has been set back.
+impl Notes {
+    /// Begins another incarnation, also if the clock has been set back.
     pub fn reincarnate(&mut self) {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
         self.incarnation = now.max(self.incarnation.saturating_add(1));
     }
-
-    /// Whom to dial as `own`: the inviter, and everyone known from an earlier life.
-    pub fn whom_to_dial(&self, inviter: Address, own: Key) -> Result<Vec<Address>, DialError> {
-        let mut known = vec![inviter];
-        for other in &self.others {
-            match known.iter_mut().find(|it| it.key == other.key) {
-                Some(same) => {
-                    let new = other.routes.iter().filter(|route| !same.routes.contains(route));
-                    same.routes.extend(new.cloned().collect::<Vec<_>>());
-                }
-                None => known.push(other.clone()),
-            }
-        }
-        known.retain(|address| address.key != own);
-        if known.is_empty() { Err(DialError::NoAnswer) } else { Ok(known) }
-    }
-
-    /// The key comes first and never changes, so a write that is cut short cannot lose it.
-    fn encode(&self) -> Vec<u8> {
-        let (incarnation, port) = (self.incarnation.to_le_bytes(), self.port.to_le_bytes());
-        let mut bytes = [&MAGIC[..], &self.key.0, &incarnation, &port, &self.replay.0].concat();
-        self.others.iter().for_each(|address| write_address(address, &mut bytes));
-        bytes
-    }
-
-    fn decode(mut bytes: &[u8]) -> Option<Self> {
-        take(&mut bytes).filter(|magic| *magic == MAGIC)?;
-        Some(Self {
-            key: PrivateKey(take(&mut bytes)?),
-            incarnation: u64::from_le_bytes(take(&mut bytes)?),
-            port: u16::from_le_bytes(take(&mut bytes)?),
-            replay: Digest(take(&mut bytes)?),
-            others: std::iter::from_fn(|| read_address(&mut bytes)).collect(),
-        })
-    }
 }
 
-/// A key file that this process has locked.
+/// A key that this process has claimed. Its notes are in a file beside it, which is replaced whole.
 pub(super) struct KeyFile {
     pub path: PathBuf,
+    pub key: PrivateKey,
+    /// Holds the lock.
     file: File,
 }
 
 impl KeyFile {
-    /// Locks a file of `name` in the match of `secret` that no live process has, or makes one.
+    /// Claims a key of `name` in the match of `secret` that no live process has, or makes one.
     /// Of several it takes the last one used, and that of `inviter` only if there is no other:
     /// a guest that shares a name with its dead host is still the guest.
     pub fn claim(
@@ -95,7 +59,7 @@ impl KeyFile {
         secret: &Secret,
         name: &str,
         inviter: Option<Key>,
-    ) -> io::Result<(Self, Memory)> {
+    ) -> io::Result<Self> {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -109,15 +73,15 @@ impl KeyFile {
             let Ok(used) = entry.metadata().and_then(|about| about.modified()) else { continue };
             let is_stale = used.elapsed().is_ok_and(|age| age > STALE);
             let is_ours = entry.file_name().to_string_lossy().starts_with(&prefix);
-            if entry.path().extension().is_some_and(|it| it == EXTENSION)
-                && (is_stale || is_ours)
-                && let Ok(Some(mut file)) = Self::lock(entry.path(), false)
-            {
-                if is_stale {
-                    file.remove();
-                } else if let Some(memory) = file.load() {
-                    let is_inviter = Some(memory.key.public()) == inviter;
-                    free.push(((is_inviter, Reverse(used)), (file, memory)));
+            if entry.path().extension().is_some_and(|it| it == EXTENSION) && (is_stale || is_ours) {
+                match Self::open(entry.path()) {
+                    Ok(Some(file)) if !is_stale => {
+                        free.push(((Some(file.key.public()) == inviter, Reverse(used)), file))
+                    }
+                    Ok(None) => {}
+                    Ok(Some(_)) | Err(_) => {
+                        is_stale.then(|| remove(&entry.path())).unwrap_or_default()
+                    }
                 }
             }
         }
@@ -125,77 +89,129 @@ impl KeyFile {
             return Ok(found);
         }
         let mut slots = (0u32..).map(|slot| folder.join(format!("{prefix}{slot}.{EXTENSION}")));
-        let file = slots.find_map(|path| Self::lock(path, true).transpose());
-        Ok((file.expect("some slot is free")?, Memory::fresh()))
+        slots.find_map(|path| Self::create(path).transpose()).expect("some slot is free")
     }
 
-    /// `None` if another process has the file.
-    fn lock(path: PathBuf, create: bool) -> io::Result<Option<Self>> {
-        let mut options = File::options();
-        // On Windows the user's data folder is private already.
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = match options.read(true).write(true).create_new(create).open(&path) {
+    /// `None` if a live process has it.
+    fn open(path: PathBuf) -> io::Result<Option<Self>> {
+        let file = File::options().read(true).write(true).open(&path)?;
+        let is_taken = match file.try_lock() {
+            Ok(()) => false,
+            Err(TryLockError::WouldBlock) => true,
+            // In a folder without locks, the port tells whether its process lives.
+            Err(TryLockError::Error(_)) => is_bound(read_notes(&path).port),
+        };
+        if is_taken {
+            return Ok(None);
+        }
+        let mut bytes = Vec::new();
+        (&file).take(64).read_to_end(&mut bytes)?;
+        let key = bytes
+            .strip_prefix(MAGIC)
+            .and_then(|key| key.try_into().ok())
+            .ok_or(ErrorKind::InvalidData)?;
+        Ok(Some(Self { path, key: PrivateKey(key), file }))
+    }
+
+    /// `None` if the name is taken.
+    fn create(path: PathBuf) -> io::Result<Option<Self>> {
+        let mut file = match private().create_new(true).open(&path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
             file => file?,
         };
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Self { path, file })),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Ok(None);
         }
+        let key = PrivateKey::generate();
+        let _ = fs::remove_file(notes_of(&path));
+        file.write_all(&[MAGIC, &key.0].concat())?;
+        file.sync_all()?;
+        Ok(Some(Self { path, key, file }))
     }
 
-    fn load(&mut self) -> Option<Memory> {
-        let mut bytes = Vec::new();
-        (&self.file).take(MOST_BYTES).read_to_end(&mut bytes).ok()?;
-        Memory::decode(&bytes)
+    pub fn notes(&self) -> Notes {
+        read_notes(&self.path)
     }
 
-    /// Writes in place, because a new file would not have the lock.
-    pub fn save(&mut self, memory: &Memory) -> io::Result<()> {
-        let bytes = memory.encode();
-        self.file.rewind()?;
-        self.file.write_all(&bytes)?;
-        self.file.set_len(bytes.len() as u64)
+    /// Returns once `notes` would outlive a power cut.
+    pub fn save(&self, notes: &Notes) -> io::Result<()> {
+        let draft = self.path.with_extension("draft");
+        let mut file = private().create(true).truncate(true).open(&draft)?;
+        file.write_all(&encoding::encode(notes).map_err(io::Error::other)?)?;
+        file.sync_all()?;
+        fs::rename(draft, notes_of(&self.path))?;
+        // Not every system can sync a folder, or stamp a file.
+        let _ = self.path.parent().map(|folder| File::open(folder)?.sync_all());
+        let _ = self.file.set_modified(SystemTime::now());
+        Ok(())
     }
 
-    /// A file that cannot be removed now will be when it is stale.
     pub fn remove(self) {
-        let _ = fs::remove_file(&self.path);
+        remove(&self.path);
     }
+}
+
+/// A file that cannot be removed now will be when it is stale.
+fn remove(key: &Path) {
+    for path in [key, &notes_of(key), &key.with_extension("draft")] {
+        let _ = fs::remove_file(path);
+    }
+}
+
+fn notes_of(key: &Path) -> PathBuf {
+    key.with_extension("notes")
+}
+
+fn read_notes(key: &Path) -> Notes {
+    fs::read(notes_of(key)).ok().and_then(|bytes| encoding::decode(&bytes).ok()).unwrap_or_default()
+}
+
+fn is_bound(port: u16) -> bool {
+    UdpSocket::bind((Ipv4Addr::LOCALHOST, port))
+        .is_err_and(|error| error.kind() == ErrorKind::AddrInUse)
+}
+
+/// On Windows the user's data folder is private already.
+fn private() -> OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true);
+    options
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::protocol::Route;
 
     const SECRET: Secret = Secret([7; 16]);
 
     fn claim(folder: &Path, name: &str, inviter: Option<Key>) -> (KeyFile, Key) {
-        let (mut file, memory) = KeyFile::claim(folder, &SECRET, name, inviter).unwrap();
-        file.save(&memory).unwrap();
-        (file, memory.key.public())
+        let file = KeyFile::claim(folder, &SECRET, name, inviter).unwrap();
+        file.save(&Notes::default()).unwrap();
+        let key = file.key.public();
+        (file, key)
     }
 
     #[test]
-    fn a_restart_remembers_its_key_port_and_peers() {
+    fn a_restart_remembers_its_key_and_its_notes() {
         let folder = tempfile::tempdir().unwrap();
-        let (mut file, mut memory) = KeyFile::claim(folder.path(), &SECRET, "ann", None).unwrap();
-        let routes = vec![Route::Udp("[::1]:9".parse().unwrap()), Route::Other("home:9".into())];
-        memory.others = vec![Address { key: Key([1; 32]), routes }];
-        (memory.port, memory.incarnation) = (4000, u64::MAX - 1);
-        file.save(&memory).unwrap();
+        let (file, key) = claim(folder.path(), "ann", None);
+        let replay = Some("a.replay".into());
+        file.save(&Notes { incarnation: u64::MAX - 1, port: 4000, replay, memory: vec![1, 2] })
+            .unwrap();
         drop(file);
 
-        let (_, mut again) = KeyFile::claim(folder.path(), &SECRET, "ann", None).unwrap();
-        again.reincarnate();
-        assert_eq!((again.key.0, again.port, again.others), (memory.key.0, 4000, memory.others));
-        assert_eq!(again.incarnation, u64::MAX);
-        assert_ne!(claim(folder.path(), "bob", None).1, memory.key.public());
-        let (_, other) = KeyFile::claim(folder.path(), &Secret([8; 16]), "ann", None).unwrap();
-        assert_ne!(other.key.0, memory.key.0);
+        let again = KeyFile::claim(folder.path(), &SECRET, "ann", None).unwrap();
+        let mut notes = again.notes();
+        notes.reincarnate();
+        assert_eq!((again.key.public(), notes.port, notes.incarnation), (key, 4000, u64::MAX));
+        assert_eq!((notes.replay, notes.memory), (Some("a.replay".into()), vec![1, 2]));
+        assert_ne!(claim(folder.path(), "bob", None).1, key);
+        assert_ne!(
+            KeyFile::claim(folder.path(), &Secret([8; 16]), "ann", None).unwrap().key.public(),
+            key
+        );
     }
 
     #[test]
@@ -218,7 +234,7 @@ mod tests {
         for file in [&left, &held] {
             file.file.set_modified(SystemTime::now() - STALE * 2).unwrap();
         }
-        let KeyFile { path: left, file } = left;
+        let KeyFile { path: left, file, .. } = left;
         drop(file);
         claim(folder.path(), "new", None);
         assert!(!left.exists() && held.path.exists());
@@ -239,6 +255,8 @@ mod tests {
         use std::os::unix::fs::PermissionsExt;
         let folder = tempfile::tempdir().unwrap();
         let (file, _) = claim(&folder.path().join("keys"), "ann", None);
-        assert_eq!(file.file.metadata().unwrap().permissions().mode() & 0o077, 0);
+        for path in [&file.path, &notes_of(&file.path)] {
+            assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0);
+        }
     }
 }

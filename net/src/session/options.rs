@@ -6,14 +6,14 @@ use std::sync::Arc;
 use instep_sim::{Bot, Game};
 
 use super::{Network, Storage};
-use crate::protocol::Config;
+use crate::{Config, Raw, Types};
 
 /// One peer's choices. The default is one person who plays over QUIC on any free port, with the
 /// replay and any desync report kept in the user's data folder.
-pub struct Options<G: Game> {
+pub struct Options<T: Types> {
     /// The name, the local players, delay, rollback and timeouts. Where its `record` is `None`,
     /// the replay gets a fresh name in the `storage`.
-    pub config: Config<G>,
+    pub config: Config<T>,
     /// How the others are reached.
     pub network: Network,
     /// Where keys, replays and reports are kept.
@@ -22,13 +22,20 @@ pub struct Options<G: Game> {
     pub report_dir: Option<PathBuf>,
 }
 
-impl<G: Game> Options<G> {
+impl<T: Types> Options<T> {
     /// Sets the name that the others see, and under which a seat is taken back.
     pub fn named(mut self, name: impl Into<String>) -> Self {
         self.config.name = name.into();
         self
     }
 
+    pub(super) fn into_raw(self) -> Options<Raw> {
+        let Self { config, network, storage, report_dir } = self;
+        Options { config: config.into_raw(), network, storage, report_dir }
+    }
+}
+
+impl<G: Game> Options<G> {
     /// Lets `bot` play instead of a person.
     pub fn played_by(mut self, bot: impl Bot<G>) -> Self {
         self.config.local = vec![Some(Arc::new(bot))];
@@ -36,7 +43,7 @@ impl<G: Game> Options<G> {
     }
 }
 
-impl<G: Game> Default for Options<G> {
+impl<T: Types> Default for Options<T> {
     fn default() -> Self {
         Self {
             config: Config::default(),

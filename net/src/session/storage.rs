@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use instep_replay::{Destination, EXTENSION};
-use instep_sim::Digest;
 
 use super::Error;
+use crate::playing::name_beside;
 use crate::ticket::label;
 use crate::transport::random;
 
@@ -60,21 +60,26 @@ impl Storage {
     }
 }
 
-/// Makes way for a replay at `to`, and gives the hash of its path. If that is the hash of an
-/// `earlier` life's path, its replay is moved aside: the same command must work after a crash.
-pub(super) fn prepare(to: Option<&Destination>, earlier: Digest) -> Result<Digest, Error> {
-    let Some(Destination::File { path, overwrite }) = to else { return Ok(Digest::default()) };
-    let absolute = std::path::absolute(path).map_err(Error::file(path))?;
-    let hash = Digest::of(absolute.as_os_str().as_encoded_bytes());
+/// Makes way for a replay at `to`. If that is the path of an `earlier` process's replay, that one is
+/// moved aside: the same command must work after a crash. Gives where the earlier one is now.
+pub(super) fn prepare(
+    to: Option<&Destination>,
+    earlier: Option<PathBuf>,
+) -> Result<Option<PathBuf>, Error> {
+    let Some(Destination::File { path, overwrite }) = to else { return Ok(earlier) };
     if is_being_recorded(path) {
         return Err(Error::file(path)(io::Error::other("another replay is being recorded to it")));
     }
-    if hash == earlier && !overwrite && path.is_file() {
-        let mut names = (1u32..).map(|n| path.with_extension(format!("{n}.{EXTENSION}")));
-        let aside = names.find(|name| fs::symlink_metadata(name).is_err());
-        fs::rename(path, aside.expect("some name is free")).map_err(Error::file(path))?;
-    }
-    check_writable(path, *overwrite).map(|()| hash)
+    let is_in_the_way = earlier == path_of(to) && !overwrite && path.is_file();
+    let aside = is_in_the_way.then(|| name_beside(path));
+    aside.iter().try_for_each(|aside| fs::rename(path, aside)).map_err(Error::file(path))?;
+    check_writable(path, *overwrite).map(|()| aside.or(earlier))
+}
+
+/// The whole path of the file that a replay goes to.
+pub(super) fn path_of(to: Option<&Destination>) -> Option<PathBuf> {
+    let Some(Destination::File { path, .. }) = to else { return None };
+    std::path::absolute(path).ok()
 }
 
 /// A recorder locks its file.

@@ -1,19 +1,18 @@
 //! The loop that feeds a peer from a transport and a clock.
 
-use std::cell::RefCell;
 use std::future::poll_fn;
+use std::ops::{Deref, DerefMut};
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use instep_sim::Game;
-use parking_lot::ReentrantMutex;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
 use super::{LinkEvent, Transport};
-use crate::Peer;
+use crate::protocol::Peer;
 
 /// How much is taken from the transport between two updates, so that a flood cannot stop ticks.
 const BATCH: usize = 128;
@@ -50,74 +49,81 @@ impl Clock {
 }
 
 /// A peer that [`drive`] runs while others look at it and steer it. Clones share the peer.
-pub struct SharedPeer<G: Game>(Arc<Shared<G>>);
+#[derive(Clone)]
+pub struct SharedPeer(Arc<Shared>);
 
-struct Shared<G: Game> {
-    /// Fair, so that a peer at full speed cannot starve the game loop; reentrant, so that one
-    /// read inside another cannot hang.
-    peer: ReentrantMutex<RefCell<Peer<G>>>,
-    clock: Clock,
+struct Shared {
+    peer: Mutex<Peer>,
     steered: Notify,
 }
 
-impl<G: Game> SharedPeer<G> {
-    /// Shares `peer`, which was made at a time of `clock`.
-    pub fn new(peer: Peer<G>, clock: Clock) -> Self {
-        let peer = ReentrantMutex::new(RefCell::new(peer));
-        Self(Arc::new(Shared { peer, clock, steered: Notify::new() }))
+impl SharedPeer {
+    pub(crate) fn new(peer: Peer) -> Self {
+        Self(Arc::new(Shared { peer: Mutex::new(peer), steered: Notify::new() }))
     }
 
-    /// Lends the peer, with its time. The peer stands still meanwhile.
-    pub fn read<T>(&self, look: impl FnOnce(&Peer<G>, Duration) -> T) -> T {
-        look(&self.0.peer.lock().borrow(), self.0.clock.now())
-    }
-
-    /// Lends the peer to be changed, and has it updated afterwards.
-    ///
-    /// # Panics
-    /// If this thread has borrowed the peer already.
-    pub fn steer<T>(&self, change: impl FnOnce(&mut Peer<G>, Duration) -> T) -> T {
-        let result = self.lock(change);
-        self.0.steered.notify_one();
-        result
-    }
-
-    fn lock<T>(&self, change: impl FnOnce(&mut Peer<G>, Duration) -> T) -> T {
-        change(&mut self.0.peer.lock().borrow_mut(), self.0.clock.now())
+    /// Lends the peer, which stands still meanwhile. A second call on the same thread would hang.
+    pub fn lock(&self) -> PeerGuard<'_> {
+        let peer = self.0.peer.lock();
+        PeerGuard { deadline: peer.deadline(), peer, steered: &self.0.steered }
     }
 }
 
-impl<G: Game> Clone for SharedPeer<G> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
+/// A peer that is lent. If it has been given something to do, its driver wakes afterwards.
+pub struct PeerGuard<'a> {
+    peer: MutexGuard<'a, Peer>,
+    deadline: Duration,
+    steered: &'a Notify,
+}
+
+impl Deref for PeerGuard<'_> {
+    type Target = Peer;
+
+    fn deref(&self) -> &Peer {
+        &self.peer
+    }
+}
+
+impl DerefMut for PeerGuard<'_> {
+    fn deref_mut(&mut self) -> &mut Peer {
+        &mut self.peer
+    }
+}
+
+impl Drop for PeerGuard<'_> {
+    fn drop(&mut self) {
+        if self.peer.deadline() < self.deadline || self.peer.has_output() {
+            self.steered.notify_one();
+        }
     }
 }
 
 /// Runs a peer over `transport` until the peer is closed, then closes the transport.
 ///
-/// `after_update` is the place to drain the peer's events. Given the same arrivals at the same
-/// times, two runs are the same.
-pub async fn drive<G: Game>(
-    shared: SharedPeer<G>,
+/// `after_update` is the place to store the peer's memory, and to wake the side that plays.
+/// Given the same arrivals at the same times, two runs are the same.
+pub async fn drive(
+    shared: SharedPeer,
+    clock: Clock,
     transport: &mut (impl Transport + ?Sized),
-    mut after_update: impl FnMut(&mut Peer<G>),
+    mut after_update: impl FnMut(&mut Peer),
 ) {
-    let clock = shared.0.clock;
     let mut alarm = pin!(sleep_until(Instant::now()));
     let mut arrived = None;
     loop {
-        let wake_at = shared.lock(|peer, now| {
+        let wake_at = {
+            let (mut peer, now) = (shared.0.peer.lock(), clock.now());
             let waiting = std::iter::from_fn(|| ready_event(transport));
             for event in arrived.take().into_iter().chain(waiting).take(BATCH) {
-                deliver(peer, now, event);
+                peer.handle(now, event);
             }
             peer.update(now);
             while let Some(transmit) = peer.poll_transmit() {
                 transport.transmit(transmit);
             }
-            after_update(peer);
+            after_update(&mut peer);
             (!peer.is_closed()).then(|| peer.deadline().min(now + LONGEST_SLEEP))
-        });
+        };
         let Some(wake_at) = wake_at else { break };
         if wake_at <= clock.now() {
             // A timer would cost a millisecond, but the transport's tasks need their turn.
@@ -142,18 +148,5 @@ fn ready_event(transport: &mut (impl Transport + ?Sized)) -> Option<LinkEvent> {
     match transport.poll_event(&mut Context::from_waker(Waker::noop())) {
         Poll::Ready(event) => Some(event),
         Poll::Pending => None,
-    }
-}
-
-fn deliver<G: Game>(peer: &mut Peer<G>, now: Duration, event: LinkEvent) {
-    match event {
-        LinkEvent::Up { link, key, dialled, seen_at } => {
-            peer.link_up(now, link, key, dialled, seen_at);
-        }
-        LinkEvent::DialFailed(key, error) => peer.dial_failed(now, key, error),
-        LinkEvent::Datagram(link, bytes) => peer.datagram(now, link, &bytes),
-        LinkEvent::Stream(link, lane, bytes) => peer.stream_data(now, link, lane, &bytes),
-        LinkEvent::Moved(..) => {}
-        LinkEvent::Down(link) => peer.link_down(now, link),
     }
 }

@@ -14,11 +14,11 @@ pub(crate) mod tuning;
 use std::task::{Context, Poll};
 
 pub use bytes::Bytes;
-pub use driver::{Clock, SharedPeer, drive};
+pub use driver::{Clock, PeerGuard, SharedPeer, drive};
 pub use key::PrivateKey;
 pub(crate) use key::random;
 
-pub use crate::protocol::{Address, DialError, Key, Lane, LinkId, Route, Transmit};
+pub use crate::protocol::{Address, DialError, Key, Lane, LinkEvent, LinkId, Route, Transmit};
 
 /// Opens links to other peers and moves bytes over them. No method may block.
 ///
@@ -42,29 +42,4 @@ pub trait Transport: Send + 'static {
     fn poll_close(&mut self, _cx: &mut Context<'_>) -> Poll<()> {
         Poll::Ready(())
     }
-}
-
-/// What a [`Transport`] reports.
-pub enum LinkEvent {
-    /// A link is open. This comes before any of its data.
-    Up {
-        /// Its name, which the transport never uses again.
-        link: LinkId,
-        /// The key that the other end proved to be its own.
-        key: Key,
-        /// Whether this answers a [`Transmit::Dial`].
-        dialled: bool,
-        /// Where the other end was seen, if a third peer might reach it there.
-        seen_at: Option<Route>,
-    },
-    /// A [`Transmit::Dial`] came to nothing.
-    DialFailed(Key, DialError),
-    /// One whole datagram.
-    Datagram(LinkId, Bytes),
-    /// The next bytes of a lane, cut anywhere.
-    Stream(LinkId, Lane, Bytes),
-    /// The other end is now seen at another address, as after its router changed its port.
-    Moved(LinkId, Route),
-    /// A link died, or the other end closed it.
-    Down(LinkId),
 }

@@ -10,5 +10,4 @@ mod leaving;
 mod mutation;
 mod playing;
 mod returning;
-mod soak;
 mod support;

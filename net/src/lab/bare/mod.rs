@@ -5,13 +5,14 @@ mod stream;
 
 use std::time::Duration;
 
-use instep_sim::{Digest, Game, Tick};
+use instep_sim::Digest;
 
 use self::links::{Due, Links, Notice, Packet};
-use super::carrier::{Carrier, Log, Machine, Spins, busy_for};
+use super::carrier::{Carrier, Spins};
+use super::machine::{Log, Machine};
 use super::{Network, Node};
-use crate::Peer;
-use crate::protocol::{Key, Lane, LinkId, MAX_DATAGRAM_BYTES, Route, Time, Transmit};
+use crate::protocol::{Key, Lane, LinkId, MAX_DATAGRAM_BYTES, Peer, Route, Time, Transmit};
+use crate::transport::{LinkEvent, SharedPeer};
 
 /// What a socket holds for a process that does not read.
 const SOCKET_PACKETS: usize = 256;
@@ -41,20 +42,16 @@ pub enum Fate {
 
 type Tap = Box<dyn FnMut(&mut Outgoing) -> Fate>;
 
-pub(super) struct Bare<G: Game> {
+pub(super) struct Bare {
     links: Links,
-    machines: Vec<Machine>,
-    processes: Vec<Option<Process<G>>>,
+    endpoints: Vec<Option<(SharedPeer, Endpoint)>>,
 }
 
-struct Process<G: Game> {
-    peer: Peer<G>,
+/// The network side of a process.
+struct Endpoint {
     clock: Clock,
-    events: Log<G>,
-    /// What fell due while it was frozen or busy.
+    /// What fell due while it was frozen.
     inbox: Vec<Due>,
-    busy_until: Duration,
-    played: Tick,
     /// Its earliest entry in the agenda.
     alarm: Duration,
     spins: Spins,
@@ -84,18 +81,17 @@ fn scale(time: Duration, factor: f64, spare_nanos: u64) -> Duration {
     Duration::from_nanos((time.as_nanos() as u64 as f64 * factor) as u64 + spare_nanos)
 }
 
-impl<G: Game> Bare<G> {
+impl Bare {
     pub fn new(seeds: &[Digest]) -> Self {
         Self {
             links: Links::new(seeds.iter().map(|seed| Key(seed.0)).collect()),
-            machines: vec![Machine::default(); seeds.len()],
-            processes: seeds.iter().map(|_| None).collect(),
+            endpoints: seeds.iter().map(|_| None).collect(),
         }
     }
 
     pub fn tap(&mut self, node: Node, tap: Tap) {
-        if let Some(process) = &mut self.processes[node.0] {
-            process.tap = Some(tap);
+        if let Some((_, endpoint)) = &mut self.endpoints[node.0] {
+            endpoint.tap = Some(tap);
         }
     }
 
@@ -104,64 +100,77 @@ impl<G: Game> Bare<G> {
         link.map(|link| put(&mut self.links, net, link, outgoing)).is_some()
     }
 
-    fn step(&mut self, net: &mut Network, node: Node, due: Due) -> Result<(), String> {
-        let (now, links, machine) = (net.now(), &mut self.links, &self.machines[node.0]);
-        let Some(process) = &mut self.processes[node.0] else { return Ok(()) };
+    fn step(
+        &mut self,
+        net: &mut Network,
+        machine: &mut Machine,
+        log: &mut Log,
+        node: Node,
+        due: Due,
+    ) -> Result<Fate, String> {
+        let (now, links) = (net.now(), &mut self.links);
+        let Some((shared, endpoint)) = &mut self.endpoints[node.0] else { return Ok(Fate::Send) };
         let woken = matches!(due, Due::Wake);
-        if woken && process.alarm != now {
-            return Ok(());
+        if woken && endpoint.alarm != now {
+            return Ok(Fate::Send);
         } else if woken {
-            process.alarm = Duration::MAX;
+            endpoint.alarm = Duration::MAX;
         }
-        let ready_at = process.busy_until.max(machine.frozen_until);
-        if now < ready_at {
-            process.defer(due);
-            process.set_alarm(links, node, ready_at);
-            return Ok(());
+        if now < machine.frozen_until {
+            endpoint.defer(due);
+            endpoint.set_alarm(links, node, machine.frozen_until);
+            return Ok(Fate::Send);
         }
-        let time = process.clock.read(now);
-        let mut told = false;
+        let (time, mut peer, mut told) = (endpoint.clock.read(now), shared.lock(), false);
         let mut tell = |notice: Notice| {
             told = true;
-            notify(&mut process.peer, time, notice);
+            peer.handle(time, link_event(notice));
         };
-        process.inbox.drain(..).for_each(|due| links.handle(net, due, &mut tell));
+        endpoint.inbox.drain(..).for_each(|due| links.handle(net, due, &mut tell));
         links.handle(net, due, &mut tell);
-        if process.peer.is_closed() && !told && !woken {
-            return Ok(());
+        if !told && !woken {
+            return Ok(Fate::Send);
         }
         // An update that the peer has not asked for would hide a deadline that it forgot.
-        if told || process.peer.deadline() <= time {
-            process.update(now, time, machine.tick_cost);
+        if told || peer.deadline() <= time {
+            peer.update(time);
         }
-        if process.flush(links, net, node)? == Fate::Crash {
-            self.kill(node);
-            return Ok(());
+        machine.attend(&mut peer, now, time, log);
+        if machine.can_work(now) {
+            drop(peer);
+            machine.work(now, time, log)?;
+            peer = shared.lock();
+            machine.attend(&mut peer, now, time, log);
         }
-        if process.peer.is_closed() {
+        let fate = endpoint.flush(&mut peer, links, net, node)?;
+        let mut alarm = machine.alarm().unwrap_or(Duration::MAX);
+        if peer.is_closed() {
             links.close_all(net, node);
-            return Ok(());
+        } else {
+            alarm = alarm.min(endpoint.clock.when(peer.deadline().min(time + LONGEST_SLEEP)));
         }
-        let deadline = process.clock.when(process.peer.deadline().min(time + LONGEST_SLEEP));
-        process.set_alarm(links, node, deadline.max(now));
-        if woken { process.spins.count(time, &process.peer) } else { Ok(()) }
+        endpoint.set_alarm(links, node, alarm.max(now));
+        if woken {
+            endpoint.spins.count(time, &peer)?;
+        }
+        Ok(fate)
     }
 }
 
-fn notify<G: Game>(peer: &mut Peer<G>, now: Time, notice: Notice) {
+fn link_event(notice: Notice<'_>) -> LinkEvent<&[u8]> {
     match notice {
         Notice::Up { link, key, dialled, seen_at } => {
-            peer.link_up(now, link, key, dialled, Some(Route::Udp(seen_at)));
+            LinkEvent::Up { link, key, dialled, seen_at: Some(Route::Udp(seen_at)) }
         }
-        Notice::Moved(..) => {}
-        Notice::Down(link) => peer.link_down(now, link),
-        Notice::DialFailed(key, error) => peer.dial_failed(now, key, error),
-        Notice::Datagram(link, bytes) => peer.datagram(now, link, bytes),
-        Notice::Stream(link, lane, bytes) => peer.stream_data(now, link, lane, bytes),
+        Notice::Moved(link, to) => LinkEvent::Moved(link, Route::Udp(to)),
+        Notice::Down(link) => LinkEvent::Down(link),
+        Notice::DialFailed(key, error) => LinkEvent::DialFailed(key, error),
+        Notice::Datagram(link, bytes) => LinkEvent::Datagram(link, bytes),
+        Notice::Stream(link, lane, bytes) => LinkEvent::Stream(link, lane, bytes),
     }
 }
 
-impl<G: Game> Process<G> {
+impl Endpoint {
     fn defer(&mut self, due: Due) {
         let lost = match due {
             Due::Arrive(_, Packet::Datagram(_)) => self.inbox.len() >= SOCKET_PACKETS,
@@ -180,16 +189,14 @@ impl<G: Game> Process<G> {
         }
     }
 
-    fn update(&mut self, now: Duration, time: Time, tick_cost: Duration) {
-        self.peer.update(time);
-        while let Some(event) = self.peer.poll_event() {
-            self.events.push((now, event));
-        }
-        self.busy_until = now + busy_for(&self.peer, &mut self.played, tick_cost);
-    }
-
-    fn flush(&mut self, links: &mut Links, net: &mut Network, node: Node) -> Result<Fate, String> {
-        while let Some(transmit) = self.peer.poll_transmit() {
+    fn flush(
+        &mut self,
+        peer: &mut Peer,
+        links: &mut Links,
+        net: &mut Network,
+        node: Node,
+    ) -> Result<Fate, String> {
+        while let Some(transmit) = peer.poll_transmit() {
             let (link, lane, bytes) = match transmit {
                 Transmit::Datagram { bytes, .. } if bytes.len() > MAX_DATAGRAM_BYTES => {
                     return Err(format!("sent a datagram of {} bytes", bytes.len()));
@@ -227,55 +234,49 @@ fn put(links: &mut Links, net: &mut Network, link: LinkId, outgoing: Outgoing) {
     }
 }
 
-impl<G: Game> Carrier<G> for Bare<G> {
+impl Carrier for Bare {
     fn key(&self, node: Node) -> Key {
         self.links.keys[node.0]
     }
 
-    fn machine(&mut self, node: Node, change: &mut dyn FnMut(&mut Machine)) {
-        change(&mut self.machines[node.0]);
-    }
-
-    fn launch(&mut self, net: &Network, node: Node, peer: Peer<G>) {
-        let process = self.processes[node.0].insert(Process {
-            peer,
-            clock: Clock { started: net.now(), rate: self.machines[node.0].clock_rate },
-            events: Vec::new(),
+    fn launch(&mut self, net: &Network, node: Node, peer: SharedPeer, clock_rate: f64) {
+        let endpoint = Endpoint {
+            clock: Clock { started: net.now(), rate: clock_rate },
             inbox: Vec::new(),
-            busy_until: Duration::ZERO,
-            played: Tick::ZERO,
             alarm: Duration::MAX,
             spins: Spins::default(),
             tap: None,
-        });
+        };
+        self.endpoints[node.0] = Some((peer, endpoint));
         self.links.listening[node.0] = true;
-        process.set_alarm(&mut self.links, node, net.now());
+        self.wake(net, node);
     }
 
     fn kill(&mut self, node: Node) {
-        self.processes[node.0] = None;
+        self.endpoints[node.0] = None;
         self.links.kill(node);
     }
 
-    fn read(&self, node: Node, look: &mut dyn FnMut(&Peer<G>)) {
-        self.processes[node.0].iter().for_each(|process| look(&process.peer));
-    }
-
-    fn steer(&mut self, net: &Network, node: Node, change: &mut dyn FnMut(&mut Peer<G>)) {
-        if let Some(process) = &mut self.processes[node.0] {
-            change(&mut process.peer);
-            process.set_alarm(&mut self.links, node, net.now());
+    fn wake(&mut self, net: &Network, node: Node) {
+        if let Some((_, endpoint)) = &mut self.endpoints[node.0] {
+            endpoint.set_alarm(&mut self.links, node, net.now());
         }
     }
 
-    fn take_events(&mut self, node: Node, log: &mut Log<G>) {
-        self.processes[node.0].iter_mut().for_each(|process| log.append(&mut process.events));
-    }
-
-    fn run_until(&mut self, net: &mut Network, until: Duration) -> Result<(), String> {
+    fn run_until(
+        &mut self,
+        net: &mut Network,
+        machines: &mut [Machine],
+        log: &mut Log,
+        until: Duration,
+    ) -> Result<(), String> {
         while let Some((at, (node, due))) = self.links.agenda.take_due(until) {
             net.advance(at);
-            self.step(net, node, due).map_err(|why| format!("{node} {why}"))?;
+            let fate = self.step(net, &mut machines[node.0], log, node, due);
+            if fate.map_err(|why| format!("{node} {why}"))? == Fate::Crash {
+                self.kill(node);
+                machines[node.0].kill(at);
+            }
         }
         net.advance(until);
         Ok(())

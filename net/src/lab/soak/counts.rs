@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
+use crate::lab::Absence;
+
 macro_rules! counts {
     ($($(#[doc = $doc:literal])+ $variant:ident $name:literal,)+) => {
         /// Something that a soak counts: first the matches, then the faults, then their effects.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[non_exhaustive]
         pub enum Count {
             $($(#[doc = $doc])+ $variant,)+
         }
@@ -27,21 +30,51 @@ counts! {
     Finished "matches_finished",
     /// Matches that lost their quorum for good.
     QuorumDestroyed "matches_without_quorum",
+    /// Matches whose running quorum had no address at which to find each other.
+    Scattered "matches_without_addresses",
+    /// Processes that reached the end.
+    Finishers "finishers",
+    /// Processes whose match ended before they could be back.
+    AbsentEnded "absent_as_the_match_ended",
+    /// Processes that were kicked, and told so.
+    AbsentKicked "absent_as_kicked",
+    /// Processes whose ticket was from before a kick, and that were told so.
+    AbsentOldTicket "absent_with_an_old_ticket",
+    /// Processes in a match without a running quorum.
+    AbsentNoQuorum "absent_without_quorum",
+    /// Processes that had no address at which to find the match.
+    AbsentNoAddress "absent_without_address",
+    /// Matches of two players.
+    TwoPlayers "matches_of_2",
+    /// Matches at fewer than 10 ticks a second.
+    LowRate "matches_below_10_hz",
+    /// Matches at more than 100 ticks a second.
+    HighRate "matches_above_100_hz",
+    /// Matches in which a majority, or everybody, was killed at once.
+    MajorityKilled "matches_with_a_majority_killed",
     /// Matches of 9 to 16 players.
     Large "matches_of_9_to_16",
-    /// Ticks of the finished matches.
+    /// Ticks of the true histories.
     Ticks "ticks",
     /// Commands followed into the true history.
     Commands "commands",
+    /// Commands that were handed back.
+    HandedBack "commands_handed_back",
+    /// Presses of held controls that were played.
+    Presses "presses",
+    /// Game events that were predicted, and later confirmed or cancelled.
+    Predictions "predicted_events",
     /// Replays that verified.
     Replays "replays",
+    /// Those of them that lack ticks which their process could not get.
+    Gaps "replays_with_gaps",
     /// A process was killed.
     Crash "crashes",
     /// A process was started again under its old key.
     Restart "restarts",
     /// A player said goodbye.
     Quit "quits",
-    /// A player kicked another.
+    /// The host kicked a player.
     Kick "kicks",
     /// The nodes were cut into two sides.
     Split "splits",
@@ -51,6 +84,12 @@ counts! {
     CutPair "cut_pairs",
     /// A process stood still.
     Freeze "freezes",
+    /// A game stood still while its network side went on.
+    Hitch "hitches",
+    /// A disk took seconds for a write.
+    DiskStall "disk_stalls",
+    /// A node had a narrow uplink or downlink.
+    NarrowLine "narrow_lines",
     /// A clock ran up to 1% fast or slow.
     Drift "drifting_clocks",
     /// A machine could barely, or not at all, keep up.
@@ -67,8 +106,8 @@ counts! {
     Pause "pauses",
     /// A peer was set to corrupt its state.
     Desync "desync_drills",
-    /// A process that could not get in while faults lasted was started again.
-    Retry "retries",
+    /// A match went on from an agreed tick, since its quorum had lost its inputs.
+    Revival "revivals",
     /// A seat lost its player.
     Left "seats_left",
     /// A seat got a player back.
@@ -77,6 +116,23 @@ counts! {
     VoidBranch "void_branches",
     /// A survivor without a quorum went on alone.
     Alone "went_on_alone",
+}
+
+impl Count {
+    /// What counts a match that stands still for this reason.
+    pub(super) fn of_match(absence: Absence) -> Self {
+        if absence == Absence::NoAddress { Self::Scattered } else { Self::QuorumDestroyed }
+    }
+
+    pub(super) fn of_process(absence: Absence) -> Self {
+        match absence {
+            Absence::MatchEnded => Self::AbsentEnded,
+            Absence::Kicked => Self::AbsentKicked,
+            Absence::OldTicket => Self::AbsentOldTicket,
+            Absence::NoQuorum => Self::AbsentNoQuorum,
+            Absence::NoAddress => Self::AbsentNoAddress,
+        }
+    }
 }
 
 /// How often each [`Count`] came up.

@@ -1,32 +1,52 @@
-//! The donor's side.
+//! The source's side.
 
 use std::time::Duration;
 
-use instep_sim::{Game, Tick, limits};
+use instep_sim::simulation::RawCheckpoint;
+use instep_sim::{Tick, limits};
 
 use super::WINDOW;
-use crate::protocol::context::Context;
-use crate::protocol::roster::Roster;
-use crate::protocol::timeline::Timeline;
-use crate::protocol::wire::{Ask, Message, Serial};
-use crate::protocol::{LinkId, Refusal, Time};
+use crate::protocol::connections::Connections;
+use crate::protocol::membership::{Lock, Roster};
+use crate::protocol::replica::Replica;
+use crate::protocol::tasks::{Observer, Task};
+use crate::protocol::wire::{Ask, Message, Reply, Request};
+use crate::protocol::{DESYNCS, LinkId, Refusal, Secret, Time};
 
-const BATCH: u32 = 32;
+/// A spectator gets its frames in few, full messages.
+const SPECTATOR_PERIOD: Duration = Duration::from_millis(240);
 /// Frames kept for an observer that has fallen behind. Further back, it gets another snapshot.
 const KEPT: u32 = 4096;
 /// A joiner that is behind must gain on the match in one of two such spells.
 const PROBATION: Duration = Duration::from_secs(4);
+/// A source whose links were congested this recently takes no spectator.
+const CONGESTION: Duration = Duration::from_secs(3);
+/// Between two spectators that are sent elsewhere, so that the first can show its effect.
+const SHED_EVERY: Duration = Duration::from_millis(400);
+
+enum Stage {
+    /// Its snapshot waits until it has the opening, so that a link never holds both at once.
+    Opening,
+    WantsSnapshot,
+    Exporting,
+    Streaming,
+    /// Its state differs. This peer's own at the first bad tick, once that has been sent.
+    Comparing(Option<RawCheckpoint>),
+}
 
 struct Feed {
-    link: LinkId,
-    serial: Serial,
+    observer: Observer,
     /// None for a spectator.
     seats: u8,
-    /// Its snapshot waits until it has the terms, so that a link never holds both at once.
-    has_terms: bool,
-    sent: Tick,
+    pass: Option<Secret>,
+    stage: Stage,
+    /// The last frame sent, and the tick of the last hash.
+    sent: (Tick, Tick),
+    sent_at: Time,
     /// How far it has played; `None` until it has the snapshot.
     played: Option<Tick>,
+    /// The last hash that it has matched, and whether it has played any tick to get there.
+    checked: (Tick, bool),
     probation: Option<Probation>,
 }
 
@@ -41,167 +61,282 @@ struct Probation {
 }
 
 #[derive(Default)]
-pub struct Feeds(Vec<Feed>);
+pub struct Feeds {
+    feeds: Vec<Feed>,
+    congested_at: Option<Time>,
+    shed_at: Time,
+    /// How many observers' desyncs have been looked into.
+    desyncs: u8,
+}
 
 impl Feeds {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.feeds.len()
     }
 
-    pub fn ask<G: Game>(
-        &mut self,
-        link: LinkId,
-        ask: Ask,
-        roster: &Roster,
-        timeline: &Timeline<G>,
-        cx: &mut Context<G>,
-    ) {
-        self.end(link);
-        if let Some(refusal) = self.refusal(link, ask.seats, roster, timeline, cx) {
-            return cx.board.send::<G>(link, &Message::Refused(refusal));
-        }
-        if !ask.has_terms {
-            cx.board.send(link, &Message::Welcome(timeline.terms.clone()));
-        }
-        cx.board.send::<G>(link, &Message::Players(roster.clone()));
-        let Ask { serial, seats, has_terms, .. } = ask;
-        let mut feed = Feed {
-            link,
-            serial,
-            seats,
-            has_terms,
-            sent: Tick::ZERO,
-            played: None,
-            probation: None,
-        };
-        match ask.at.filter(|&(tick, chain)| timeline.chain_at(tick) == Some(chain)) {
-            _ if !has_terms => {}
-            Some((tick, _)) => (feed.sent, feed.played) = (tick, Some(tick)),
-            None => feed.send_snapshot(timeline, cx),
-        }
-        self.0.push(feed);
+    fn feed(&mut self, observer: Observer) -> Option<&mut Feed> {
+        self.feeds.iter_mut().find(|feed| feed.observer == observer)
     }
 
-    fn refusal<G: Game>(
-        &self,
-        link: LinkId,
-        seats: u8,
-        roster: &Roster,
-        timeline: &Timeline<G>,
-        cx: &Context<G>,
-    ) -> Option<Refusal> {
-        let key = cx.board.link(link)?.key;
-        let full = roster.seats_for(key, seats, timeline.terms.start.seats).is_none();
-        let spectators = self.0.iter().filter(|feed| feed.seats == 0).count();
-        let crowded = seats == 0 && spectators >= limits::SPECTATORS;
-        (roster.ban(key).map(Refusal::Banned))
-            .or(full.then_some(Refusal::Full))
-            .or(crowded.then_some(Refusal::Crowded))
+    pub fn serves(&self, link: LinkId) -> bool {
+        self.feeds.iter().any(|feed| feed.observer.0 == link)
     }
 
     pub fn end(&mut self, link: LinkId) {
-        self.0.retain(|feed| feed.link != link);
+        self.feeds.retain(|feed| feed.observer.0 != link);
     }
 
-    pub fn following<G: Game>(
+    /// Begins to serve `ask`, or says why not.
+    pub fn ask(
         &mut self,
+        now: Time,
         link: LinkId,
-        tick: Tick,
-        timeline: &Timeline<G>,
-        cx: &mut Context<G>,
+        ask: Ask,
+        roster: &Roster,
+        replica: &Replica,
+        connections: &mut Connections,
     ) {
-        for feed in self.0.iter_mut().filter(|feed| feed.link == link) {
-            if !std::mem::replace(&mut feed.has_terms, true) {
-                feed.send_snapshot(timeline, cx);
-            } else if tick <= feed.sent {
-                feed.played = Some(tick);
+        self.end(link);
+        let Some((key, opening)) = connections.link(link).map(|it| it.key).zip(replica.opening())
+        else {
+            return;
+        };
+        let spectators = self.feeds.iter().filter(|feed| feed.seats == 0).count();
+        let is_congested = self.congested_at.is_some_and(|at| now < at + CONGESTION);
+        if let Some(refusal) = roster.refusal(key, ask.pass, ask.seats) {
+            return connections.send(link, &Reply::Refused(refusal).into());
+        } else if ask.seats == 0 && (spectators >= limits::SPECTATORS || is_congested) {
+            return send_elsewhere(link, Some(Refusal::Crowded), connections);
+        }
+        connections.send(link, &Reply::Serving(ask.serial, roster.clone().into()).into());
+        let is_held = |&(tick, chain): &(Tick, _)| {
+            ask.branch == Some(roster.branch())
+                && (replica.floor()..=replica.agreed()).contains(&tick)
+                && replica.chain_at(tick) == Some(chain)
+        };
+        let from = ask.at.filter(is_held).map(|(tick, _)| tick);
+        let stage = match from {
+            _ if !ask.has_opening => Stage::Opening,
+            Some(_) => Stage::Streaming,
+            None => Stage::WantsSnapshot,
+        };
+        if !ask.has_opening {
+            connections.send(link, &Reply::Opening(opening.clone()).into());
+        }
+        let tick = from.unwrap_or(replica.agreed());
+        self.feeds.push(Feed {
+            observer: Observer(link, ask.serial),
+            seats: ask.seats,
+            pass: ask.pass,
+            stage,
+            sent: (tick, tick),
+            sent_at: Time::ZERO,
+            played: from,
+            checked: (tick, from.is_some()),
+            probation: None,
+        });
+    }
+
+    /// Takes any request but the first.
+    pub fn request(&mut self, link: LinkId, request: Request, replica: &mut Replica) {
+        let Some(feed) = self.feeds.iter_mut().find(|feed| feed.observer.0 == link) else { return };
+        let is_current = |serial| serial == feed.observer.1;
+        match (request, &mut feed.stage) {
+            (Request::Enough, _) => self.end(link),
+            (Request::Opened, stage @ Stage::Opening) => *stage = Stage::WantsSnapshot,
+            (Request::Progress(serial, played, checked), Stage::Streaming)
+                if is_current(serial) && checked <= played && played <= feed.sent.0 =>
+            {
+                feed.played = Some(played);
+                feed.checked = feed.checked.max((checked, checked > feed.checked.0));
             }
+            (Request::Diverged(serial, first, prefixes), stage @ Stage::Streaming)
+                if is_current(serial) =>
+            {
+                let mut theirs = (first.0..=replica.agreed().0).map(Tick).zip(prefixes);
+                let differs = |(tick, prefix): &(Tick, u32)| {
+                    replica.chain_at(*tick).is_some_and(|own| own.piece() != *prefix)
+                };
+                // An observer must not be able to keep this peer's game busy.
+                let tick = theirs.find(differs).filter(|_| self.desyncs < 4 * DESYNCS);
+                (*stage, self.desyncs) = (Stage::Comparing(None), self.desyncs.saturating_add(1));
+                replica.assign(Task::Export(
+                    feed.observer,
+                    Some(tick.map_or(Tick::MAX, |(tick, _)| tick)),
+                ));
+            }
+            (Request::State(serial, theirs), Stage::Comparing(own)) if is_current(serial) => {
+                if let Some(own) = own.take().filter(|own| own.at.tick == theirs.at.tick) {
+                    replica.assign(Task::ReportObserver(own, theirs));
+                }
+                self.end(link);
+            }
+            _ => {}
         }
     }
 
-    pub fn announce<G: Game>(&self, roster: &Roster, cx: &mut Context<G>) {
-        let message = Message::<G>::Players(roster.clone());
-        self.0.iter().for_each(|feed| cx.board.send(feed.link, &message));
+    /// The playing side has given the state that `observer` waits for.
+    pub fn exported(
+        &mut self,
+        observer: Observer,
+        state: Option<RawCheckpoint>,
+        connections: &mut Connections,
+    ) {
+        let Some(feed) = self.feed(observer) else { return };
+        let Observer(link, serial) = observer;
+        match (&mut feed.stage, state) {
+            (Stage::Exporting, Some(state)) => {
+                let tick = state.at.tick;
+                (feed.stage, feed.sent, feed.checked) =
+                    (Stage::Streaming, (tick, tick), (tick, false));
+                connections.send(link, &Reply::Snapshot(serial, state).into());
+            }
+            (Stage::Exporting, None) => feed.stage = Stage::WantsSnapshot,
+            (Stage::Comparing(own), state) => {
+                connections.invite_state(link, state.as_ref().map_or(0, |it| it.state.len()));
+                connections.send(link, &Reply::State(serial, state.clone()).into());
+                *own = state;
+            }
+            _ => {}
+        }
     }
 
-    /// Sends every observer to another donor.
-    pub fn dismiss<G: Game>(&mut self, cx: &mut Context<G>) {
-        self.0.drain(..).for_each(|feed| cx.board.send::<G>(feed.link, &Message::Busy(Vec::new())));
+    /// Sends `message` to every observer.
+    pub fn announce(&self, message: &Message, connections: &mut Connections) {
+        self.feeds.iter().for_each(|feed| connections.send(feed.observer.0, message));
     }
 
-    /// The oldest tick after which frames are still to be sent.
+    /// Gives the observers that were here before a kick the pass with which to change their source.
+    pub fn renew_passes(&mut self, pass: Secret, connections: &mut Connections) {
+        let to_watch = Lock::weaken(pass);
+        let has_none = |feed: &&mut Feed| {
+            feed.seats == 0 && ![Some(pass), Some(to_watch)].contains(&feed.pass)
+        };
+        for feed in self.feeds.iter_mut().filter(has_none) {
+            feed.pass = Some(to_watch);
+            connections.send(feed.observer.0, &Message::Pass(to_watch));
+        }
+    }
+
+    /// Sends every observer to another source.
+    pub fn dismiss(&mut self, connections: &mut Connections) {
+        self.feeds.drain(..).for_each(|feed| send_elsewhere(feed.observer.0, None, connections));
+    }
+
+    /// The oldest tick that an observer may still need the frames or the state after.
     pub fn needed(&self, agreed: Tick) -> Tick {
-        self.0.iter().map(|feed| feed.sent).min().unwrap_or(Tick::MAX).max(agreed - KEPT)
+        let served = self
+            .feeds
+            .iter()
+            .filter(|it| matches!(it.stage, Stage::Streaming | Stage::Comparing(_)));
+        served.map(|feed| feed.checked.0).fold(agreed, Tick::min).max(agreed - KEPT)
     }
 
-    /// The observers that want seats and have played through `tick`, with how many they want.
-    pub fn joiners_past(&self, tick: Tick) -> impl Iterator<Item = (LinkId, u8)> {
-        let ready = self.0.iter().filter(move |feed| feed.seats > 0 && feed.played >= Some(tick));
-        ready.map(|feed| (feed.link, feed.seats))
+    /// The observers that want seats, have played through `tick`, and have shown that they get the
+    /// same hashes from their snapshot on. Each comes with how many seats it wants, and its pass.
+    pub fn joiners_past(&self, tick: Tick) -> impl Iterator<Item = (LinkId, u8, Option<Secret>)> {
+        let streaming = self.feeds.iter().filter(|feed| matches!(feed.stage, Stage::Streaming));
+        let ready =
+            streaming.filter(move |it| it.seats > 0 && it.checked.1 && it.played >= Some(tick));
+        ready.map(|feed| (feed.observer.0, feed.seats, feed.pass))
     }
 
-    /// Sends the agreed frames: full batches, and with `flush` also what is left.
-    pub fn send_frames<G: Game>(
+    /// Sends the snapshots and the frames that are due. With `at_once`, spectators' are too.
+    pub fn send(
         &mut self,
-        flush: bool,
-        timeline: &Timeline<G>,
-        cx: &mut Context<G>,
+        now: Time,
+        at_once: bool,
+        replica: &mut Replica,
+        connections: &mut Connections,
     ) {
-        for feed in &mut self.0 {
-            while let Some(played) = feed.played {
-                let last = timeline.agreed().min(played + WINDOW).min(feed.sent + BATCH);
-                if last.since(feed.sent) < if flush { 1 } else { BATCH } {
-                    break;
+        for feed in &mut self.feeds {
+            if matches!(feed.stage, Stage::Streaming) && feed.sent.0 < replica.floor() {
+                (feed.stage, feed.played) = (Stage::WantsSnapshot, None);
+            }
+            match feed.stage {
+                Stage::WantsSnapshot if replica.can_export() => {
+                    feed.stage = Stage::Exporting;
+                    replica.assign(Task::Export(feed.observer, None));
                 }
-                let frame = |tick| timeline.frame_at(Tick(tick)).cloned();
-                match (feed.sent.next().0..=last.0)
-                    .map(frame)
-                    .collect::<Option<_>>()
-                    .zip(timeline.chain_at(last))
+                Stage::Streaming
+                    if at_once || feed.seats > 0 || now >= feed.sent_at + SPECTATOR_PERIOD =>
                 {
-                    Some((frames, chain)) => {
-                        cx.board.send::<G>(feed.link, &Message::Frames(feed.serial, frames, chain));
-                        feed.sent = last;
-                    }
-                    None => feed.send_snapshot(timeline, cx),
+                    feed.send_frames(now, replica, connections);
                 }
+                _ => {}
             }
         }
     }
 
-    /// Ends the feeds that lead nowhere.
-    /// A joiner more than `slack` ticks behind is on probation.
-    pub fn upkeep<G: Game>(
+    /// Ends the feeds that lead nowhere. A joiner more than `slack` ticks behind is on probation.
+    pub fn upkeep(
         &mut self,
+        now: Time,
         slack: u32,
         roster: &Roster,
-        timeline: &Timeline<G>,
-        cx: &mut Context<G>,
+        stable: Tick,
+        connections: &mut Connections,
     ) {
-        for mut feed in std::mem::take(&mut self.0) {
-            let Some(link) = cx.board.link(feed.link) else { continue };
+        self.feeds.retain_mut(|feed| {
+            let Some(link) = connections.link(feed.observer.0) else { return false };
+            let (id, key) = (link.id, link.key);
             // Ground lost in an outage says nothing of its machine.
-            feed.probation.take_if(|_| cx.now > link.heard_at + cx.config.silence / 2);
-            let too_slow = feed.seats > 0 && feed.fails_probation(cx.now, slack, timeline.agreed());
-            let refusal = self.refusal(feed.link, feed.seats, roster, timeline, cx);
-            match refusal.or(too_slow.then_some(Refusal::TooSlow)) {
-                Some(refusal) => cx.board.send::<G>(feed.link, &Message::Refused(refusal)),
-                None => self.0.push(feed),
+            feed.probation.take_if(|_| now > link.heard_at + Duration::from_secs(1));
+            let refusal = roster.refusal(key, feed.pass, feed.seats);
+            if let Some(refusal) = refusal.filter(|it| feed.seats > 0 || *it != Refusal::OldTicket)
+            {
+                connections.send(id, &Reply::Refused(refusal).into());
+            } else if feed.seats > 0 && feed.fails_probation(now, slack, stable) {
+                send_elsewhere(id, Some(Refusal::TooSlow), connections);
+            } else {
+                return true;
             }
+            false
+        });
+    }
+
+    /// The links to the other members were last congested then. While they are, spectators go.
+    pub fn shed(&mut self, now: Time, congested_at: Option<Time>, connections: &mut Connections) {
+        self.congested_at = congested_at;
+        if congested_at > Some(self.shed_at + SHED_EVERY)
+            && congested_at.is_some_and(|at| now < at + SHED_EVERY)
+            && let Some(newest) = self.feeds.iter().rposition(|feed| feed.seats == 0)
+        {
+            self.shed_at = now;
+            send_elsewhere(
+                self.feeds.remove(newest).observer.0,
+                Some(Refusal::Crowded),
+                connections,
+            );
         }
     }
 }
 
+/// Tells the observer on `link` to ask another player.
+pub fn send_elsewhere(link: LinkId, why: Option<Refusal>, connections: &mut Connections) {
+    connections.send(link, &Reply::Busy(why, connections.book.addresses()).into());
+}
+
 impl Feed {
-    fn send_snapshot<G: Game>(&mut self, timeline: &Timeline<G>, cx: &mut Context<G>) {
-        cx.board.send(self.link, &Message::Snapshot(self.serial, timeline.base().clone()));
-        (self.sent, self.played) = (timeline.base().tick, None);
+    fn send_frames(&mut self, now: Time, replica: &Replica, connections: &mut Connections) {
+        let Some((played, log)) = self.played.zip(replica.log()) else { return };
+        let last = replica.stable().min(played + WINDOW).max(self.sent.0);
+        let checked = replica.agreed().min(last);
+        let hash = replica.chain_at(checked).filter(|_| replica.is_settled());
+        let (checked, prefix) = hash.map_or((Tick::ZERO, 0), |chain| (checked, chain.piece()));
+        if last > self.sent.0 || checked > self.sent.1 {
+            let frames = log.excerpt(self.sent.0.next(), last);
+            connections.send(
+                self.observer.0,
+                &Reply::Frames(self.observer.1, frames, checked, prefix).into(),
+            );
+            (self.sent, self.sent_at) = ((last, checked.max(self.sent.1)), now);
+        }
     }
 
-    fn fails_probation(&mut self, now: Time, slack: u32, agreed: Tick) -> bool {
+    fn fails_probation(&mut self, now: Time, slack: u32, stable: Tick) -> bool {
         let Some(played) = self.played else { return false };
-        let behind = agreed.since(played);
-        let before = self.probation;
+        let (behind, before) = (stable.since(played), self.probation);
         if behind > slack && before.is_some_and(|before| now < before.since + PROBATION) {
             return false;
         }

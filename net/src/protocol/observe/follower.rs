@@ -3,204 +3,267 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use instep_sim::{Digest, Frame, Game, Seats, Tick};
+use instep_sim::Tick;
+use instep_sim::simulation::RawCheckpoint;
 
 use super::WINDOW;
-use crate::protocol::context::Context;
-use crate::protocol::timeline::Timeline;
-use crate::protocol::wire::{Ask, Malformed, Message, Serial};
-use crate::protocol::{DESYNCS, Event, Failure, LinkId, TICKS_PER_UPDATE, Time};
+use crate::protocol::connections::Connections;
+use crate::protocol::replica::Replica;
+use crate::protocol::tasks::{Move, Task};
+use crate::protocol::wire::{Ask, Batch, Malformed, Request, Serial};
+use crate::protocol::{LinkId, Refusal, Time};
 
-const ASK_AGAIN: Duration = Duration::from_millis(300);
-/// After a desync the same snapshot would lead to it again, so the donor gets time to take another.
+const ASK_AGAIN: Duration = Duration::from_millis(200);
+/// After a desync the same snapshot could lead to it again, so the source gets time to take another.
 const NEWER_SNAPSHOT: Duration = Duration::from_secs(1);
-/// How far a spectator stays behind its donor, to play smoothly what comes in batches.
-const CUSHION: Duration = Duration::from_millis(250);
+const REPORT_EVERY: Duration = Duration::from_millis(450);
+/// How far a spectator stays behind its source, to play smoothly what comes in batches.
+const CUSHION_SECONDS: f64 = 0.3;
 
-pub struct Follower<G: Game> {
-    donor: Option<LinkId>,
-    /// The donor has agreed to serve it.
-    pub accepted: bool,
-    /// Of its last request.
-    pub serial: Serial,
-    last_asked: Option<LinkId>,
-    ask_at: Time,
-    /// When a donor was last heard.
-    pub served_at: Time,
-    /// The fork that this peer has been in, which it must not leave.
-    pub fork: Option<u64>,
-    /// The frames to play, the last of each batch with the chain that it must lead to.
-    frames: VecDeque<(Frame<G::Input>, Option<Digest>)>,
-    /// When a spectator plays the next.
-    due_at: Time,
-    reported: Option<Tick>,
-    desyncs: u8,
-    /// Its state has differed from its donor's.
-    pub needs_snapshot: bool,
+/// The player that this peer has asked.
+struct Source {
+    link: LinkId,
+    asked_at: Time,
+    /// It serves the request.
+    serves: bool,
+    /// The state is the one that its frames follow from.
+    in_step: bool,
+    /// What it was last told of the progress, and when.
+    reported: Option<(Tick, Tick, Time)>,
+    /// The first tick at which the states were found to differ, and whether it has been looked into.
+    diverged: Option<(Tick, bool)>,
 }
 
-impl<G: Game> Follower<G> {
-    pub fn new(now: Time) -> Self {
-        Self {
-            donor: None,
-            accepted: false,
-            serial: Serial::default(),
-            last_asked: None,
-            ask_at: now,
-            served_at: now,
-            fork: None,
-            frames: VecDeque::new(),
-            due_at: now,
-            reported: None,
-            desyncs: 0,
-            needs_snapshot: false,
-        }
+#[derive(Default)]
+pub struct Follower {
+    source: Option<Source>,
+    serial: Serial,
+    last_asked: Option<LinkId>,
+    ask_at: Time,
+    /// The source's hashes at ticks that have yet to be played.
+    checks: VecDeque<(Tick, u32)>,
+    /// Its state has differed from the players'.
+    pub needs_snapshot: bool,
+    pub desyncs: u8,
+    /// When a source last served it.
+    pub served_at: Time,
+    /// Why a source last sent it elsewhere, and since when that has been so.
+    pub turned_away: Option<(Refusal, Time)>,
+    /// Where a spectator's picture is, in ticks, and when it was there.
+    position: (f64, Time),
+}
+
+impl Follower {
+    pub fn source(&self) -> Option<LinkId> {
+        self.source.as_ref().map(|source| source.link)
     }
 
-    pub fn donor(&self) -> Option<LinkId> {
-        self.donor
+    pub fn is_served(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| source.serves)
+    }
+
+    /// Whether an answer on `link` is to the request that stands.
+    pub fn is_current(&self, link: LinkId, serial: Serial) -> bool {
+        self.source() == Some(link) && serial == self.serial
     }
 
     pub fn buffered(&self) -> usize {
-        self.frames.len()
+        self.checks.len()
     }
 
-    /// Forgets the donor. The next player is asked in a moment.
-    pub fn give_up_donor(&mut self, now: Time) {
-        (self.donor, self.accepted, self.ask_at) = (None, false, now + ASK_AGAIN);
-        self.frames.clear();
-    }
-
-    /// Lets the donor go, now that the frames come from the members' inputs.
-    pub fn release(&mut self, cx: &mut Context<G>) {
-        if let Some(donor) = self.last_asked.take() {
-            cx.board.send::<G>(donor, &Message::Enough);
-            self.give_up_donor(cx.now);
+    /// Forgets the source and the frames from it that have not been checked.
+    pub fn give_up(&mut self, now: Time, replica: &mut Replica) {
+        let Some(source) = self.source.take() else { return };
+        self.ask_at = now + ASK_AGAIN;
+        self.checks.clear();
+        if let Some((tick, is_reported)) = source.diverged {
+            if !is_reported {
+                replica.assign(Task::Compare(self.serial, tick, None));
+            }
+            (self.needs_snapshot, self.desyncs) = (true, self.desyncs.saturating_add(1));
+            self.ask_at = now + NEWER_SNAPSHOT;
+            replica.make(Move::Rewind(replica.agreed()));
         }
     }
 
-    /// Looks for a donor in `fork` after having been a member.
-    pub fn start_again(&mut self, fork: u64, now: Time) {
-        *self = Self {
-            fork: Some(fork),
-            desyncs: self.desyncs,
-            needs_snapshot: self.needs_snapshot,
-            ask_at: self.ask_at.max(now),
-            serial: self.serial,
-            last_asked: self.last_asked,
-            ..Self::new(now)
-        };
+    /// Lets the source go, now that the frames come from the members' inputs.
+    pub fn release(&mut self, connections: &mut Connections) {
+        self.last_asked
+            .take()
+            .into_iter()
+            .for_each(|link| connections.send(link, &Request::Enough.into()));
+        (self.source, self.ask_at) = (None, Time::ZERO);
+        self.checks.clear();
     }
 
-    /// Keeps a donor, and tells it how far this peer has come.
-    pub fn upkeep(&mut self, has_terms: bool, timeline: Option<&Timeline<G>>, cx: &mut Context<G>) {
-        if let Some(donor) = self.donor {
-            match cx.board.link(donor).filter(|link| cx.now < link.heard_at + cx.config.silence) {
-                Some(_) if cx.now > self.ask_at + cx.config.silence => self.served_at = cx.now,
+    /// Keeps a source that is heard within `silence`. `ask` says what to ask a new one.
+    pub fn upkeep(
+        &mut self,
+        now: Time,
+        silence: Duration,
+        ask: Ask,
+        replica: &mut Replica,
+        connections: &mut Connections,
+    ) {
+        if let Some(source) = &self.source {
+            match connections.link(source.link).filter(|link| now < link.heard_at + silence) {
+                Some(_) if source.serves || now > source.asked_at + silence => self.served_at = now,
                 Some(_) => {}
-                None => self.give_up_donor(cx.now),
+                None => self.give_up(now, replica),
             }
-        } else if cx.now >= self.ask_at
-            && let Some(donor) = cx.board.next_player(self.last_asked)
+        } else if now >= self.ask_at
+            && replica.is_settled()
+            && let Some(link) = connections.next_player(self.last_asked)
         {
-            if let Some(before) = self.last_asked.filter(|&before| before != donor) {
-                cx.board.send::<G>(before, &Message::Enough);
+            if let Some(before) = self.last_asked.replace(link).filter(|&before| before != link) {
+                connections.send(before, &Request::Enough.into());
             }
-            (self.donor, self.last_asked, self.ask_at) = (Some(donor), Some(donor), cx.now);
-            let at = timeline
-                .filter(|_| !self.needs_snapshot)
-                .map(|line| (line.tick(), line.at().chain));
-            self.reported = at.map(|(tick, _)| tick);
             self.serial.0 = self.serial.0.wrapping_add(1);
-            let seats = cx.controls.count();
-            let ask = Ask { serial: self.serial, seats, has_terms, fork: self.fork, at };
-            cx.board.send::<G>(donor, &Message::Ask(ask));
-        }
-        if let Some(timeline) = timeline {
-            self.report(1, timeline, cx);
-        }
-    }
-
-    fn report(&mut self, progress: u32, timeline: &Timeline<G>, cx: &mut Context<G>) {
-        if let Some(donor) = self.donor.filter(|_| !self.needs_snapshot)
-            && self.reported.is_none_or(|reported| timeline.tick().since(reported) >= progress)
-        {
-            self.reported = Some(timeline.tick());
-            cx.board.send::<G>(donor, &Message::Following(timeline.tick()));
+            let agreed =
+                Some(replica.agreed()).filter(|_| replica.has_state() && !self.needs_snapshot);
+            let at = agreed.and_then(|tick| Some((tick, replica.chain_at(tick)?)));
+            let (serves, in_step) = (false, false);
+            self.source = Some(Source {
+                link,
+                asked_at: now,
+                serves,
+                in_step,
+                reported: None,
+                diverged: None,
+            });
+            connections.send(link, &Request::Ask(Ask { serial: self.serial, at, ..ask }).into());
         }
     }
 
-    pub fn took_snapshot(&mut self, timeline: &Timeline<G>, cx: &mut Context<G>) {
-        self.frames.clear();
-        (self.needs_snapshot, self.reported) = (false, None);
-        self.report(0, timeline, cx);
+    pub fn serve(&mut self, now: Time) {
+        self.source.iter_mut().for_each(|source| source.serves = true);
+        self.served_at = now;
+        self.turned_away.take_if(|(why, _)| *why == Refusal::Crowded);
     }
 
+    pub fn take_snapshot(&mut self, snapshot: RawCheckpoint, replica: &mut Replica) {
+        let Some(source) = self.source.as_mut().filter(|it| it.diverged.is_none()) else { return };
+        (source.in_step, source.reported, self.needs_snapshot) = (true, None, false);
+        self.checks.clear();
+        replica.make(Move::Load(snapshot));
+    }
+
+    /// Takes stable `frames` as far as the tick `last`, and the source's hash at one tick.
     pub fn take_frames(
         &mut self,
-        frames: Vec<Frame<G::Input>>,
-        chain: Digest,
-        timeline: &Timeline<G>,
+        frames: &Batch,
+        last: Tick,
+        check: (Tick, u32),
+        replica: &mut Replica,
     ) -> Result<(), Malformed> {
-        let last = frames.last().map(|frame| frame.tick);
-        let seats = usize::from(timeline.terms.start.seats);
-        let next = timeline.tick().next() + self.frames.len() as u32;
-        let fits = |(frame, index): (&Frame<G::Input>, u32)| {
-            frame.tick == next + index && frame.inputs.len() == seats
+        let (played, agreed) = (replica.played(), replica.agreed());
+        let Some((source, log)) = self.source.as_mut().zip(replica.log_mut()) else {
+            return Ok(());
         };
-        if self.frames.len() + frames.len() > 2 * WINDOW as usize
-            || !frames.iter().zip(0..).all(fits)
-        {
+        if frames.first > log.have().next() || frames.last() > played.max(log.have()) + WINDOW {
             return Err(Malformed);
         }
-        for frame in frames {
-            let chain = (Some(frame.tick) == last).then_some(chain);
-            self.frames.push_back((frame, chain));
+        source.in_step = true;
+        if log.have() < last {
+            log.take(&frames.borrowed())?;
+            log.truncate(last);
+        }
+        replica.stabilise(frames.last().min(last));
+        if check.0 > self.checks.back().map_or(agreed, |(tick, _)| *tick)
+            && check.0 <= frames.last()
+        {
+            self.checks.push_back(check);
         }
         Ok(())
     }
 
-    /// Plays the frames that are due, and returns when the next is.
-    pub fn play(&mut self, timeline: &mut Timeline<G>, cx: &mut Context<G>) -> Option<Time> {
-        let rate = timeline.terms.ticks_per_second().filter(|_| cx.controls.count() == 0);
-        let interval = rate.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(rate.recip()));
-        for _ in 0..TICKS_PER_UPDATE {
-            let hurry = interval.saturating_mul(self.frames.len() as u32) > CUSHION + interval;
-            if !hurry && cx.now < self.due_at {
-                return self.frames.front().map(|_| self.due_at);
+    /// Compares the hashes that are there, and tells the source how far this peer has come.
+    pub fn check(
+        &mut self,
+        now: Time,
+        is_joiner: bool,
+        replica: &mut Replica,
+        connections: &mut Connections,
+    ) {
+        let is_ready = |source: &&mut Source| source.in_step && source.diverged.is_none();
+        let Some(source) = self.source.as_mut().filter(is_ready).filter(|_| replica.is_settled())
+        else {
+            return;
+        };
+        let played = replica.played();
+        // The source's match goes on, so one that is over here has gone another way.
+        while let Some((tick, prefix)) =
+            self.checks.pop_front_if(|(tick, _)| *tick <= played || replica.is_over())
+        {
+            if replica.chain_at(tick).map(|chain| chain.piece()) != Some(prefix) {
+                let (first, mut prefixes) = replica.prefixes(replica.agreed().next(), tick);
+                prefixes.truncate(WINDOW as usize);
+                source.diverged = Some((tick.min(played), false));
+                return connections
+                    .send(source.link, &Request::Diverged(self.serial, first, prefixes).into());
             }
-            let (frame, chain) = self.frames.pop_front().filter(|_| !timeline.is_over())?;
-            self.due_at = self.due_at.clamp(cx.now.saturating_sub(interval / 2), cx.now) + interval;
-            timeline.play(frame, &mut Vec::new(), cx);
-            match chain {
-                Some(chain) if chain == timeline.at().chain => timeline.agree(Tick::MAX, Tick::MAX),
-                // The donor's match goes on, so one that is over here has gone another way.
-                None if !timeline.is_over() => {}
-                _ => self.diverge(timeline, cx),
-            }
-            self.report(WINDOW / 8, timeline, cx);
+            replica.agree(tick);
         }
-        Some(cx.now)
-    }
-
-    /// How far the match is between the last tick played and the next.
-    pub fn fraction(&self, now: Time, ticks_per_second: f64) -> f64 {
-        1.0 - self.due_at.saturating_sub(now).as_secs_f64() * ticks_per_second
-    }
-
-    fn diverge(&mut self, timeline: &mut Timeline<G>, cx: &mut Context<G>) {
-        cx.events.push(Event::Desync {
-            tick: timeline.tick(),
-            seats: Seats::NONE,
-            report: None,
-            saved: None,
+        let agreed = replica.agreed();
+        let is_due = source.reported.is_none_or(|(was_played, was_agreed, at)| {
+            let is_idle = is_joiner && played == replica.complete();
+            let has_moved = (played, agreed) != (was_played, was_agreed);
+            played.since(was_played) >= WINDOW / 8
+                || has_moved && (is_idle || now >= at + REPORT_EVERY)
         });
-        timeline.rewind(timeline.agreed(), cx);
-        self.give_up_donor(cx.now + NEWER_SNAPSHOT);
-        self.needs_snapshot = true;
-        self.desyncs += 1;
-        if self.desyncs >= DESYNCS {
-            cx.fail(Failure::Desyncs(DESYNCS));
+        if is_due {
+            source.reported = Some((played, agreed, now));
+            connections.send(source.link, &Request::Progress(self.serial, played, agreed).into());
         }
+    }
+
+    /// The source has answered a desync with its `state`.
+    pub fn take_state(&mut self, state: Option<RawCheckpoint>, replica: &mut Replica) {
+        if let Some((tick, is_reported @ false)) =
+            self.source.as_mut().and_then(|it| it.diverged.as_mut())
+        {
+            *is_reported = true;
+            replica.assign(Task::Compare(self.serial, *tick, state));
+        }
+    }
+
+    /// The playing side has reported the desync, and given its own `state` for the source.
+    pub fn compared(
+        &mut self,
+        now: Time,
+        serial: Serial,
+        state: Option<RawCheckpoint>,
+        replica: &mut Replica,
+        connections: &mut Connections,
+    ) {
+        if let Some(link) = self.source().filter(|_| serial == self.serial) {
+            state
+                .into_iter()
+                .for_each(|state| connections.send(link, &Request::State(serial, state).into()));
+            self.give_up(now, replica);
+        }
+    }
+
+    /// Whether its game must stand still, so that its state can be compared.
+    pub fn has_diverged(&self) -> bool {
+        self.needs_snapshot || self.source.as_ref().is_some_and(|source| source.diverged.is_some())
+    }
+
+    /// Where a spectator's picture should be at `now`, in ticks, when the frames go through `last`.
+    pub fn position(&self, now: Time, rate: f64, last: Tick) -> f64 {
+        let ((position, at), last) = (self.position, f64::from(last.0));
+        let cushion = CUSHION_SECONDS * rate + 1.0;
+        // A little faster or slower, to keep the cushion.
+        let pace = 1.0 + ((last - position - cushion) / (2.0 * rate).max(8.0)).clamp(-0.5, 0.5);
+        let position = (position + now.saturating_sub(at).as_secs_f64() * rate * pace).min(last);
+        if last - position > 3.0 * cushion { last - cushion } else { position }
+    }
+
+    /// Moves a spectator's picture on, and says when its next tick is due.
+    pub fn advance(&mut self, now: Time, rate: f64, last: Tick) -> Option<Time> {
+        let position = self.position(now, rate, last);
+        self.position = (position, now);
+        let wait = Duration::from_secs_f64(((1.0 - position.fract()) / rate).min(3600.0));
+        (position < f64::from(last.0)).then(|| now + wait.max(Duration::from_millis(1)))
     }
 }

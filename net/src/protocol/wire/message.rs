@@ -6,67 +6,105 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep_sim::{Checkpoint, Digest, Frame, Game, Start, Tick, limits};
+use instep_sim::simulation::RawCheckpoint;
+use instep_sim::{Digest, Seat, Tick};
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::Batch;
-use crate::protocol::member::Vote;
-use crate::protocol::roster::{Change, Epoch, Roster};
-use crate::protocol::{Address, Lane, Refusal, Speed};
+use crate::protocol::membership::{Change, Epoch, Roster, Vote};
+use crate::protocol::{Address, Lane, Opening, Refusal, Secret};
 
 #[derive(Serialize, Deserialize)]
-#[serde(bound = "")]
-pub enum Message<G: Game> {
-    // From a newcomer to the player that it has chosen as its donor.
-    Ask(Ask),
-    /// "I have played this far." In the lobby: "I have the terms."
-    Following(Tick),
-    WantHistory {
-        fork: u64,
-        frames: Range<Tick>,
-    },
-    /// "Send me no more frames." Only the observer can know that.
-    Enough,
+pub enum Message {
+    Request(Request),
+    Reply(Reply),
 
-    // From a donor.
-    Refused(Refusal),
-    /// "Ask somebody else", with the players that the asker may not know of.
-    Busy(Vec<Address>),
-    Welcome(Arc<Terms<G>>),
-    /// The lobby as it stands, with the host's round trip to each member.
-    Lobby(Roster, Vec<Option<Duration>>),
-    Players(Roster),
-    Snapshot(Serial, Checkpoint<G>),
-    /// Agreed frames, and the chain after the last.
-    Frames(Serial, Vec<Frame<G::Input>>, Digest),
-    History(Option<Vec<u8>>),
-    /// "You are a member": the roster of the epoch that made it one.
-    Enter(Roster),
-
-    // Between members.
-    /// Inputs that do not fit in a datagram.
-    Inputs(Epoch, Batch),
-    Vote(Epoch, Vote),
+    // How the match stands, from any player to anyone who is behind.
     /// The change that closed this epoch.
     Decided(Epoch, Change),
-    /// "You were removed after this epoch", from a member that no longer has the decision.
-    Removed(Epoch),
+    /// The newest roster, from a peer that lacks the decisions that lead to it.
+    Roster(Box<Roster>),
+    /// The pass that fits the roster's lock.
+    Pass(Secret),
+
+    // Between the keys of members.
+    /// From the voter that this seat names.
+    Vote(Epoch, Seat, Vote),
+    /// The sender's epoch, and the epoch that admitted the membership which it has lost.
+    Resigned(Epoch, Epoch),
+    /// Inputs that do not fit in a datagram.
+    Inputs(Epoch, Batch),
     /// "I have caught up: seat me." The epoch tells it from one of an earlier admission.
     Ready(Epoch),
+    /// Asks for the states of the desync that closed this epoch.
     WantEvidence(Epoch),
-    Evidence(Epoch, Evidence<G>),
+    Evidence(Epoch, Arc<Evidence>),
+
+    // Filling the gaps in a replay.
+    WantHistory(Branch, Range<Tick>),
+    History(Branch, Option<ByteBuf>),
 }
 
-impl<G: Game> Message<G> {
+/// From an observer to the player that it has chosen as its source.
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    Ask(Ask),
+    /// "I have the opening, and the game accepts it."
+    Opened,
+    /// "I have seen this version of the lobby."
+    Seen(u32),
+    /// "I have played through the first tick, and matched your hash at the second."
+    Progress(Serial, Tick, Tick),
+    /// "My state differs": a prefix of its chain at each tick from this one on.
+    Diverged(Serial, Tick, Vec<u32>),
+    /// Its own state at the tick of the source's [`Reply::State`].
+    State(Serial, RawCheckpoint),
+    /// "Send me no more frames." Only the observer can know that.
+    Enough,
+}
+
+/// From a source, or from the host of a lobby.
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Refused(Refusal),
+    /// "Ask somebody else", with a reason that may pass, and players that the asker may not know.
+    Busy(Option<Refusal>, Vec<Address>),
+    Opening(Arc<Opening>),
+    /// One version of the lobby, with the host's round trip to each member.
+    Lobby(u32, Box<Roster>, Vec<Option<Duration>>),
+    /// The source serves this request.
+    Serving(Serial, Box<Roster>),
+    Snapshot(Serial, RawCheckpoint),
+    /// Frames that every member holds, and a prefix of the chain at the agreed tick.
+    Frames(Serial, Batch, Tick, u32),
+    /// Its state at the first tick that differs, if it can still be had.
+    State(Serial, Option<RawCheckpoint>),
+}
+
+impl Message {
     pub fn lane(&self) -> Lane {
         match self {
-            Self::Welcome(_)
-            | Self::Snapshot(..)
-            | Self::Frames(..)
-            | Self::History(_)
+            Self::Request(Request::State(..))
+            | Self::Reply(
+                Reply::Opening(_) | Reply::Snapshot(..) | Reply::Frames(..) | Reply::State(..),
+            )
+            | Self::History(..)
             | Self::Evidence(..) => Lane::Bulk,
             _ => Lane::Control,
         }
+    }
+}
+
+impl From<Request> for Message {
+    fn from(request: Request) -> Self {
+        Self::Request(request)
+    }
+}
+
+impl From<Reply> for Message {
+    fn from(reply: Reply) -> Self {
+        Self::Reply(reply)
     }
 }
 
@@ -74,71 +112,40 @@ impl<G: Game> Message<G> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Serial(pub u32);
 
+/// Names one history of the match. Peers on the same branch never hold different agreed ticks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Branch {
+    pub fork: u64,
+    /// The epoch that the last revival opened.
+    pub revived: Epoch,
+}
+
 /// "Let me in."
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Ask {
     pub serial: Serial,
     /// How many seats; none to watch.
     pub seats: u8,
-    pub has_terms: bool,
-    /// The [fork](Epoch::fork) that the asker has been in, if any.
-    pub fork: Option<u64>,
+    pub pass: Option<Secret>,
+    pub has_opening: bool,
+    /// The history that the asker has followed, if any.
+    pub branch: Option<Branch>,
     /// Its tick and chain, which may save a snapshot.
     pub at: Option<(Tick, Digest)>,
 }
 
-/// What the host has fixed for the whole match.
-#[derive(Serialize, Deserialize)]
-#[serde(bound = "")]
-pub struct Terms<G: Game> {
-    pub setup: Arc<G::Setup>,
-    pub start: Start,
-    /// Where a resumed match begins.
-    pub origin: Option<Checkpoint<G>>,
-    pub max_ticks: Option<Tick>,
-    pub speed: Speed,
-}
-
-impl<G: Game> Terms<G> {
-    /// The tick before the first frame.
-    pub fn origin_tick(&self) -> Tick {
-        self.origin.as_ref().map_or(Tick::ZERO, |origin| origin.tick)
-    }
-
-    /// Ticks a real second, or `None` for as many as possible.
-    pub fn ticks_per_second(&self) -> Option<f64> {
-        let Speed::Times(times) = self.speed else { return None };
-        let rate = G::tick_rate(&self.setup);
-        Some(times * f64::from(rate.ticks.get()) / f64::from(rate.seconds.get()))
-    }
-
-    pub fn check(&self) -> Result<(), String> {
-        G::check_setup(&self.setup)?;
-        let (seats, most) = (self.start.seats, G::max_players(&self.setup).min(limits::PLAYERS));
-        if !(1..=most).contains(&seats) {
-            return Err(format!("{} is for 1 to {most} players, not {seats}", G::NAME));
-        }
-        match self.speed {
-            Speed::Times(times) if !(0.001..=1000.0).contains(&times) => {
-                Err(format!("the speed must be from 0.001 to 1000, not {times}"))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
 /// One side's states after a desync.
-#[derive(Serialize, Deserialize)]
-#[serde(bound = "")]
-pub struct Evidence<G: Game> {
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Evidence {
     /// Played again up to the first bad tick, if that gave the same hash as before.
-    pub rebuilt: Option<Checkpoint<G>>,
+    pub rebuilt: Option<RawCheckpoint>,
     /// As it really is, where both sides have stopped.
-    pub real: Checkpoint<G>,
+    pub real: RawCheckpoint,
 }
 
-impl<G: Game> Clone for Evidence<G> {
-    fn clone(&self) -> Self {
-        Self { rebuilt: self.rebuilt.clone(), real: self.real.clone() }
+impl Evidence {
+    /// The state to go on from, if this side's is kept.
+    pub fn earliest(&self) -> &RawCheckpoint {
+        self.rebuilt.as_ref().unwrap_or(&self.real)
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use instep_sim::Seat;
 
 use super::Time;
-pub use message::{Ask, Evidence, Message, Serial, Terms};
+pub use message::{Ask, Branch, Evidence, Message, Reply, Request, Serial};
 pub use packet::{Batch, Packet, Status};
 
 /// Bytes that no honest peer sends.

@@ -1,0 +1,244 @@
+//! A virtual machine: its faults, its disk, and the game side of its process.
+
+use std::io::Cursor;
+use std::sync::{Arc, PoisonError};
+use std::time::Duration;
+
+use instep_replay::{Destination, Replay};
+use instep_sim::simulation::{Position, RawFrame, Simulation};
+use instep_sim::{Rng, Seats};
+use parking_lot::Mutex;
+
+use super::Node;
+use super::network::between;
+use crate::playing::{Earlier, Playing};
+use crate::protocol::{Decision, Key, Peer, Phase, Time};
+use crate::{Config, Event, Raw};
+
+/// So many pieces of work in a row without a step are a livelock.
+const IDLE_WORK: u32 = 20_000;
+const WRITE_TIME: std::ops::Range<Duration> = Duration::from_millis(1)..Duration::from_millis(8);
+
+/// What a process did, for the checker.
+pub(super) enum Observation {
+    /// It confirmed a tick, which its protocol had handed over in this epoch or later.
+    Tick {
+        frame: RawFrame,
+        at: Position,
+        epoch: u64,
+    },
+    Event(Event<Raw>),
+    /// It learned a new roster.
+    Roster {
+        epoch: u64,
+        voters: Vec<(Key, Seats)>,
+        decisions: Vec<Decision>,
+    },
+    /// Its protocol plays these seats.
+    Seated(Seats),
+}
+
+/// The observations of all machines, in the order in which they happened.
+pub(super) type Log = Vec<(Duration, Node, Observation)>;
+
+pub(super) struct Machine {
+    node: Node,
+    /// How fast the clock of a process started on it runs.
+    pub clock_rate: f64,
+    /// Holds back the network side and the game side.
+    pub frozen_until: Duration,
+    /// Holds back only the game side.
+    pub hitch_until: Duration,
+    /// How long one step of the simulation takes.
+    pub tick_cost: Duration,
+    pub disk: Disk,
+    pub process: Option<Process>,
+}
+
+pub(super) struct Process {
+    pub playing: Playing,
+    pub world: Box<dyn Simulation>,
+    ticks: Ticks,
+    /// The game side has work, which it takes up once it is no longer busy.
+    due: bool,
+    busy_until: Duration,
+    epoch: Option<u64>,
+    /// The epoch when the game side last had nothing to do.
+    idle_epoch: u64,
+    seats: Seats,
+}
+
+impl Process {
+    pub fn new(playing: Playing, world: Box<dyn Simulation>, ticks: Ticks) -> Self {
+        let (busy_until, seats) = (Duration::ZERO, Seats::NONE);
+        Self { playing, world, ticks, due: true, busy_until, epoch: None, idle_epoch: 0, seats }
+    }
+}
+
+/// The ticks that a process has confirmed in one piece of work.
+#[derive(Clone, Default)]
+pub(super) struct Ticks(Arc<Mutex<Vec<(RawFrame, Position)>>>);
+
+impl Ticks {
+    /// Hooks into the `config` of a process that is about to start.
+    pub fn of(config: &mut Config<Raw>) -> Self {
+        let (ticks, mut own) = (Self::default(), config.on_tick.take());
+        let shared = ticks.clone();
+        config.on_tick = Some(Box::new(move |frame, at, state| {
+            own.iter_mut().for_each(|own| own(frame, at, state));
+            shared.0.lock().push((frame.clone(), *at));
+        }));
+        ticks
+    }
+}
+
+impl Machine {
+    pub fn new(node: Node, rng: Rng) -> Self {
+        Self {
+            node,
+            clock_rate: 1.0,
+            frozen_until: Duration::ZERO,
+            hitch_until: Duration::ZERO,
+            tick_cost: Duration::ZERO,
+            disk: Disk::new(rng),
+            process: None,
+        }
+    }
+
+    pub fn kill(&mut self, now: Duration) {
+        // A recorder flushes as it is dropped, which only a process that has closed lives to do.
+        self.process.take_if(|process| process.playing.is_closed());
+        self.disk.keep_what_was_written(now);
+        self.process = None;
+    }
+
+    /// Serves the disk and notes what is new, after `peer` has been updated or worked for.
+    pub fn attend(&mut self, peer: &mut Peer, now: Duration, time: Time, log: &mut Log) {
+        let Some(process) = &mut self.process else { return };
+        if self.disk.finish_write(now) {
+            peer.stored(time);
+        }
+        let epoch = peer.epoch();
+        if let Some(memory) = peer.poll_store() {
+            self.disk.write(now, Memory { bytes: memory, epoch });
+        }
+        if std::mem::replace(&mut process.epoch, epoch) != epoch
+            && let Some(epoch) = epoch
+        {
+            let (voters, decisions) = (peer.voters(), peer.decisions().collect());
+            log.push((now, self.node, Observation::Roster { epoch, voters, decisions }));
+        }
+        if peer.phase() == Phase::Playing && peer.seats() != process.seats {
+            process.seats = peer.seats();
+            log.push((now, self.node, Observation::Seated(process.seats)));
+        }
+        process.due |= peer.has_work();
+    }
+
+    fn work_at(&self) -> Option<Duration> {
+        let process = self.process.as_ref().filter(|process| process.due)?;
+        Some(process.busy_until.max(self.hitch_until).max(self.frozen_until))
+    }
+
+    pub fn can_work(&self, now: Duration) -> bool {
+        self.work_at().is_some_and(|at| at <= now)
+    }
+
+    /// When the disk or the game side needs attention next.
+    pub fn alarm(&self) -> Option<Duration> {
+        let written = self.disk.writing.as_ref().map(|(at, _)| self.frozen_until.max(*at));
+        [self.work_at(), written].into_iter().flatten().min()
+    }
+
+    /// Runs the game side until it has nothing to do, or is busy. The peer must not be locked.
+    pub fn work(&mut self, now: Duration, time: Time, log: &mut Log) -> Result<(), String> {
+        let Some(process) = &mut self.process else { return Ok(()) };
+        let mut idle = 0;
+        while process.due && process.busy_until <= now {
+            let before = process.playing.steps();
+            process.due = process.playing.work(&mut *process.world, time);
+            // Events come first, since going back precedes the ticks that are then played.
+            while let Some(event) = process.playing.poll_event() {
+                log.push((now, self.node, Observation::Event(event)));
+            }
+            let (steps, epoch) = ((process.playing.steps() - before) as u32, process.idle_epoch);
+            idle = if steps == 0 { idle + 1 } else { 0 };
+            for (frame, at) in process.ticks.0.lock().drain(..) {
+                log.push((now, self.node, Observation::Tick { frame, at, epoch }));
+                idle = 0;
+            }
+            if idle > IDLE_WORK {
+                return Err("has a game side that always has work, and plays no tick".into());
+            }
+            if !process.due {
+                process.idle_epoch = process.epoch.unwrap_or(process.idle_epoch);
+            }
+            process.busy_until = now + self.tick_cost * steps;
+            process.due |= process.busy_until > now;
+        }
+        Ok(())
+    }
+}
+
+struct Memory {
+    bytes: Vec<u8>,
+    /// The epoch of the roster in it.
+    epoch: Option<u64>,
+}
+
+/// What outlives a machine's processes.
+pub(super) struct Disk {
+    /// No write that begins before this time ends before it.
+    pub stalled_until: Duration,
+    rng: Rng,
+    memory: Option<Memory>,
+    /// A memory that becomes durable at this time.
+    writing: Option<(Duration, Memory)>,
+    replay: Vec<u8>,
+    recording: Option<Arc<std::sync::Mutex<Cursor<Vec<u8>>>>>,
+}
+
+impl Disk {
+    fn new(rng: Rng) -> Self {
+        let stalled_until = Duration::ZERO;
+        Self { stalled_until, rng, memory: None, writing: None, replay: vec![], recording: None }
+    }
+
+    /// The epoch of the roster that a new process would find.
+    pub fn epoch(&self) -> Option<u64> {
+        self.memory.as_ref()?.epoch
+    }
+
+    pub fn earlier(&self) -> Earlier {
+        Earlier {
+            memory: self.memory.as_ref().map(|memory| memory.bytes.clone()),
+            replay: Replay::from_bytes(self.replay.clone()).ok(),
+        }
+    }
+
+    pub fn new_recording(&mut self) -> Destination {
+        Destination::Custom(self.recording.insert(Arc::default()).clone())
+    }
+
+    fn write(&mut self, now: Duration, memory: Memory) {
+        let done = now.max(self.stalled_until) + between(&mut self.rng, WRITE_TIME);
+        assert!(self.writing.replace((done, memory)).is_none(), "two memories are being stored");
+    }
+
+    fn finish_write(&mut self, now: Duration) -> bool {
+        let Some((_, memory)) = self.writing.take_if(|(at, _)| *at <= now) else { return false };
+        self.memory = Some(memory);
+        true
+    }
+
+    fn keep_what_was_written(&mut self, now: Duration) {
+        self.finish_write(now);
+        self.writing = None;
+        let Some(recording) = self.recording.take() else { return };
+        let bytes = recording.lock().unwrap_or_else(PoisonError::into_inner).get_ref().clone();
+        // A process that has recorded nothing leaves the replay of the one before.
+        if !bytes.is_empty() {
+            self.replay = bytes;
+        }
+    }
+}

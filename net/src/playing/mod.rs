@@ -1,0 +1,493 @@
+//! The game's side of a peer: it feeds the [protocol](crate::protocol)'s frames to one simulation,
+//! rolls back, hashes, records the replay, and answers for snapshots and desync evidence.
+//!
+//! It locks the protocol only to pass bytes, never while the game's code runs or a file is written.
+//! So a game that stands still for a few seconds holds nobody else up.
+
+mod bots;
+mod events;
+mod frames;
+mod history;
+mod pacer;
+mod recording;
+mod reports;
+mod stage;
+mod timeline;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use instep_replay::{RawRecorder, Replay};
+use instep_sim::simulation::{Error, Position, StateRef};
+use instep_sim::{Simulation, Start, Tick};
+
+use self::bots::Bots;
+pub(crate) use self::bots::LocalPlayers;
+use self::events::Events;
+pub(crate) use self::events::WAITING_EVENTS;
+use self::pacer::Pacer;
+use self::recording::Recording;
+pub(crate) use self::recording::name_beside;
+use self::reports::Reports;
+use self::stage::Stage;
+use self::timeline::Timeline;
+use crate::protocol::{
+    Address, Credentials, Evidence, Failure, Inputs, Invitation, Notice, Opening, Outcome, Outlook,
+    Peer, Secret, Task, Time, Timing,
+};
+use crate::transport::SharedPeer;
+use crate::{Config, Event, Hosting, Raw, RawOnTick};
+
+/// What an earlier process with the same key has left behind.
+#[derive(Default)]
+pub struct Earlier {
+    /// What its [`Peer::poll_store`] last gave.
+    pub memory: Option<Vec<u8>>,
+    /// Its replay, which this process goes on with.
+    pub replay: Option<Replay>,
+}
+
+/// Plays one peer's match on a world that the caller owns. Pass the same world to every call.
+pub struct Playing {
+    peer: SharedPeer,
+    /// `None` until the setup is here.
+    stage: Option<Stage>,
+    recording: Recording,
+    events: Events,
+    bots: Bots,
+    reports: Reports,
+    pacer: Pacer,
+    on_tick: Option<RawOnTick>,
+    drill: Option<Tick>,
+    outlook: Outlook,
+    /// The frame that is being drawn shows no later tick.
+    limit: Tick,
+    inputs: Vec<Inputs>,
+    end_is_recorded: bool,
+    is_closed: bool,
+}
+
+/// One piece of work.
+enum Job {
+    Task(Task),
+    Confirm,
+    /// Guess so many ticks.
+    Predict(usize),
+    Rest,
+}
+
+impl Playing {
+    /// Starts `world`, and opens a lobby. Fails if the match cannot be played as asked.
+    pub fn host(
+        now: Time,
+        credentials: Credentials,
+        secret: Secret,
+        hosting: Hosting<Raw>,
+        config: Config<Raw>,
+        world: &mut dyn Simulation,
+    ) -> Result<Self, Failure> {
+        let Hosting { setup, seed, seats, start_with, max_ticks, speed, resume } = hosting;
+        let opening = Arc::new(Opening { setup, start: Start { seed, seats }, origin: resume });
+        let stage =
+            Stage::open(world, opening.clone()).map_err(|why| Failure::Invalid(why.to_string()))?;
+        if let Some(last) = max_ticks.filter(|&last| last <= opening.origin_tick()) {
+            let first = opening.origin_tick();
+            return Err(Failure::Invalid(format!(
+                "the match begins at tick {first}, so it cannot end at {last}"
+            )));
+        }
+        let (timing, settings) =
+            (Timing { tick_rate: stage.tick_rate, speed, max_ticks }, config.settings(world));
+        let peer =
+            Peer::host(now, (&credentials, secret), (opening, timing), start_with, settings)?;
+        let mut playing = Self::new(peer, config, world);
+        playing.stage = Some(stage);
+        Ok(playing)
+    }
+
+    /// Looks for the match at the `known` addresses. Any player's will do.
+    pub fn join(
+        now: Time,
+        credentials: Credentials,
+        invitation: Invitation,
+        known: Vec<Address>,
+        earlier: Earlier,
+        config: Config<Raw>,
+        world: &mut dyn Simulation,
+    ) -> Self {
+        let peer = Peer::join(
+            now,
+            &credentials,
+            invitation,
+            &known,
+            earlier.memory.as_deref(),
+            config.settings(world),
+        );
+        let mut playing = Self::new(peer, config, world);
+        // A replay that cannot be read is as good as none: the others have the match.
+        if let Some(replay) = earlier.replay.filter(|_| earlier.memory.is_some()) {
+            playing.go_on_with(&replay, world);
+        }
+        playing.peer.lock().playback().remember();
+        playing
+    }
+
+    fn new(peer: Peer, config: Config<Raw>, world: &dyn Simulation) -> Self {
+        Self {
+            peer: SharedPeer::new(peer),
+            stage: None,
+            recording: Recording::new(config.record, config.record_options),
+            events: Events::new(config.rollback),
+            bots: Bots::new(config.local, world.input_rules()),
+            reports: Reports::default(),
+            pacer: Pacer::default(),
+            on_tick: config.on_tick,
+            drill: config.inject_desync,
+            outlook: Outlook::default(),
+            limit: Tick::MAX,
+            inputs: vec![Inputs::default()],
+            end_is_recorded: false,
+            is_closed: false,
+        }
+    }
+
+    fn go_on_with(&mut self, replay: &Replay, world: &mut dyn Simulation) -> Option<()> {
+        let (setup, origin) = (replay.raw_setup(world).ok()?.into(), replay.origin(world).ok()?);
+        self.open(world, Arc::new(Opening { setup, start: replay.info().start, origin })).ok()?;
+        self.recording.reopen(replay);
+        self.report_move();
+        Some(())
+    }
+
+    /// The protocol, for the driver and for the game's inputs.
+    pub fn peer(&self) -> &SharedPeer {
+        &self.peer
+    }
+
+    /// Has each desync's report saved in `folder`.
+    pub fn save_reports_in(&mut self, folder: PathBuf) {
+        self.reports.folder = Some(folder);
+    }
+
+    pub(crate) fn local_players(&self) -> LocalPlayers {
+        self.bots.local.clone()
+    }
+
+    /// Begins a frame of a steady loop at `now`, which then plays a steady number of ticks.
+    /// Once this has been called, no later tick is played until it is called again.
+    pub fn begin_frame(&mut self, now: Time) {
+        let position = self.peer.lock().playback().outlook(now).position;
+        self.limit =
+            position.map_or(Tick::MAX, |(position, _)| self.pacer.limit(position, self.tick()));
+    }
+
+    /// Plays every tick as soon as it is due, as before the first [`begin_frame`](Self::begin_frame).
+    pub fn stop_pacing(&mut self) {
+        self.limit = Tick::MAX;
+    }
+
+    /// Does one piece of what is due at `now`, and says whether there may be more.
+    pub fn work(&mut self, world: &mut dyn Simulation, now: Time) -> bool {
+        let job = self.next_job(now);
+        self.record(world);
+        let has_more = matches!(job, Job::Task(_) | Job::Confirm);
+        let done = match job {
+            Job::Task(task) => self.perform(task, world),
+            Job::Confirm => self.confirm(world),
+            Job::Predict(ticks) => self.predict(ticks, world),
+            Job::Rest => self.stop_guessing(world),
+        };
+        if let Err(why) = done {
+            // The world is in no known state any more.
+            self.stage.iter_mut().for_each(|stage| stage.timeline = None);
+            self.report(Outcome::Failed(why.to_string()));
+            self.report(Outcome::Moved(None, None));
+        }
+        while let Some(error) = self.recording.take_error() {
+            self.events.push(Event::RecordingFailed(error.to_string()));
+        }
+        has_more
+    }
+
+    fn next_job(&mut self, now: Time) -> Job {
+        let mut peer = self.peer.lock();
+        let mut playback = peer.playback();
+        self.outlook = playback.outlook(now);
+        if let Some(task) = playback.next_task() {
+            return Job::Task(task);
+        }
+        let Some((stage, timeline)) =
+            self.stage.as_ref().and_then(|it| it.timeline.as_ref().map(|line| (it, line)))
+        else {
+            return Job::Rest;
+        };
+        let (confirmed, Outlook { playable, predictable, last, .. }) =
+            (timeline.confirmed().tick, self.outlook);
+        let limit = self.limit.max(timeline.shown().tick);
+        if timeline.is_over(last) {
+            return Job::Rest;
+        } else if confirmed < playable.min(limit) {
+            playback.inputs(confirmed.next(), stage.opening.start.seats, &mut self.inputs[0]);
+            return Job::Confirm;
+        }
+        let ticks = predictable.min(limit).since(confirmed) as usize;
+        if self.inputs.len() < ticks {
+            self.inputs.resize_with(ticks, Inputs::default);
+        }
+        (1..)
+            .zip(&mut self.inputs[..ticks])
+            .for_each(|(ahead, inputs)| playback.guess(confirmed + ahead, inputs));
+        if ticks > 0 { Job::Predict(ticks) } else { Job::Rest }
+    }
+
+    fn report(&self, outcome: Outcome) {
+        self.peer.lock().playback().report(outcome);
+    }
+
+    /// Writes the agreed ticks to the replay. The match's last ticks go in once they are stable.
+    fn record(&mut self, world: &dyn Simulation) {
+        let Some(timeline) = self.stage.as_mut().and_then(|stage| stage.timeline.as_mut()) else {
+            return;
+        };
+        let (at, Outlook { agreed, stable, keep, last, is_settled: true, .. }) =
+            (*timeline.confirmed(), self.outlook)
+        else {
+            return;
+        };
+        let is_end = !self.end_is_recorded && timeline.is_over(last) && stable >= at.tick;
+        self.recording.record(world, &timeline.history, if is_end { at.tick } else { agreed });
+        timeline.prune(keep, agreed);
+        if is_end {
+            self.recording.flush_end(&at);
+            self.end_is_recorded = true;
+            self.report(Outcome::EndRecorded);
+        }
+    }
+
+    fn confirm(&mut self, world: &mut dyn Simulation) -> Result<(), Error> {
+        let Some(timeline) = self.stage.as_mut().and_then(|stage| stage.timeline.as_mut()) else {
+            return Ok(());
+        };
+        let tick = timeline.confirmed().tick.next();
+        let (is_news, drill) =
+            (self.events.is_news(tick), self.drill.take_if(|at| *at == tick).is_some());
+        let objections = timeline.confirm(world, &self.inputs[0], drill, &mut self.events)?;
+        if self.recording.wants_keyframe(tick) {
+            self.recording.add_keyframe(timeline.export(world)?);
+        }
+        if is_news {
+            self.events.describe(timeline.confirmed(), &self.outlook);
+            for (on_tick, record) in
+                self.on_tick.iter_mut().zip(timeline.history.records(tick, tick))
+            {
+                on_tick(&record.frame, &record.at, timeline.state(world));
+            }
+        }
+        // A bot's command must be in before the protocol knows of the tick, to be on time for sure.
+        if !timeline.shown().paused {
+            self.bots.play(world, timeline.shown().tick, &self.outlook, &self.peer);
+        }
+        let mut peer = self.peer.lock();
+        let mut playback = peer.playback();
+        playback.played(timeline.progress(self.outlook.last));
+        objections
+            .refused_inputs
+            .iter()
+            .for_each(|seat| playback.report(Outcome::Nonsense(seat, tick)));
+        if objections.refused_pause {
+            playback.report(Outcome::PauseRefused);
+        }
+        Ok(())
+    }
+
+    fn predict(&mut self, ticks: usize, world: &mut dyn Simulation) -> Result<(), Error> {
+        let Some(timeline) = self.stage.as_mut().and_then(|stage| stage.timeline.as_mut()) else {
+            return Ok(());
+        };
+        timeline.predict(world, &self.inputs[..ticks], &mut self.events)?;
+        self.bots.play(world, timeline.shown().tick, &self.outlook, &self.peer);
+        let counts = timeline.counts;
+        self.peer.lock().playback().count_rollbacks(counts.rollbacks, counts.rolled_back_ticks);
+        Ok(())
+    }
+
+    fn stop_guessing(&mut self, world: &mut dyn Simulation) -> Result<(), Error> {
+        let timeline = self.stage.as_mut().and_then(|stage| stage.timeline.as_mut());
+        timeline.map_or(Ok(()), |timeline| timeline.stop_guessing(world, &mut self.events))
+    }
+
+    fn open(&mut self, world: &mut dyn Simulation, opening: Arc<Opening>) -> Result<(), Error> {
+        let stage = Stage::open(world, opening.clone());
+        self.stage =
+            Some(stage.map_err(|why| format!("the host's match cannot be played: {why}"))?);
+        self.report(Outcome::Opened(opening));
+        Ok(())
+    }
+
+    fn report_move(&mut self) {
+        self.end_is_recorded = false;
+        let progress = self.timeline().map(|timeline| timeline.progress(self.outlook.last));
+        let recorded = self.recording.so_far().map(|replay| replay.last_playable());
+        self.report(Outcome::Missing(self.recording.missing()));
+        self.report(Outcome::Moved(progress, recorded));
+    }
+
+    fn perform(&mut self, task: Task, world: &mut dyn Simulation) -> Result<(), Error> {
+        let setup = self.setup().cloned().unwrap_or_default();
+        let timeline = self.stage.as_mut().and_then(|stage| stage.timeline.as_mut());
+        match task {
+            Task::Open(opening) => self.open(world, opening)?,
+            Task::Move(agreed, step) => {
+                timeline
+                    .iter()
+                    .for_each(|timeline| self.recording.record(world, &timeline.history, agreed));
+                if let Some(stage) = &mut self.stage {
+                    stage.make(
+                        step,
+                        world,
+                        &self.outlook,
+                        &mut self.recording,
+                        &mut self.events,
+                    )?;
+                }
+                self.report_move();
+            }
+            Task::Export(observer, tick) => {
+                let state = match (timeline, tick) {
+                    (None, _) => None,
+                    (Some(timeline), Some(tick)) => timeline.export_at(world, tick)?,
+                    (_, None) if !self.outlook.is_settled => None,
+                    (Some(timeline), None) if timeline.confirmed().tick <= self.outlook.agreed => {
+                        Some(timeline.export(world)?)
+                    }
+                    (Some(timeline), None) => timeline.history.export(self.outlook.agreed)?,
+                };
+                self.report(Outcome::Exported(observer, state));
+            }
+            Task::Testify(tick) => {
+                let Some(timeline) = timeline else { return Ok(()) };
+                let evidence = Evidence {
+                    real: timeline.export(world)?,
+                    rebuilt: timeline.export_at(world, tick)?,
+                };
+                self.report(Outcome::Testified(evidence));
+            }
+            Task::Compare(serial, tick, theirs) => {
+                let tick = theirs.as_ref().map_or(tick, |theirs| theirs.at.tick);
+                let own = timeline
+                    .filter(|_| theirs.is_some())
+                    .map(|it| it.export_at(world, tick))
+                    .transpose()?
+                    .flatten();
+                self.events.push(self.reports.of_observer(
+                    world,
+                    setup,
+                    tick,
+                    theirs.zip(own.clone()),
+                ));
+                self.report(Outcome::Compared(serial, own));
+            }
+            Task::ReportObserver(own, theirs) => {
+                self.events.push(self.reports.of_observer(
+                    world,
+                    setup,
+                    own.at.tick,
+                    Some((own, theirs)),
+                ));
+            }
+            Task::Report(dispute, sides) => {
+                self.events.push(self.reports.of_members(world, setup, dispute, sides))
+            }
+            Task::Excerpt(link, branch, frames) => {
+                let excerpt = self.recording.excerpt(frames);
+                self.report(Outcome::Excerpt(link, branch, excerpt));
+            }
+            Task::Backfill(excerpt) => {
+                let fitted = self.recording.backfill(world, &excerpt);
+                self.report(Outcome::Missing(self.recording.missing()));
+                self.report(Outcome::Backfilled(fitted));
+            }
+            Task::Tell(notice) => self.tell(notice, world)?,
+        }
+        Ok(())
+    }
+
+    fn tell(&mut self, notice: Notice, world: &mut dyn Simulation) -> Result<(), Error> {
+        if matches!(notice, Notice::Finished(_) | Notice::Closed) {
+            self.is_closed = matches!(notice, Notice::Closed);
+            self.stop_guessing(world)?;
+            self.events.cancel_through(Tick::MAX);
+        }
+        if let (Notice::Started(seats, _), Some(stage)) = (&notice, &self.stage) {
+            self.bots.seat(*seats, stage.opening.start.seed);
+        }
+        Event::of(notice).into_iter().for_each(|event| self.events.push(event));
+        Ok(())
+    }
+
+    fn timeline(&self) -> Option<&Timeline> {
+        self.stage.as_ref()?.timeline.as_ref()
+    }
+
+    /// The next thing that the game should know.
+    pub fn poll_event(&mut self) -> Option<Event<Raw>> {
+        self.events.pop()
+    }
+
+    /// The match's setup, once it is here.
+    pub fn setup(&self) -> Option<&Arc<[u8]>> {
+        self.stage.as_ref().map(|stage| &stage.opening.setup)
+    }
+
+    /// The last tick that has been played with everyone's real inputs, if there is a state.
+    pub fn confirmed(&self) -> Option<&Position> {
+        self.timeline().map(Timeline::confirmed)
+    }
+
+    /// The state at the [confirmed](Self::confirmed) tick.
+    pub fn confirmed_state<'a>(&'a self, world: &'a dyn Simulation) -> Option<StateRef<'a>> {
+        self.timeline().map(|timeline| timeline.state(world))
+    }
+
+    /// The tick that the world is at: under rollback, a predicted one.
+    pub fn tick(&self) -> Tick {
+        self.timeline().map_or(Tick::ZERO, |timeline| timeline.shown().tick)
+    }
+
+    /// Where the match's clock was at the last [`work`](Self::work), in ticks, and how many ticks
+    /// pass in a second. `None` if the ticks are played as they come.
+    pub fn clock(&self) -> Option<(f64, f64)> {
+        self.outlook.position
+    }
+
+    /// How often the simulation has been stepped.
+    pub fn steps(&self) -> u64 {
+        self.stage.as_ref().map_or(0, |stage| stage.counts().steps)
+    }
+
+    /// How many desyncs have been reported.
+    pub fn desyncs(&self) -> u32 {
+        self.reports.count
+    }
+
+    /// Whether the peer has closed, and its last event is waiting or has been taken.
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
+    /// After the game has panicked: records the ticks that led there, agreed or not.
+    pub(crate) fn record_all(&mut self, world: &dyn Simulation) {
+        if let Some(timeline) = self.stage.as_ref().and_then(|stage| stage.timeline.as_ref()) {
+            self.recording.record(
+                world,
+                &timeline.history,
+                timeline.confirmed().tick.min(self.outlook.stable),
+            );
+        }
+    }
+
+    /// The replay, to be finished once the peer has closed.
+    pub fn take_recorder(&mut self) -> Option<RawRecorder> {
+        self.recording.take_recorder()
+    }
+}

@@ -1,0 +1,184 @@
+//! Writing the replay. It takes only agreed ticks, so that a restarted process can trust all of it.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use instep_replay::{Destination, EXTENSION, Error, RawRecorder, RecordOptions, Replay};
+use instep_sim::simulation::{Position, RawCheckpoint};
+use instep_sim::{Simulation, Tick, TickRate};
+
+use super::history::History;
+use crate::protocol::Opening;
+
+/// A state that goes into the replay once its tick does.
+enum Attachment {
+    Keyframe,
+    Recovery,
+}
+
+pub struct Recording {
+    /// `None` if nothing is to be recorded, or the replay could not be created.
+    to: Option<Destination>,
+    options: RecordOptions,
+    recorder: Option<RawRecorder>,
+    attachments: VecDeque<(Attachment, RawCheckpoint)>,
+    errors: Vec<Error>,
+}
+
+impl Recording {
+    pub fn new(to: Option<Destination>, options: RecordOptions) -> Self {
+        Self { to, options, recorder: None, attachments: VecDeque::new(), errors: Vec::new() }
+    }
+
+    /// Goes on with the replay of an earlier process. It is kept in memory if it cannot be written,
+    /// since the match may have to be revived from it.
+    pub fn reopen(&mut self, earlier: &Replay) {
+        let reopen = |to| RawRecorder::reopen(to, self.options, earlier);
+        let written =
+            self.to.clone().and_then(|to| reopen(to).map_err(|error| self.errors.push(error)).ok());
+        self.recorder = written.or_else(|| reopen(Destination::Memory).ok());
+    }
+
+    /// Creates the replay, unless it exists. The match begins at `origin`.
+    pub fn create(
+        &mut self,
+        world: &dyn Simulation,
+        opening: &Opening,
+        tick_rate: TickRate,
+        origin: &Position,
+    ) {
+        let Some(to) = self.to.clone().filter(|_| self.recorder.is_none()) else { return };
+        let Opening { setup, start, origin: state } = opening;
+        match RawRecorder::new(to, self.options, world, setup, start, tick_rate, state.as_ref()) {
+            Ok(recorder) => self.recorder.insert(recorder).begin(origin),
+            Err(error) => {
+                self.to = None;
+                self.errors.push(error);
+            }
+        }
+    }
+
+    /// The last tick in the replay.
+    fn last(&self) -> Tick {
+        self.recorder.as_ref().map_or(Tick::MAX, RawRecorder::last)
+    }
+
+    pub fn wants_keyframe(&self, tick: Tick) -> bool {
+        self.options.wants_keyframe(tick) && tick > self.last()
+    }
+
+    pub fn add_keyframe(&mut self, state: RawCheckpoint) {
+        self.attachments.push_back((Attachment::Keyframe, state));
+    }
+
+    /// Records the ticks through `last` that the replay lacks.
+    pub fn record(&mut self, world: &dyn Simulation, history: &History, last: Tick) {
+        let Some(recorder) = self.recorder.as_mut().filter(|recorder| recorder.last() < last)
+        else {
+            return;
+        };
+        for record in history.records(recorder.last().next(), last) {
+            recorder.frame(&record.frame, &record.at);
+            while let Some((kind, state)) =
+                self.attachments.pop_front_if(|(_, it)| it.at.tick <= record.at.tick)
+            {
+                match kind {
+                    Attachment::Keyframe => recorder.keyframe(world, &state),
+                    Attachment::Recovery => recorder.restore(world, &state),
+                }
+            }
+        }
+    }
+
+    /// Makes the replay durable as far as it goes. `at` is the match's last tick.
+    pub fn flush_end(&mut self, at: &Position) {
+        if let Some(recorder) = &mut self.recorder {
+            // An earlier process may have recorded that tick, and its file lacks the chain.
+            Some(at)
+                .filter(|at| at.tick > Tick::ZERO)
+                .into_iter()
+                .for_each(|at| recorder.begin(at));
+            recorder.flush();
+        }
+    }
+
+    /// The ticks after `last` are played again. Those that are in the replay stay.
+    pub fn rewind(&mut self, last: Tick) {
+        self.attachments.retain(|(_, state)| state.at.tick <= last);
+    }
+
+    /// The ticks after `last` are not part of the match.
+    pub fn void_after(&mut self, last: Tick) {
+        self.rewind(last);
+        self.recorder.iter_mut().for_each(|recorder| recorder.void_after(last));
+    }
+
+    /// The match goes on from `snapshot`.
+    pub fn skip_to(&mut self, world: &dyn Simulation, snapshot: &RawCheckpoint) {
+        self.attachments.clear();
+        if let Some(recorder) =
+            self.recorder.as_mut().filter(|recorder| recorder.last() < snapshot.at.tick)
+        {
+            recorder.skip_to(world, snapshot);
+        }
+    }
+
+    /// The match goes on from the state that was `kept` after a desync.
+    pub fn restore(&mut self, world: &dyn Simulation, kept: &RawCheckpoint) {
+        self.rewind(kept.at.tick - 1);
+        match &mut self.recorder {
+            Some(recorder) if recorder.last() >= kept.at.tick => recorder.restore(world, kept),
+            Some(_) => self.attachments.push_back((Attachment::Recovery, kept.clone())),
+            None => {}
+        }
+    }
+
+    /// Ends the replay of a fork that is left behind. A file is kept, under another name.
+    pub fn abandon(&mut self) {
+        match (&self.to, self.recorder.take()) {
+            (Some(Destination::File { path, .. }), Some(recorder)) => {
+                self.errors.extend(recorder.finish(None).err());
+                // If it stays, creating the next replay reports that.
+                let _ = std::fs::rename(path, name_beside(path));
+            }
+            (_, recorder) => self.recorder = recorder,
+        }
+        self.void_after(Tick::ZERO);
+    }
+
+    pub fn so_far(&mut self) -> Option<Replay> {
+        self.recorder.as_mut()?.so_far().ok()
+    }
+
+    pub fn missing(&self) -> Option<Range<Tick>> {
+        self.recorder.as_ref()?.missing()
+    }
+
+    pub fn excerpt(&mut self, frames: Range<Tick>) -> Option<Vec<u8>> {
+        self.recorder.as_mut()?.excerpt(frames)
+    }
+
+    /// Fills the start of the first gap, and says whether that has become smaller.
+    pub fn backfill(&mut self, world: &dyn Simulation, excerpt: &[u8]) -> bool {
+        let before = self.missing();
+        self.recorder
+            .as_mut()
+            .is_some_and(|it| it.backfill(world, excerpt).is_ok() && it.missing() != before)
+    }
+
+    pub fn take_error(&mut self) -> Option<Error> {
+        self.errors.pop().or_else(|| self.recorder.as_mut()?.take_error())
+    }
+
+    pub fn take_recorder(&mut self) -> Option<RawRecorder> {
+        self.to = None;
+        self.recorder.take()
+    }
+}
+
+/// A name beside the replay at `path` that no file has: `match.1.replay` for `match.replay`.
+pub(crate) fn name_beside(path: &Path) -> PathBuf {
+    let mut names = (1u32..).map(|n| path.with_extension(format!("{n}.{EXTENSION}")));
+    names.find(|name| std::fs::symlink_metadata(name).is_err()).expect("some name is free")
+}

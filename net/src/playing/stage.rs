@@ -1,0 +1,168 @@
+//! The match as this process plays it, and the moves that take it off the straight line of ticks.
+
+use std::sync::Arc;
+
+use instep_sim::simulation::{Error, Position, RawCheckpoint, Snapshot};
+use instep_sim::{Simulation, Tick, TickRate, limits};
+
+use super::events::Events;
+use super::recording::Recording;
+use super::timeline::{Counts, Timeline};
+use crate::Event;
+use crate::protocol::{Move, Opening, Outlook};
+
+/// A match that the game has accepted.
+pub struct Stage {
+    pub opening: Arc<Opening>,
+    pub tick_rate: TickRate,
+    /// `None` while there is no state to play on.
+    pub timeline: Option<Timeline>,
+    /// Where the match begins. A world need not be able to start twice.
+    origin: (Position, Box<dyn Snapshot>),
+    /// Those of earlier timelines.
+    counts: Counts,
+}
+
+impl Stage {
+    /// Starts `world` as `opening` says.
+    pub fn open(world: &mut dyn Simulation, opening: Arc<Opening>) -> Result<Self, Error> {
+        let Opening { setup, start, origin } = &*opening;
+        if setup.len() > limits::STATE_BYTES {
+            let (size, limit) = (setup.len().div_ceil(1 << 20), limits::STATE_BYTES >> 20);
+            return Err(format!("the setup takes {size} MiB, and the limit is {limit} MiB").into());
+        }
+        let terms = world.start(setup, start)?;
+        let (seats, most) = (start.seats, terms.max_players.min(limits::PLAYERS));
+        if !(1..=most).contains(&seats) {
+            return Err(format!(
+                "{} is for 1 to {most} players, not {seats}",
+                world.identity().name
+            )
+            .into());
+        }
+        let at = match origin {
+            Some(origin) => world.import(&origin.state).map(|()| origin.at)?,
+            None => Position::first(start, world.digest(&mut Vec::new())?),
+        };
+        let origin = (at, world.save(None)?);
+        Ok(Self {
+            opening,
+            tick_rate: terms.tick_rate,
+            timeline: None,
+            origin,
+            counts: Counts::default(),
+        })
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.timeline.as_ref().map_or(self.counts, |timeline| timeline.counts)
+    }
+
+    fn drop_timeline(
+        &mut self,
+        world: &mut dyn Simulation,
+        events: &mut Events,
+    ) -> Result<(), Error> {
+        self.counts = self.counts();
+        self.timeline.take().map_or(Ok(()), |mut timeline| timeline.stop_guessing(world, events))
+    }
+
+    /// Goes back to `tick`, or gives the state up if that cannot be done.
+    fn rewind(
+        &mut self,
+        world: &mut dyn Simulation,
+        tick: Tick,
+        events: &mut Events,
+    ) -> Result<(), Error> {
+        let is_held =
+            self.timeline.as_mut().map_or(Ok(true), |it| it.rewind(world, tick, events))?;
+        if events.void_after(tick) {
+            events.push(Event::Rewound(tick));
+        }
+        if is_held { Ok(()) } else { self.drop_timeline(world, events) }
+    }
+
+    /// Plays the replay up to `tick`. Without a state afterwards, the protocol looks elsewhere.
+    fn play_from_replay(
+        &mut self,
+        world: &mut dyn Simulation,
+        tick: Tick,
+        recording: &mut Recording,
+    ) -> Result<(), Error> {
+        world.load(&*self.origin.1)?;
+        let at = recording.so_far().and_then(|replay| replay.play_to(world, tick).ok());
+        let at = at.filter(|at| at.tick == tick);
+        self.timeline = at.map(|at| Timeline::new(world, at, self.counts)).transpose()?;
+        Ok(())
+    }
+
+    fn load(
+        &mut self,
+        world: &mut dyn Simulation,
+        snapshot: &RawCheckpoint,
+        recording: &mut Recording,
+    ) -> Result<(), Error> {
+        world
+            .import(&snapshot.state)
+            .map_err(|why| format!("a player's state cannot be read: {why}"))?;
+        recording.skip_to(world, snapshot);
+        self.timeline = Some(Timeline::new(world, snapshot.at, self.counts)?);
+        Ok(())
+    }
+
+    pub fn make(
+        &mut self,
+        step: Move,
+        world: &mut dyn Simulation,
+        outlook: &Outlook,
+        recording: &mut Recording,
+        events: &mut Events,
+    ) -> Result<(), Error> {
+        if matches!(step, Move::Begin | Move::Load(_)) {
+            recording.create(world, &self.opening, self.tick_rate, &self.origin.0);
+        }
+        match step {
+            Move::Begin => self.timeline = Some(Timeline::new(world, self.origin.0, self.counts)?),
+            Move::Load(snapshot) => {
+                self.drop_timeline(world, events)?;
+                self.load(world, &snapshot, recording)?;
+                // At the origin every seat still counts as taken.
+                if snapshot.at.tick > self.origin.0.tick && events.is_news(snapshot.at.tick) {
+                    events.describe(&snapshot.at, outlook);
+                }
+            }
+            Move::Rewind(tick) => {
+                self.rewind(world, tick, events)?;
+                recording.rewind(tick);
+            }
+            Move::Void(tick) => {
+                self.rewind(world, tick, events)?;
+                recording.void_after(tick);
+            }
+            Move::Revive(tick) => {
+                self.rewind(world, tick, events)?;
+                recording.void_after(tick);
+                if self.timeline.as_ref().is_none_or(|timeline| timeline.confirmed().tick != tick) {
+                    self.drop_timeline(world, events)?;
+                    self.play_from_replay(world, tick, recording)?;
+                }
+            }
+            Move::Recover(evidence) => {
+                let (kept, Some(timeline)) = (evidence.earliest(), &mut self.timeline) else {
+                    return Ok(());
+                };
+                timeline.restore(world, kept, events)?;
+                recording.restore(world, kept);
+                events.void_after(kept.at.tick);
+                events.push(Event::Recovered(kept.at.tick));
+            }
+            Move::Abandon => {
+                self.drop_timeline(world, events)?;
+                self.rewind(world, self.origin.0.tick, events)?;
+                events.cancel_through(Tick::MAX);
+                recording.abandon();
+            }
+        }
+        Ok(())
+    }
+}

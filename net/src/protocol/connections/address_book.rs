@@ -1,0 +1,180 @@
+//! The players that this peer knows of, and when to dial each.
+
+use std::time::Duration;
+
+use crate::protocol::membership::Roster;
+use crate::protocol::{Address, DialError, Failure, Key, LeaveReason, Route, Time};
+
+/// Routes kept for one player.
+const ROUTES: usize = 8;
+const ENTRIES: usize = 64;
+const REDIAL: Duration = Duration::from_millis(300);
+/// Between two dials of a player who has been away for longer than the patience.
+const SLOW_REDIAL: Duration = Duration::from_secs(20);
+/// Of two members, the one with the higher key waits this long to be dialled.
+const COURTESY: Duration = Duration::from_millis(400);
+
+/// Whom a peer dials.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialling {
+    /// The host of a lobby, and a spectator that has a source.
+    Nobody,
+    /// The members, and those who may not know that they have been dropped.
+    Members,
+    /// Everyone that it has heard of, because it has lost the match.
+    Everyone,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Member,
+    /// It was dropped at this time. It may be unable to dial this peer, as after a change of port.
+    Dropped(Time),
+    /// It has quit, or is only said to be a player.
+    Other,
+}
+
+struct Entry {
+    address: Address,
+    part: Part,
+    /// It is dialled only to be told so, and its word counts for nothing.
+    banned: bool,
+    /// `None` while a dial is under way.
+    dial_at: Option<Time>,
+    failure: Option<Failure>,
+}
+
+pub struct AddressBook {
+    me: Key,
+    patience: Duration,
+    entries: Vec<Entry>,
+    /// The addresses have changed since they were last asked for.
+    pub changed: bool,
+}
+
+impl AddressBook {
+    pub fn new(me: Key, patience: Duration) -> Self {
+        Self { me, patience, entries: Vec::new(), changed: false }
+    }
+
+    /// Notes a player, or more routes to one. It may be dialled from `dial_at` on.
+    pub fn add(&mut self, address: &Address, dial_at: Time) {
+        if address.key == self.me {
+            return;
+        }
+        if self.entry(address.key).is_none() {
+            if self.entries.len() >= ENTRIES {
+                let Some(oldest) = self.entries.iter().position(|it| it.part == Part::Other) else {
+                    return;
+                };
+                self.entries.remove(oldest);
+            }
+            let address = Address { key: address.key, routes: Vec::new() };
+            let (part, dial_at) = (Part::Other, Some(dial_at));
+            self.entries.push(Entry { address, part, banned: false, dial_at, failure: None });
+        }
+        // The first route is the ticket's, which a player may not know of itself.
+        let Some(known) = self.entry(address.key).map(|it| &mut it.address.routes) else { return };
+        let routes = distinct(known.first().into_iter().chain(&address.routes).chain(&*known));
+        let is_news = routes.iter().any(|route| !known.contains(route));
+        *known = routes;
+        self.changed |= is_news;
+    }
+
+    /// A known player has been seen at these routes.
+    pub fn refresh(&mut self, address: &Address) {
+        if self.entry(address.key).is_some() {
+            self.add(address, Time::ZERO);
+        }
+    }
+
+    /// Takes the players of `roster`. Those that it no longer names stay known.
+    pub fn adopt(&mut self, now: Time, roster: &Roster) {
+        let members = roster.members.iter().map(|member| &member.address);
+        for address in members.chain(roster.absent.iter().map(|absentee| &absentee.address)) {
+            self.add(address, if address.key < self.me { now + COURTESY } else { now });
+        }
+        for entry in &mut self.entries {
+            let key = entry.address.key;
+            let is_dropped = roster.absentee(key).is_some_and(|it| it.reason != LeaveReason::Quit);
+            entry.banned = roster.ban(key).is_some();
+            entry.part = match entry.part {
+                _ if roster.by_key(key).is_some() => Part::Member,
+                Part::Dropped(since) if is_dropped => Part::Dropped(since),
+                _ if is_dropped => Part::Dropped(now),
+                _ => Part::Other,
+            };
+        }
+    }
+
+    fn entry(&mut self, key: Key) -> Option<&mut Entry> {
+        self.entries.iter_mut().find(|entry| entry.address.key == key)
+    }
+
+    pub fn addresses(&self) -> Vec<Address> {
+        let trusted = self.entries.iter().filter(|entry| !entry.banned);
+        trusted.map(|entry| entry.address.clone()).collect()
+    }
+
+    /// Whether `key` is or has been a player, whose word counts.
+    pub fn is_player(&self, key: Key) -> bool {
+        self.entries.iter().any(|entry| entry.address.key == key && !entry.banned)
+    }
+
+    pub fn is_member(&self, key: Key) -> bool {
+        self.entries.iter().any(|entry| entry.address.key == key && entry.part == Part::Member)
+    }
+
+    /// Calls `dial` for each player that is due and not `linked`.
+    pub fn dial_due(
+        &mut self,
+        now: Time,
+        whom: Dialling,
+        linked: impl Fn(Key) -> bool,
+        mut dial: impl FnMut(Address),
+    ) {
+        for entry in &mut self.entries {
+            let wait = match (whom, entry.part) {
+                (Dialling::Nobody, _) | (Dialling::Members, Part::Other) => continue,
+                (_, Part::Dropped(since)) if now > since + self.patience && entry.banned => {
+                    continue;
+                }
+                (Dialling::Members, Part::Dropped(since)) if now > since + self.patience => {
+                    SLOW_REDIAL
+                }
+                _ => Duration::ZERO,
+            };
+            if entry.dial_at.is_some_and(|at| at + wait <= now) && !linked(entry.address.key) {
+                entry.dial_at = None;
+                dial(entry.address.clone());
+            }
+        }
+    }
+
+    /// A dial of `key` has ended.
+    pub fn settle(&mut self, now: Time, key: Key, failure: Option<Failure>) {
+        if let Some(entry) = self.entry(key) {
+            (entry.dial_at, entry.failure) = (Some(now + REDIAL), failure);
+        }
+    }
+
+    /// Why nobody can be reached, once every dial has failed. A refusal says more than silence.
+    pub fn failure(&self) -> Option<Failure> {
+        let failures: Option<Vec<_>> = self.entries.iter().map(|it| it.failure.as_ref()).collect();
+        let is_vague = |failure: &&Failure| {
+            matches!(failure, Failure::Unreachable(DialError::NoAnswer | DialError::Other(_)))
+        };
+        failures?.into_iter().min_by_key(is_vague).cloned()
+    }
+}
+
+/// The first few different routes.
+pub fn distinct<'a>(routes: impl Iterator<Item = &'a Route>) -> Vec<Route> {
+    let mut kept = Vec::new();
+    for route in routes {
+        if kept.len() < ROUTES && !kept.contains(route) {
+            kept.push(route.clone());
+        }
+    }
+    kept
+}

@@ -1,0 +1,492 @@
+//! The links of one peer: dialling, greeting, framing, forwarding, liveness and limits.
+//!
+//! Nothing from a link gets past here before its other end has shown the secret.
+
+mod address_book;
+mod greeting;
+mod link;
+mod outbox;
+mod routes;
+
+use std::time::Duration;
+
+use instep_sim::{Seat, Seats, encoding, limits};
+
+pub use self::address_book::{AddressBook, Dialling};
+use self::greeting::Greeter;
+pub use self::greeting::{Introduction, clean_name};
+pub use self::link::Link;
+use self::link::{Probe, ProbeKind};
+use self::outbox::Outbox;
+pub use self::routes::Path;
+use self::routes::Routes;
+use super::membership::{Epoch, Roster};
+use super::wire::{Envelope, Message, Reply, Stamp};
+use super::{
+    Address, Credentials, Failure, Key, Lane, LeaveReason, LinkId, MAX_DATAGRAM_BYTES, Refusal,
+    Route, Secret, Settings, Time, Transmit,
+};
+
+/// Set in a datagram's first byte while its sender hears the receiver on this link.
+const HEARS_YOU: u8 = 0x80;
+
+const PROBE_PLAYERS: Duration = Duration::from_millis(150);
+/// Between a spectator and its source, every byte counts.
+const PROBE_OTHERS: Duration = Duration::from_millis(450);
+const GREETING_TIME: Duration = Duration::from_secs(5);
+const STRANGERS: usize = 64;
+const LINKS: usize = 2 * (limits::PLAYERS as usize + limits::SPECTATORS);
+
+/// The longest message from a stranger or a spectator, from a player, and with states in it.
+const SMALL_MESSAGE: usize = 4 << 10;
+const PLAYER_MESSAGE: usize = 32 << 20;
+const STATE_MESSAGE: usize = 2 * limits::STATE_BYTES + SMALL_MESSAGE;
+
+/// Datagrams and messages a second on one link at 60 ticks a second:
+/// four times what forwarding for a full match takes.
+const ALLOWANCE: f64 = 4000.0;
+
+/// Who sent something.
+#[derive(Clone, Copy)]
+pub struct Sender {
+    /// The way back to it.
+    pub path: Path,
+    /// The member whose key it has.
+    pub member: Option<Seat>,
+}
+
+/// What a datagram has brought.
+pub enum Datagram<'a> {
+    Packet(Sender, &'a [u8]),
+    /// The other end of the link knows the roster of this epoch, or none.
+    Standing(Sender, Option<Epoch>),
+}
+
+pub struct Connections {
+    pub key: Key,
+    pub book: AddressBook,
+    pub dialling: Dialling,
+    /// Whether any link has ever been greeted.
+    pub has_connected: bool,
+    /// Whether a message may be as large as two states.
+    pub expects_states: bool,
+    greeter: Greeter,
+    now: Time,
+    /// That of this peer's roster.
+    epoch: Option<Epoch>,
+    links: Vec<Link>,
+    routes: Routes,
+    outbox: Outbox,
+    /// Who has broken a limit. They are not let in again.
+    offenders: Vec<(Key, LeaveReason)>,
+    allowance: u32,
+    allowance_renewed_at: Time,
+}
+
+impl Connections {
+    pub fn new(now: Time, credentials: &Credentials, secret: Secret, settings: &Settings) -> Self {
+        Self {
+            key: credentials.key,
+            book: AddressBook::new(credentials.key, settings.patience),
+            dialling: Dialling::Everyone,
+            has_connected: false,
+            expects_states: true,
+            greeter: Greeter::new(credentials, secret, settings),
+            now,
+            epoch: None,
+            links: Vec::new(),
+            routes: Routes::default(),
+            outbox: Outbox::default(),
+            offenders: Vec::new(),
+            allowance: ALLOWANCE as u32,
+            allowance_renewed_at: now,
+        }
+    }
+
+    pub fn set_time(&mut self, now: Time) {
+        self.now = now;
+    }
+
+    /// What this peer says of itself.
+    pub fn me(&self) -> &Introduction {
+        &self.greeter.me
+    }
+
+    /// From now on the match is as `roster` says, or unknown.
+    pub fn adopt(&mut self, roster: Option<&Roster>) {
+        (self.epoch, self.routes) = (roster.map(|roster| roster.epoch), Routes::default());
+        let Some(roster) = roster else { return };
+        self.book.adopt(self.now, roster);
+        self.routes.adopt(roster, self.key);
+        self.find_routes();
+        // A faster match may send more; one without a clock, any amount.
+        let allowance = |rate: f64| (ALLOWANCE * (rate / 60.0).max(1.0)) as u32;
+        self.allowance = roster.timing.ticks_per_second().map_or(u32::MAX, allowance);
+    }
+
+    fn find_routes(&mut self) {
+        self.routes.refresh(self.now, &self.links, &self.book);
+    }
+
+    /// The best way to the member named `id`.
+    pub fn path_to(&self, id: Seat) -> Option<Path> {
+        self.routes.best(id)
+    }
+
+    /// The members with a working direct link.
+    pub fn reached(&self) -> Seats {
+        self.routes.reached
+    }
+
+    /// The links whose other end has shown the secret: at most one a key.
+    pub fn links(&self) -> impl Iterator<Item = &Link> {
+        self.links.iter().filter(|link| link.introduction.is_some())
+    }
+
+    /// The working link to a player after the one `after`, going round. A member comes first.
+    pub fn next_player(&self, after: Option<LinkId>) -> Option<LinkId> {
+        let players = self.links().filter(|it| it.works(self.now) && self.book.is_player(it.key));
+        let order = |link: &&Link| {
+            (after.is_none() && !self.book.is_member(link.key), Some(link.id) <= after, link.id)
+        };
+        players.min_by_key(order).map(|link| link.id)
+    }
+
+    pub fn link(&self, id: LinkId) -> Option<&Link> {
+        self.links.iter().find(|link| link.id == id)
+    }
+
+    pub fn link_mut(&mut self, id: LinkId) -> Option<&mut Link> {
+        self.links.iter_mut().find(|link| link.id == id)
+    }
+
+    pub fn link_to(&self, key: Key) -> Option<&Link> {
+        self.links().find(|link| link.key == key)
+    }
+
+    /// Whether the other end of `link` is or has been a player, whose word counts.
+    pub fn is_player(&self, link: LinkId) -> bool {
+        self.link(link).is_some_and(|link| self.book.is_player(link.key))
+    }
+
+    /// Why `key` has been shut out.
+    pub fn offence(&self, key: Key) -> Option<LeaveReason> {
+        self.offenders.iter().find(|(offender, _)| *offender == key).map(|(_, reason)| *reason)
+    }
+
+    pub fn buffered(&self) -> usize {
+        self.links.iter().flat_map(|link| &link.inboxes).map(|inbox| inbox.len()).sum()
+    }
+
+    /// The bytes that are here of the largest message that is arriving, and its length.
+    pub fn download(&self) -> Option<(u64, u64)> {
+        let (length, here) = self.links().filter_map(|link| link.arriving(Lane::Bulk)).max()?;
+        (length > 16 * SMALL_MESSAGE).then_some((here as u64, length as u64))
+    }
+
+    pub fn link_up(&mut self, id: LinkId, key: Key, dialled: bool, seen_at: Option<Route>) {
+        if dialled {
+            self.book.settle(self.now, key, None);
+        }
+        let strangers = || self.links.iter().filter(|link| link.introduction.is_none());
+        // The oldest stranger makes room, so that idle ones cannot lock a guest out.
+        if let Some(oldest) = strangers().next().filter(|_| strangers().count() >= STRANGERS) {
+            self.close(oldest.id);
+        }
+        if key == self.key || self.offence(key).is_some() {
+            return self.outbox.push(Transmit::Close(id));
+        }
+        // Nor can holders of the ticket lock a player out.
+        let is_full = self.links.len() >= LINKS + STRANGERS;
+        if let Some(oldest) = self.links.iter().find(|it| is_full && !self.book.is_player(it.key)) {
+            self.close(oldest.id);
+        }
+        self.links.push(Link::new(self.now, id, key, dialled, seen_at));
+        if dialled {
+            self.outbox.frame(id, Lane::Control, Envelope::Link.byte(), &self.greeter.hello());
+        }
+    }
+
+    /// The other end of a link is now seen at `route`.
+    pub fn link_moved(&mut self, id: LinkId, route: Route) {
+        let Some(link) = self.link_mut(id) else { return };
+        if let Some(said) = &mut link.introduction {
+            said.routes = address_book::distinct([&route].into_iter().chain(&said.routes));
+            let address = Address { key: link.key, routes: vec![route] };
+            self.book.refresh(&address);
+        }
+    }
+
+    pub fn link_down(&mut self, id: LinkId) {
+        self.links.retain(|link| link.id != id);
+        self.find_routes();
+    }
+
+    pub fn close(&mut self, id: LinkId) {
+        if self.link(id).is_some() {
+            self.link_down(id);
+            self.outbox.push(Transmit::Close(id));
+        }
+    }
+
+    pub fn close_all(&mut self) {
+        self.links.drain(..).for_each(|link| self.outbox.push(Transmit::Close(link.id)));
+        self.find_routes();
+    }
+
+    /// Closes a link whose other end has broken the protocol.
+    pub fn punish(&mut self, id: LinkId, reason: LeaveReason) {
+        if let Some(link) = self.link(id).filter(|link| link.introduction.is_some()) {
+            let offence = (link.key, reason);
+            if self.offenders.len() >= LINKS {
+                self.offenders.remove(0);
+            }
+            self.offenders.push(offence);
+        }
+        self.close(id);
+    }
+
+    /// Counts a datagram or a message against the link's allowance, and `cost` for the work that
+    /// it asks for. Returns whether the link is still there.
+    pub fn spend(&mut self, id: LinkId, cost: u32) -> bool {
+        let allowance = self.allowance;
+        let Some(link) = self.link_mut(id) else { return false };
+        link.spent = link.spent.saturating_add(1);
+        link.requested += cost;
+        let within = link.spent <= allowance && link.requested <= ALLOWANCE as u32;
+        if !within {
+            self.punish(id, LeaveReason::Flooded);
+        }
+        within
+    }
+
+    /// Lets the other end of a link send one state of about so many bytes.
+    pub fn invite_state(&mut self, id: LinkId, bytes: usize) {
+        self.link_mut(id).into_iter().for_each(|link| link.invited_bytes = 2 * bytes);
+    }
+
+    /// Who sent what came on `link` in `envelope`, unless it is not for this peer or not trusted.
+    fn sender(&self, link: LinkId, envelope: Envelope) -> Option<Sender> {
+        match envelope {
+            Envelope::Direct => {
+                Some(Sender { path: link.into(), member: self.routes.member_at(link) })
+            }
+            Envelope::Forwarded(from) if self.is_player(link) => {
+                Some(Sender { path: Path { link, beyond: Some(from) }, member: Some(from) })
+            }
+            _ => None,
+        }
+    }
+
+    /// The link on which to pass on what came on `link` in `envelope`, and its new envelope.
+    fn onward(&self, link: LinkId, envelope: Envelope) -> Option<(LinkId, u8)> {
+        let Envelope::Forward(to) = envelope else { return None };
+        Some((self.routes.direct(to)?, Envelope::Forwarded(self.routes.member_at(link)?).byte()))
+    }
+
+    /// Takes a datagram in, and answers or forwards it where that is all it needs.
+    pub fn datagram<'a>(&mut self, id: LinkId, bytes: &'a [u8]) -> Option<Datagram<'a>> {
+        let now = self.now;
+        let link = self.link_mut(id).filter(|link| link.introduction.is_some())?;
+        let &first = bytes.first()?;
+        (link.heard_at, link.hears_us) = (now, first & HEARS_YOU != 0);
+        let envelope = Envelope::of(first);
+        if !self.spend(id, 0) {
+            return None;
+        } else if envelope == Envelope::Link {
+            return self.take_probe(id, Probe::read(bytes).ok()?);
+        }
+        if let Some((onward, head)) = self.onward(id, envelope)
+            && bytes.len() <= MAX_DATAGRAM_BYTES
+        {
+            self.emit(onward, false, |out| {
+                out.extend([&[head], &bytes[1..]].into_iter().flatten())
+            });
+        }
+        let sender = self.sender(id, envelope)?;
+        Some(Datagram::Packet(sender, &bytes[usize::from(envelope != Envelope::Direct)..]))
+    }
+
+    fn take_probe(&mut self, id: LinkId, probe: Probe) -> Option<Datagram<'static>> {
+        let now = self.now;
+        let link = self.link_mut(id)?;
+        link.reaches = probe.reaches;
+        match probe.kind {
+            ProbeKind::Plain => {}
+            ProbeKind::Echo => link.round_trip = Some(probe.stamp.age(now)),
+            ProbeKind::WantsEcho => self.probe(id, ProbeKind::Echo, probe.stamp),
+        }
+        Some(Datagram::Standing(self.sender(id, Envelope::Direct)?, probe.epoch))
+    }
+
+    fn probe(&mut self, id: LinkId, kind: ProbeKind, stamp: Stamp) {
+        let probe = Probe { kind, stamp, reaches: self.routes.reached, epoch: self.epoch };
+        self.emit(id, kind != ProbeKind::Echo, |out| probe.write(out));
+    }
+
+    pub fn stream_data(&mut self, id: LinkId, lane: Lane, bytes: &[u8]) {
+        let now = self.now;
+        let Some(link) = self.link_mut(id) else { return };
+        let inbox = &mut link.inboxes[lane as usize];
+        inbox.extend_from_slice(bytes);
+        if link.introduction.is_some() {
+            link.heard_at = now;
+        } else if lane == Lane::Bulk && inbox.len() > SMALL_MESSAGE {
+            self.close(id);
+        }
+    }
+
+    /// The next message for this peer that has arrived whole on a link, undecoded.
+    pub fn next_message(&mut self, id: LinkId) -> Option<(Sender, bytes::BytesMut)> {
+        loop {
+            let is_greeted = self.link(id)?.introduction.is_some();
+            let lanes = &[Lane::Control, Lane::Bulk][..1 + usize::from(is_greeted)];
+            let (lane, (envelope, body)) =
+                lanes.iter().find_map(|&lane| Some((lane, self.take_message(id, lane)?)))?;
+            if !is_greeted {
+                self.greet(id, &body);
+            } else if !self.spend(id, 0) {
+                return None;
+            } else if let Some((onward, head)) = self.onward(id, envelope) {
+                self.outbox.frame(onward, lane, head, &body);
+            } else if let Some(sender) = self.sender(id, envelope) {
+                return Some((sender, body));
+            }
+        }
+    }
+
+    fn take_message(&mut self, id: LinkId, lane: Lane) -> Option<(Envelope, bytes::BytesMut)> {
+        let link = self.link(id)?;
+        let limit = match link.introduction.is_some() && self.book.is_player(link.key) {
+            false => SMALL_MESSAGE,
+            true if lane == Lane::Bulk && self.expects_states => STATE_MESSAGE,
+            true => PLAYER_MESSAGE,
+        };
+        if link.arriving(lane)?.0 > limit + link.invited_bytes {
+            // Not held against it: it may be a player that this peer has yet to hear of.
+            self.close(id);
+        }
+        self.link_mut(id)?.take_message(lane)
+    }
+
+    /// Reads the greeting on a link, and answers it if the other end dialled.
+    fn greet(&mut self, id: LinkId, body: &[u8]) {
+        let Some(Link { key, dialled, seen_at, .. }) = self.link(id) else { return };
+        let (key, dialled, read) = (*key, *dialled, self.greeter.read(body, seen_at.as_ref()));
+        if !dialled {
+            let is_stranger = matches!(read, Err(Failure::WrongSecret));
+            let answer = if is_stranger { Greeter::wrong_secret() } else { self.greeter.hello() };
+            self.outbox.frame(id, Lane::Control, Envelope::Link.byte(), &answer);
+        }
+        let said = match read {
+            Ok(said) => said,
+            Err(failure) => {
+                if dialled {
+                    self.book.settle(self.now, key, Some(failure));
+                }
+                return self.close(id);
+            }
+        };
+        self.has_connected = true;
+        let (now, incarnation) = (self.now, Some(said.incarnation));
+        match self.link_to(key).map(|old| (old.id, old.incarnation(), old.dialled, old.works(now)))
+        {
+            None => {}
+            Some((old, older, ..)) if older < incarnation => {
+                self.send(old, &Reply::Refused(Refusal::Replaced).into());
+                self.close(old);
+            }
+            // Both ends must choose alike: of two crossed dials, the lower key's stays.
+            // But a peer that dials again has given its old link up.
+            Some((old, same, old_dialled, works))
+                if same == incarnation
+                    && (old_dialled == dialled || dialled == (self.key < key) || !works) =>
+            {
+                self.close(old);
+            }
+            Some(_) => return self.close(id),
+        }
+        self.book.refresh(&Address { key, routes: said.routes.clone() });
+        if let Some(link) = self.link_mut(id) {
+            (link.introduction, link.heard_at) = (Some(said), now);
+        }
+        self.find_routes();
+    }
+
+    /// Sends the packet that `write` appends, and returns its length.
+    pub fn send_packet(&mut self, path: Path, write: impl FnOnce(&mut Vec<u8>)) -> usize {
+        self.emit(path.link, path.beyond.is_none(), |out| {
+            out.extend(path.beyond.map(|_| path.envelope().byte()));
+            write(out);
+        })
+    }
+
+    /// A datagram that `speaks` for this peer saves the link a probe.
+    fn emit(&mut self, id: LinkId, speaks: bool, write: impl FnOnce(&mut Vec<u8>)) -> usize {
+        let now = self.now;
+        let Some(link) = self.link_mut(id) else { return 0 };
+        link.spoke_at = if speaks { Some(now) } else { link.spoke_at };
+        let hears = link.is_heard(now);
+        let bytes = self.outbox.datagram(id, write);
+        bytes[0] = bytes[0] & !HEARS_YOU | if hears { HEARS_YOU } else { 0 };
+        bytes.len()
+    }
+
+    pub fn send(&mut self, to: impl Into<Path>, message: &Message) {
+        let (path, now) = (to.into(), self.now);
+        let is_player = self.is_player(path.link);
+        let Some(link) = self.link_mut(path.link) else { return };
+        if !is_player && matches!(message, Message::Reply(Reply::Frames(..))) {
+            link.spoke_at = Some(now);
+        }
+        match encoding::encode(message) {
+            Ok(body) => self.outbox.frame(path.link, message.lane(), path.envelope().byte(), &body),
+            // Only a state past the limit gets here. The other end must not wait for it.
+            Err(_) => self.close(path.link),
+        }
+    }
+
+    /// Sends `message` to the members named in `ids`, as far as there is a way.
+    pub fn send_to(&mut self, ids: Seats, message: &Message) {
+        for id in ids.iter() {
+            self.path_to(id).into_iter().for_each(|path| self.send(path, message));
+        }
+    }
+
+    /// Dials, finds routes, probes idle links and sends strangers away.
+    pub fn upkeep(&mut self, is_hosting: bool) {
+        let now = self.now;
+        // A link that has long been quiet may lead to a port that is gone.
+        let linked = |key| {
+            self.links.iter().any(|link| link.key == key && now < link.heard_at + GREETING_TIME / 2)
+        };
+        self.book.dial_due(now, self.dialling, linked, |to| self.outbox.push(Transmit::Dial(to)));
+        if now >= self.allowance_renewed_at + Duration::from_secs(1) {
+            self.allowance_renewed_at = now;
+            self.links.iter_mut().for_each(|link| (link.spent, link.requested) = (0, 0));
+        }
+        self.find_routes();
+        for index in (0..self.links.len()).rev() {
+            let link = &self.links[index];
+            let is_idle = |time| link.spoke_at.is_none_or(|at| now >= at + time);
+            let in_mesh = || self.dialling != Dialling::Nobody && self.book.is_player(link.key);
+            if link.introduction.is_none() {
+                if now > link.heard_at + GREETING_TIME {
+                    self.close(link.id);
+                }
+            } else if is_idle(PROBE_PLAYERS) && (is_hosting || in_mesh()) {
+                self.probe(link.id, ProbeKind::WantsEcho, Stamp::of(now));
+            } else if is_idle(PROBE_OTHERS) {
+                self.probe(link.id, ProbeKind::Plain, Stamp::of(now));
+            }
+        }
+    }
+
+    pub fn has_transmit(&self) -> bool {
+        !self.outbox.is_empty()
+    }
+
+    pub fn poll_transmit(&mut self) -> Option<Transmit<'_>> {
+        self.outbox.pop()
+    }
+}

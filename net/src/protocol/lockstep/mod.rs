@@ -1,0 +1,505 @@
+//! A peer's part in a running match, from its admission until it leaves or is dropped.
+//!
+//! It writes the local inputs `delay` ticks ahead of the clock, exchanges them, and appends each
+//! complete tick to the log. It goes on doing so while the game stands still.
+
+mod agreement;
+mod clock;
+mod exchange;
+mod gauge;
+mod governor;
+mod recovery;
+mod streams;
+mod supervisor;
+mod throttle;
+mod waits;
+
+use std::time::Duration;
+
+use instep_sim::{Seat, Seats, Tick};
+
+use self::agreement::Agreement;
+use self::clock::Clock;
+use self::exchange::{Exchange, Header, Remote};
+use self::governor::Governor;
+use self::recovery::Recovery;
+use self::streams::Streams;
+pub use self::supervisor::Supervisor;
+use self::waits::Waits;
+use super::connections::Connections;
+use super::controls::Controls;
+use super::membership::{Aim, Change, Departure, Epoch, Hashes, Member, Roster, Testimony};
+use super::replica::Replica;
+use super::tasks::Notice;
+use super::wire::{Batch, Packet, Status};
+use super::{Delay, Inputs, LeaveReason, MAX_DELAY, Settings, Stats, Time, Trouble};
+
+/// How long inputs go on being written for a game that stands still.
+const HITCH: Duration = Duration::from_secs(4);
+/// No input is written further past the agreed tick than this, or 1,024 ticks if that is more.
+const UNAGREED: Duration = Duration::from_secs(20);
+/// No honest member writes this far past another: it is more than a backlog and a delay.
+const FAR_AHEAD: u32 = 512;
+/// Lateness beyond this is an outage, which no input delay should try to cover.
+const OUTAGE: Duration = Duration::from_millis(300);
+/// A join takes effect this long after it is proposed, plus a few round trips,
+/// so that everyone knows of it before it could make them wait.
+const NOTICE: Duration = Duration::from_millis(350);
+
+/// How far a member is on its way out.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Leaving {
+    /// It takes no more commands.
+    Settling,
+    /// It writes no more inputs either.
+    Stopped,
+}
+
+pub struct Lockstep {
+    /// This peer's own membership.
+    pub me: Member,
+    pub exchange: Exchange,
+    pub agreement: Agreement,
+    pub recovery: Recovery,
+    pub waits: Waits,
+    pub clock: Clock,
+    /// It has nothing more to play or to fetch, and stays only for the others.
+    pub done: bool,
+    pub leaving: Option<Leaving>,
+    streams: Streams,
+    governor: Governor,
+    epoch: Epoch,
+    last_tick: Tick,
+    predicts: bool,
+    /// A newcomer's clock is set by the first packet that it gets.
+    clock_is_set: bool,
+    /// This member has proposed something for this tick, and writes no input from there on.
+    /// Nobody can play a tick without that input, so nobody plays it unaware.
+    fence: Option<Tick>,
+    /// Seats whose entries are malformed.
+    malformed: Seats,
+    deadline: Time,
+}
+
+impl Lockstep {
+    /// Takes up the membership `me`, in the epoch of `roster`.
+    pub fn new(
+        now: Time,
+        me: Member,
+        roster: &Roster,
+        settings: &Settings,
+        connections: &Connections,
+    ) -> Self {
+        let rate = roster.timing.ticks_per_second();
+        let mut lockstep = Self {
+            exchange: Exchange::default(),
+            agreement: Agreement::default(),
+            recovery: Recovery::default(),
+            waits: Waits::default(),
+            clock: Clock::new(now, me.hears_from - 1, rate, settings.delay, settings.rollback),
+            done: false,
+            leaving: None,
+            streams: Streams::new(roster.seats, me.hears_from),
+            governor: Governor::new(now, rate.unwrap_or(f64::MIN_POSITIVE)),
+            epoch: roster.epoch,
+            last_tick: roster.timing.last_tick(),
+            predicts: settings.rollback > 0 && rate.is_some(),
+            clock_is_set: me.votes(),
+            fence: None,
+            malformed: Seats::NONE,
+            deadline: now,
+            me,
+        };
+        for member in &roster.members {
+            member
+                .plays_from
+                .into_iter()
+                .for_each(|first| lockstep.streams.add(member.seats, first));
+            if member.id() != lockstep.me.id() {
+                lockstep.exchange.add(now, member, &lockstep.clock, connections);
+                lockstep.agreement.add(member);
+            }
+        }
+        if let Some(farthest) = lockstep.exchange.remotes().map(|remote| remote.round_trip).max() {
+            lockstep.clock.expect(now, farthest / 2);
+        }
+        lockstep
+    }
+
+    pub fn set_delay(&mut self, delay: Delay, rollback: u32) {
+        self.clock.choose_delay(delay, rollback);
+    }
+
+    fn written(&self) -> Option<Tick> {
+        self.streams.have(self.me.id())
+    }
+
+    fn unagreed_ticks(&self) -> u32 {
+        (self.clock.ticks_in(UNAGREED) as u32).clamp(1024, 8192)
+    }
+
+    /// How far behind the stable tick an observer seems when it has caught up.
+    pub fn slack(&self) -> u32 {
+        if self.clock.is_running() {
+            self.clock.ticks_in(Duration::from_secs(1)) as u32 + 2
+        } else {
+            1024
+        }
+    }
+
+    /// The member named `id`, if what it sent in `epoch` is from and for the memberships of now.
+    pub fn current(&mut self, id: Seat, epoch: Epoch) -> Option<&mut Remote> {
+        let (since, is_ours) = (self.me.since, epoch.fork() == self.epoch.fork());
+        self.exchange
+            .remotes_mut(id.into())
+            .find(|it| is_ours && epoch >= it.member.since.max(since))
+    }
+
+    /// Takes a packet of so many `bytes` from the member named `id`, or says why that must go.
+    pub fn take_packet(
+        &mut self,
+        now: Time,
+        id: Seat,
+        (packet, bytes): (&Packet, usize),
+        controls: &mut Controls,
+    ) -> Result<(), LeaveReason> {
+        let Some(remote) = self.current(id, packet.epoch) else { return Ok(()) };
+        remote.count_received(bytes);
+        let (votes, trip) = (remote.member.votes(), remote.round_trip / 2);
+        if !self.clock_is_set {
+            // No member plays far past the tick at which a newcomer's hashes begin to count.
+            let furthest = self.me.hears_from + self.unagreed_ticks() + FAR_AHEAD;
+            if !votes || packet.clock > f64::from(furthest.0) {
+                return Ok(());
+            }
+            self.clock.set(now, packet.clock, trip);
+            self.clock_is_set = true;
+        }
+        let inputs = packet.inputs.as_ref();
+        let entries =
+            inputs.map_or(Ok(0), |batch| self.take_inputs(id, packet.epoch, batch, controls))?;
+        let written = self.written().unwrap_or_default();
+        for remote in self.exchange.remotes_mut(id.into()) {
+            remote.note(now, packet, entries, &self.clock, written);
+        }
+        if let Some(mut status) = packet.status {
+            status.hash.take_if(|_| self.recovery.is_open());
+            self.agreement.take(id, &status, packet.epoch == self.epoch, packet.done);
+        }
+        Ok(())
+    }
+
+    /// Takes inputs that the member named `id` sent in `epoch`. Gives how many were new.
+    pub fn take_inputs(
+        &mut self,
+        id: Seat,
+        epoch: Epoch,
+        batch: &Batch<&[u8]>,
+        controls: &mut Controls,
+    ) -> Result<u32, LeaveReason> {
+        let (written, unagreed) = (self.written(), self.unagreed_ticks());
+        let Some(track) = self.streams.of_mut(id) else { return Ok(0) };
+        // Nobody gets far past a voter's own inputs; a newcomer can only tell by the stream itself.
+        let own = written.unwrap_or(track.stream.have() + unagreed);
+        if batch.last() > own.max(track.first) + FAR_AHEAD {
+            // In a later epoch this member may be out, and the others rightly far ahead.
+            let is_guilty = written.is_some() && epoch <= self.epoch;
+            return if is_guilty { Err(LeaveReason::FarAhead) } else { Ok(0) };
+        } else if track.frozen {
+            return Ok(0);
+        }
+        let entries = track.stream.take(batch).map_err(|_| LeaveReason::Nonsense)?;
+        if let Some((_, [counter, ..])) = track.stream.entry(Tick::MAX).filter(|_| entries > 0) {
+            controls.see_pause_counter(*counter, written.is_none());
+        }
+        Ok(entries)
+    }
+
+    /// Does what is due, and returns when to be called again.
+    pub fn update(
+        &mut self,
+        now: Time,
+        replica: &mut Replica,
+        controls: &mut Controls,
+        connections: &mut Connections,
+    ) -> Time {
+        if let Some(late) = now.checked_sub(self.deadline) {
+            self.clock.note_timer(late);
+        }
+        let is_running = self.clock.is_running();
+        self.clock.follow(if is_running { self.streams.complete() } else { replica.played() });
+        self.clock.advance(now);
+        let wrote = self.write(now, replica, controls);
+        self.assemble(replica);
+        let (stable, agreed, vouched) = (replica.stable(), replica.agreed(), replica.vouched());
+        self.agreement.advance(replica, !self.recovery.is_open());
+        if replica.stable() > stable {
+            self.streams.prune(replica.stable());
+        }
+        if replica.agreed() > agreed {
+            controls.settle(replica.agreed());
+        }
+        self.note_waiting(now, replica);
+        let has_news = self.is_urgent(replica) && replica.vouched() != vouched;
+        if wrote || has_news || now >= self.exchange.sent_at() + self.clock.heartbeat {
+            self.send(now, replica, connections);
+        }
+        if is_running {
+            self.clock.follow(self.streams.complete());
+        }
+        let heartbeat = self.exchange.sent_at() + self.clock.heartbeat;
+        self.deadline = self.clock.next_tick_at().map_or(heartbeat, |tick| tick.min(heartbeat));
+        self.deadline
+    }
+
+    /// Whether a packet may let it go on at once. Otherwise what one brings can wait for the next tick.
+    pub fn awaits_packets(&self, replica: &Replica) -> bool {
+        !self.clock.is_running()
+            || self.clock.stands()
+            || replica.is_over()
+            || !self.predicts && self.clock.due() > replica.complete()
+    }
+
+    fn is_urgent(&self, replica: &Replica) -> bool {
+        !self.clock.is_running()
+            || replica.is_over() && replica.played() >= replica.stable() && !self.done
+    }
+
+    /// Appends what is complete to the log.
+    pub fn assemble(&mut self, replica: &mut Replica) {
+        if let Some(log) = replica.log_mut() {
+            self.malformed |= self.streams.assemble(log);
+        }
+    }
+
+    /// The members whose entries have been malformed.
+    pub fn take_malformed(&mut self) -> Seats {
+        std::mem::take(&mut self.malformed)
+    }
+
+    /// Takes local inputs until they are `delay` ticks ahead of the clock.
+    fn write(&mut self, now: Time, replica: &Replica, controls: &mut Controls) -> bool {
+        let hitch = self.clock.ticks_in(HITCH) as u32 + 2;
+        let target = (self.clock.due().min(replica.played() + hitch) + self.clock.delay)
+            .min(replica.agreed() + self.unagreed_ticks())
+            .min(self.fence.map_or(self.last_tick, |fence| self.last_tick.min(fence - 1)));
+        let Some(own) = self.streams.of_mut(self.me.id()) else { return false };
+        if own.stream.have() >= target
+            || own.frozen
+            || self.leaving == Some(Leaving::Stopped)
+            || replica.is_over()
+        {
+            return false;
+        }
+        while own.stream.have() < target {
+            let tick = own.stream.have().next();
+            own.stream.push(controls.entry(tick, self.leaving.is_none()));
+            self.waits.wrote(now, tick);
+        }
+        true
+    }
+
+    fn note_waiting(&mut self, now: Time, replica: &Replica) {
+        let (complete, due, is_running) =
+            (self.streams.complete(), self.clock.due(), self.clock.is_running());
+        let playable = if is_running { complete.min(due) } else { complete };
+        self.waits.count(now, playable, self.clock.delay);
+        let agreed = replica.agreed();
+        let is_stuck =
+            if self.predicts { self.clock.stands() } else { due > complete || !is_running };
+        let awaits_hashes = replica.is_over() || complete >= agreed + self.unagreed_ticks();
+        let (awaited, progress) = match awaits_hashes {
+            _ if !self.me.votes() || self.done => (Seats::NONE, playable),
+            true if agreed < replica.played() => (self.agreement.behind(agreed), agreed),
+            false if is_stuck => (self.streams.missing(complete.next()) - self.me.seats, playable),
+            _ => (Seats::NONE, playable),
+        };
+        let is_new = self.waits.wait(now, awaited, progress);
+        if is_running && !awaits_hashes && !awaited.is_empty() {
+            self.waits.note_late(if self.predicts { complete.next() } else { due });
+            self.exchange.remotes_mut(awaited).for_each(|remote| remote.count_stall(now, is_new));
+        }
+    }
+
+    pub fn send(&mut self, now: Time, replica: &Replica, connections: &mut Connections) {
+        let header = Header {
+            epoch: self.epoch,
+            clock: self.clock_is_set.then(|| self.clock.reading()),
+            done: self.done,
+            urgent: self.is_urgent(replica),
+            stable: replica.stable(),
+        };
+        let (vouched, reaches) = (replica.vouched(), connections.reached());
+        let status = || Status {
+            complete: self.streams.complete(),
+            hash: (vouched.filter(|_| !self.recovery.is_open()))
+                .and_then(|tick| Some((tick, Packet::prefix(replica.chain_at(tick)?)))),
+            lag: self.clock.wanted_lag,
+            nearest: self.clock.nearest,
+            delay: self.clock.delay,
+            reaches,
+            pace: self.governor.limit(),
+            waiting: self.waits.since().is_some(),
+            recovering: self.recovery.holds_the_game(),
+            ..Status::default()
+        };
+        let streams = (self.streams.of(self.me.id()), &self.streams);
+        self.exchange.send(now, header, status, streams, connections);
+    }
+
+    /// Steers the clock and the delay, twenty times a second.
+    pub fn upkeep(&mut self, now: Time, replica: &Replica) {
+        self.exchange.upkeep(now, self.clock.ticks_in(OUTAGE).max(2.0));
+        if self.me.votes() && self.clock.is_running() {
+            let playable = replica.complete().min(self.clock.due()).min(self.recovery.limit());
+            self.governor.observe(now, replica.played(), playable);
+        }
+        let speed = self.slowest(now).map_or(1.0, |(_, speed)| speed);
+        self.clock.tune(
+            now,
+            speed,
+            self.exchange.voters().filter_map(|remote| remote.transit(now)),
+        );
+    }
+
+    /// The seats of the slowest machine that cannot keep up, and the share of full speed that it can.
+    fn slowest(&self, now: Time) -> Option<(Seats, f64)> {
+        let heard = self.exchange.voters().filter(|remote| remote.is_fresh(now));
+        let others = heard.filter_map(|remote| Some((remote.member.seats, remote.status.pace?)));
+        let own = self.governor.limit().map(|speed| (self.me.seats, speed));
+        others.chain(own).min_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// The last ticks that the game may play and may predict at `now`.
+    pub fn playable(&self, now: Time, replica: &Replica) -> (Tick, Tick) {
+        let limit = self.recovery.limit().min(self.last_tick);
+        let due = match self.clock.is_running() && self.clock_is_set {
+            true => Tick(self.clock.position_at(now) as u32).max(self.me.hears_from - 1),
+            false => Tick::MAX,
+        };
+        let playable = replica.complete().min(due).min(limit);
+        let guessable = self.written().filter(|_| self.predicts).map(|own| own.min(due).min(limit));
+        (playable, guessable.unwrap_or(playable).max(playable))
+    }
+
+    /// Makes `inputs` what is known so far of an incomplete `tick`.
+    pub fn guess(&self, tick: Tick, inputs: &mut Inputs) {
+        self.streams.fill(tick, inputs);
+    }
+
+    /// The first tick for which a join can be proposed now, after the `settled` one.
+    pub fn after_notice(&self, settled: Tick) -> Tick {
+        let notice = self.clock.ticks_in(NOTICE + 3 * self.exchange.longest_round_trip()) as u32;
+        self.written().unwrap_or_default().max(settled) + notice.clamp(2, 4 * MAX_DELAY)
+    }
+
+    /// Whether this is a newcomer that could play without making anybody wait.
+    pub fn is_ready(&self, now: Time, replica: &Replica) -> bool {
+        let playable = self.streams.complete().min(self.clock.due());
+        !self.me.votes()
+            && replica.played() >= self.me.hears_from
+            && replica.played() + (self.slack() / 8).max(1) >= playable
+            && self.exchange.voters().all(|remote| remote.transit(now).is_some())
+    }
+
+    pub fn fence(&mut self, change: &Change) {
+        self.fence = self.fence.into_iter().chain(change.fence()).min();
+    }
+
+    /// What this member reports to a ballot, or `None` until it has the hashes that it asks for.
+    pub fn testify(&mut self, aim: Aim, replica: &mut Replica) -> Option<Testimony> {
+        let mut hashes = None;
+        if let Some(tick) = aim.mismatch {
+            let can_go_on = !self.recovery.holds_the_game() && !replica.is_over();
+            if self.recovery.is_open()
+                || !replica.is_settled()
+                || can_go_on && replica.played() < tick
+            {
+                return None;
+            }
+            let (first, prefixes) = replica.prefixes(replica.agreed(), replica.stable().max(tick));
+            hashes =
+                Some(Hashes { first, prefixes, halted_at: self.recovery.halt(replica.handed()) });
+        }
+        let tail = |id| Some((id, self.streams.freeze(id, replica.stable())?));
+        Some(Testimony::Playing { tails: aim.leavers.iter().filter_map(tail).collect(), hashes })
+    }
+
+    /// The departures with which this member would go on alone: what is here of each stream stands.
+    pub fn depart_all(&mut self, stable: Tick) -> Vec<Departure> {
+        let ids: Seats = self.exchange.remotes().map(|remote| remote.id).collect();
+        let reason = LeaveReason::Silent;
+        ids.iter()
+            .map(|id| Departure { id, reason, tail: self.streams.freeze(id, stable) })
+            .collect()
+    }
+
+    /// Takes up `change`, which has led to `roster` and leaves this member in it.
+    /// Says whether it can go on: it cannot if it lacks some of a leaver's inputs.
+    pub fn apply(
+        &mut self,
+        now: Time,
+        change: &Change,
+        roster: &Roster,
+        replica: &mut Replica,
+        connections: &Connections,
+    ) -> bool {
+        let closed = std::mem::replace(&mut self.epoch, roster.epoch);
+        self.fence.take().into_iter().for_each(|tick| self.exchange.fence(closed, tick));
+        self.streams.thaw();
+        self.recovery.release();
+        self.exchange.enter(&roster.members);
+        let (mut valid, mut is_whole) = (Tick::MAX, true);
+        match change {
+            Change::Nothing | Change::Revive(..) => {}
+            Change::Admit(member) => {
+                self.exchange.add(now, member, &self.clock, connections);
+                self.agreement.add(member);
+            }
+            Change::Seat(id, first) => {
+                roster.member(*id).iter().for_each(|member| self.streams.add(member.seats, *first));
+                if *id == self.me.id() {
+                    self.me.plays_from = Some(*first);
+                    // To a member that has yet to hear of this, its inputs could pass for an earlier one's.
+                    self.exchange.fence(closed, Tick::ZERO);
+                    replica.tell(Notice::Started(self.me.seats, *first));
+                }
+            }
+            Change::Leave(departures, _) => {
+                for (id, tail) in
+                    departures.iter().filter_map(|it| Some((it.id, it.tail.as_ref()?)))
+                {
+                    is_whole &= self.streams.end(id, tail);
+                    valid = valid.min(tail.last());
+                }
+                // What a newcomer has had from its source is stable, and shows the leave already.
+                valid = valid.max(self.me.hears_from - 1);
+                is_whole &= valid >= replica.stable();
+                if is_whole && valid < replica.complete() {
+                    replica.void_after(valid);
+                }
+            }
+            Change::Desync(dispute) => self.recovery.open(closed, *dispute, replica),
+        }
+        self.agreement.enter(&roster.members, valid);
+        is_whole
+    }
+
+    pub fn stats(&self, now: Time) -> Stats {
+        let awaited =
+            self.exchange.remotes().filter(|remote| self.waits.awaited.contains(remote.id));
+        let culprit = awaited
+            .map(|remote| (remote.member.seats, remote.trouble(now).unwrap_or(Trouble::SlowLink)))
+            .min_by_key(|&(_, trouble)| (trouble != Trouble::Silent, trouble == Trouble::Waiting));
+        let counts = self.waits.stats();
+        Stats {
+            delay: self.clock.delay,
+            lag: self.clock.lag,
+            waiting_for: culprit,
+            slowed_by: self.slowest(now),
+            peers: self.exchange.remotes().map(|remote| remote.stats(now)).collect(),
+            buffered: counts.buffered + self.streams.buffered() + self.exchange.buffered(),
+            ..counts
+        }
+    }
+}

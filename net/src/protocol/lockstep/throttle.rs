@@ -1,0 +1,161 @@
+//! Fewer and fuller packets on a link that cannot carry one a tick.
+//!
+//! A packet is mostly headers, so waiting a tick or two between packets nearly halves the bytes.
+//! The sign of a link that is too narrow is a round trip that grows as its queue fills. Both ends
+//! see that, so they also slow down for a narrow link of a member that forwards between them.
+
+use std::time::Duration;
+
+use crate::protocol::Time;
+
+/// The least time between two packets at each level, in seconds.
+const GAPS: [f64; 6] = [0.0, 1.0 / 60.0, 1.0 / 30.0, 1.0 / 20.0, 1.0 / 15.0, 1.0 / 10.0];
+/// A queue shorter than this, beyond the link's jitter, is none.
+const QUEUE_SECONDS: f64 = 0.025;
+/// A round trip that changes by less than this between two levels is not filled by this link.
+const STEADY_SECONDS: f64 = 0.008;
+/// How long a new level gets to show its effect, besides the round trip.
+const TRIAL: Duration = Duration::from_millis(300);
+const FIRST_PROBE: Duration = Duration::from_secs(20);
+
+pub struct Throttle {
+    /// The length of a tick in seconds. No gap below it has any effect.
+    tick: f64,
+    level: usize,
+    /// The last three round trips, newest first, in seconds.
+    recent: [f64; 3],
+    samples: u32,
+    smoothed: f64,
+    /// The round trip without a queue.
+    base: f64,
+    /// The mean fall from one sample to the next. Unlike the rises, no filling queue adds to it.
+    jitter: f64,
+    changed_at: Time,
+    /// The queue when the level was last raised, and the level from which raising has been in vain.
+    trial: Option<(f64, Option<usize>)>,
+    /// How long the link must be calm before a lower level is tried.
+    probe_after: Duration,
+    congested_at: Option<Time>,
+}
+
+impl Throttle {
+    pub fn new(now: Time, tick: Duration) -> Self {
+        Self {
+            tick: tick.as_secs_f64(),
+            level: 0,
+            recent: [0.0; 3],
+            samples: 0,
+            smoothed: 0.0,
+            base: f64::MAX,
+            jitter: 0.0,
+            changed_at: now,
+            trial: None,
+            probe_after: FIRST_PROBE,
+            congested_at: None,
+        }
+    }
+
+    /// The least time between two packets. Half a tick is taken off, since they go at ticks.
+    pub fn gap(&self) -> Duration {
+        Duration::from_secs_f64((GAPS[self.level] - self.tick.min(GAPS[1]) / 2.0).max(0.0))
+    }
+
+    /// When the link's queue was last seen to be long.
+    pub fn congested_at(&self) -> Option<Time> {
+        self.congested_at
+    }
+
+    /// Takes a round trip that has been measured, with the share of packets that are `lost`.
+    pub fn sample(&mut self, now: Time, round_trip: Duration, lost: f64) {
+        let sample = round_trip.as_secs_f64();
+        self.samples += 1;
+        let fall = (self.recent[0] - sample).max(0.0);
+        if self.trial.is_none() {
+            self.jitter += (fall - self.jitter) / f64::from(self.samples.min(32));
+        }
+        self.recent = [sample, self.recent[0], self.recent[1]];
+        self.smoothed += (sample - self.smoothed) / f64::from(self.samples.min(4));
+        self.base = self.base.min(self.smoothed);
+        let queue = self.recent.into_iter().fold(f64::MAX, f64::min) - self.base;
+        // A few samples say little of the jitter.
+        let doubt = if self.samples < 12 { self.base / 2.0 } else { 0.0 };
+        if queue > QUEUE_SECONDS + doubt + 5.0 * self.jitter {
+            self.congested_at = Some(now);
+            if self.trial.is_none() || now >= self.changed_at + TRIAL + round_trip {
+                self.relieve(now, queue, lost);
+            }
+            return;
+        }
+        self.trial = None;
+        let calm_since = self.congested_at.unwrap_or_default().max(self.changed_at);
+        if self.level > 0 && now >= calm_since + self.probe_after {
+            self.level = if self.has_effect(self.level - 1) { self.level - 1 } else { 0 };
+            (self.changed_at, self.probe_after) = (now, self.probe_after * 2);
+        }
+    }
+
+    fn has_effect(&self, level: usize) -> bool {
+        GAPS[level] > 1.25 * self.tick
+    }
+
+    fn relieve(&mut self, now: Time, queue: f64, lost: f64) {
+        let (before, mut in_vain_from) = self.trial.unwrap_or((f64::MIN, None));
+        let steady = STEADY_SECONDS + 2.0 * self.jitter;
+        self.changed_at = now;
+        if queue < before - steady {
+            // It drains.
+            return self.trial = Some((queue, None));
+        }
+        // A queue that is full is steady too, but loses packets.
+        let is_steady = queue < before + steady && lost < 0.15;
+        if let Some(level) = in_vain_from.filter(|_| is_steady) {
+            // The path has become longer, or somebody else fills it.
+            (self.level, self.base) = (level, self.smoothed);
+            return (self.trial, self.congested_at) = (None, None);
+        }
+        in_vain_from = is_steady.then(|| self.previous_level());
+        let next = (self.level + 1..GAPS.len()).find(|&level| self.has_effect(level));
+        (self.level, self.trial) = (next.unwrap_or(self.level), Some((queue, in_vain_from)));
+    }
+
+    fn previous_level(&self) -> usize {
+        (0..self.level).rev().find(|&level| self.has_effect(level)).unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TICK: Duration = Duration::from_micros(16_667);
+
+    /// Runs for 15 s on a link that carries so many packets a second, and whose path takes `path`
+    /// seconds at each time. Gives the packets a second and the queue in seconds at the end.
+    fn run(capacity: f64, path: impl Fn(f64) -> f64) -> (f64, f64) {
+        let (mut throttle, mut queue, mut rate) = (Throttle::new(Time::ZERO, TICK), 0.0_f64, 0.0);
+        for step in 0..150 {
+            rate = 60.0 / throttle.gap().div_duration_f64(TICK).ceil().max(1.0);
+            queue = (queue + (rate / capacity - 1.0) / 10.0).clamp(0.0, 1.0);
+            let now = f64::from(step) / 10.0;
+            let lost = if queue < 1.0 { 0.0 } else { 1.0 - capacity / rate };
+            throttle.sample(
+                Time::from_secs_f64(now),
+                Duration::from_secs_f64(path(now) + queue),
+                lost,
+            );
+        }
+        (rate, queue)
+    }
+
+    #[test]
+    fn a_narrow_link_gets_fewer_packets_until_its_queue_is_gone() {
+        assert_eq!(run(45.0, |_| 0.04), (30.0, 0.0));
+        let (rate, queue) = run(24.0, |_| 0.04);
+        assert!(rate <= 20.0 && queue == 0.0, "{rate} a second, {queue} s");
+    }
+
+    #[test]
+    fn a_path_that_has_become_longer_gets_a_packet_a_tick_again() {
+        assert_eq!(run(1000.0, |now| if now < 5.0 { 0.04 } else { 0.2 }), (60.0, 0.0));
+    }
+}

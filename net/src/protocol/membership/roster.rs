@@ -1,0 +1,464 @@
+//! Who is in the match, and the changes that members agree on.
+
+use instep_sim::{Seat, Seats, Tick, limits};
+use serde::{Deserialize, Serialize};
+
+use crate::protocol::connections::Introduction;
+use crate::protocol::wire::{Batch, Branch};
+use crate::protocol::{Address, Key, LeaveReason, Refusal, Secret, Timing};
+
+/// Counts the changes that have been decided.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Epoch(pub u64);
+
+impl Epoch {
+    const COUNT_BITS: u32 = 24;
+    /// A fork takes its number by chance from so many, so that two sides hardly take the same.
+    const FORKS: u64 = 1 << 12;
+
+    pub fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
+
+    /// Tells apart the matches that began when players went on alone. Forks share no decision.
+    pub fn fork(self) -> u64 {
+        self.0 >> Self::COUNT_BITS
+    }
+
+    /// The first epoch of a new fork, which is later than every epoch of this one.
+    pub fn forked(self, chance: u16) -> Self {
+        Self((self.fork() + 1 + u64::from(chance) % Self::FORKS) << Self::COUNT_BITS)
+    }
+}
+
+/// One process's membership. A player who returns has a new one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub address: Address,
+    pub incarnation: u64,
+    pub name: String,
+    pub seats: Seats,
+    /// The epoch that admitted it. Packets from earlier ones belong to an earlier membership.
+    pub since: Epoch,
+    /// From this tick on it is sent everyone's inputs, and its hashes count.
+    pub hears_from: Tick,
+    /// From this tick on its inputs are played. `None` while it catches up, without a vote.
+    pub plays_from: Option<Tick>,
+}
+
+impl Member {
+    /// A member that has yet to be seated.
+    pub fn newcomer(key: Key, said: &Introduction, seats: Seats, since: Epoch, from: Tick) -> Self {
+        Self {
+            address: Address { key, routes: said.routes.clone() },
+            incarnation: said.incarnation,
+            name: said.name.clone(),
+            seats,
+            since,
+            hears_from: from,
+            plays_from: None,
+        }
+    }
+
+    /// The membership with which the key of `old` goes on alone from the tick `kept`.
+    pub fn reviver(old: &Self, said: &Introduction, since: Epoch, kept: Tick) -> Self {
+        let mut member = Self::newcomer(old.key(), said, old.seats, since, kept.next());
+        // The others know the route by which they saw it, which it may not know itself.
+        let seen = old.address.routes.first().filter(|route| !said.routes.contains(route));
+        member.address.routes.extend(seen.cloned());
+        Self { plays_from: Some(kept.next()), ..member }
+    }
+
+    /// Its lowest seat, which names it.
+    pub fn id(&self) -> Seat {
+        self.seats.lowest().unwrap_or_default()
+    }
+
+    pub fn key(&self) -> Key {
+        self.address.key
+    }
+
+    pub fn votes(&self) -> bool {
+        self.plays_from.is_some()
+    }
+}
+
+/// A player who has left.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Absentee {
+    pub address: Address,
+    pub name: String,
+    pub seats: Seats,
+    pub reason: LeaveReason,
+    /// The last tick with its input. Its later commands have not been played.
+    pub last: Tick,
+}
+
+impl Absentee {
+    /// Whether its seats wait for it.
+    pub fn keeps_seats(&self) -> bool {
+        self.reason != LeaveReason::Quit && !self.reason.bans()
+    }
+}
+
+/// What closes an epoch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Change {
+    /// Ends a ballot whose cause has gone away.
+    Nothing,
+    /// A newcomer begins to get inputs.
+    Admit(Member),
+    /// A newcomer that has caught up plays from this tick on.
+    Seat(Seat, Tick),
+    /// Members leave. After a kick, new keys need the pass that fits this lock.
+    Leave(Vec<Departure>, Option<Lock>),
+    Desync(Dispute),
+    /// No voter is left with the newest inputs. One goes on from the history that it holds, as
+    /// the only member, and the others join it.
+    Revive(Member, Vec<(Seat, LeaveReason)>),
+}
+
+impl Change {
+    /// The tick that nobody may play before knowing of this change.
+    pub fn fence(&self) -> Option<Tick> {
+        match self {
+            Self::Admit(member) => Some(member.hears_from),
+            Self::Seat(_, tick) => Some(*tick),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Departure {
+    pub id: Seat,
+    pub reason: LeaveReason,
+    /// The end of its input stream, from a tick that every member holds. A newcomer has none.
+    pub tail: Option<Batch>,
+}
+
+/// Where the members' states parted, and whose is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dispute {
+    pub tick: Tick,
+    /// The two speakers stop here, so that their real states can be compared.
+    pub until: Tick,
+    /// Speaks for those whose state is kept.
+    pub keeper: Seat,
+    /// Speaks for the odd ones out.
+    pub dissenter: Seat,
+    pub odd: Seats,
+    pub majority: bool,
+}
+
+/// Tells the current passes from others, and reveals neither: the kicked player learns it too.
+///
+/// The players' pass leads to the spectators' pass, and that to the lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lock(Secret);
+
+impl Lock {
+    pub fn of(pass: Secret) -> Self {
+        Self(Self::weaken(Self::weaken(pass)))
+    }
+
+    /// The pass that lets its holder watch, and take no seat.
+    pub fn weaken(pass: Secret) -> Secret {
+        Secret::derive(&pass.0, "instep pass")
+    }
+
+    pub fn admits(self, pass: Option<Secret>, to_play: bool) -> bool {
+        pass.is_some_and(|pass| Self::of(pass) == self || !to_play && Self::weaken(pass) == self.0)
+    }
+}
+
+/// The members of one epoch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Roster {
+    pub epoch: Epoch,
+    pub timing: Timing,
+    /// How many seats the match has.
+    pub seats: u8,
+    /// The key that opened the match.
+    pub founder: Key,
+    pub members: Vec<Member>,
+    pub absent: Vec<Absentee>,
+    pub banned: Vec<(Key, LeaveReason)>,
+    pub lock: Option<Lock>,
+    /// No ended stream goes past this tick, so a newcomer who starts after it needs none of them.
+    pub settled: Tick,
+    pub desyncs: u8,
+    /// The epochs that revivals opened, each with the last tick that it kept. Both rise.
+    pub revivals: Vec<(Epoch, Tick)>,
+}
+
+impl Roster {
+    const BANS_KEPT: usize = 256;
+    const REVIVALS_KEPT: usize = 64;
+
+    /// The roster of a lobby that nobody is in yet.
+    pub fn new(timing: Timing, seats: u8, founder: Key) -> Self {
+        Self {
+            epoch: Epoch(0),
+            timing,
+            seats,
+            founder,
+            members: Vec::new(),
+            absent: Vec::new(),
+            banned: Vec::new(),
+            lock: None,
+            settled: Tick::ZERO,
+            desyncs: 0,
+            revivals: Vec::new(),
+        }
+    }
+
+    pub fn member(&self, id: Seat) -> Option<&Member> {
+        self.members.iter().find(|member| member.id() == id)
+    }
+
+    pub fn by_key(&self, key: Key) -> Option<&Member> {
+        self.members.iter().find(|member| member.key() == key)
+    }
+
+    pub fn absentee(&self, key: Key) -> Option<&Absentee> {
+        self.absent.iter().find(|absentee| absentee.address.key == key)
+    }
+
+    pub fn voters(&self) -> impl Iterator<Item = &Member> + Clone {
+        self.members.iter().filter(|member| member.votes())
+    }
+
+    /// The seats that name the voters.
+    pub fn voter_ids(&self) -> Seats {
+        self.voters().map(Member::id).collect()
+    }
+
+    /// Who may kick: the founder, or while it is away the voter that has been there longest.
+    pub fn host(&self) -> Option<&Member> {
+        self.voters().min_by_key(|voter| (voter.key() != self.founder, voter.since, voter.id()))
+    }
+
+    /// Whether `key` has or has had a part in the match, and so may be told how it stands.
+    pub fn knows(&self, key: Key) -> bool {
+        self.by_key(key).is_some() || self.absentee(key).is_some()
+    }
+
+    pub fn ban(&self, key: Key) -> Option<LeaveReason> {
+        self.banned.iter().find(|(banned, _)| *banned == key).map(|(_, reason)| *reason)
+    }
+
+    /// Why `key` may not come in with `pass`, for so many `seats`.
+    pub fn refusal(&self, key: Key, pass: Option<Secret>, seats: u8) -> Option<Refusal> {
+        let locked_out = self.lock.is_some_and(|lock| !lock.admits(pass, seats > 0));
+        (self.ban(key).map(Refusal::Banned))
+            .or((locked_out && !self.knows(key)).then_some(Refusal::OldTicket))
+            .or(self.seats_for(key, seats).is_none().then_some(Refusal::Full))
+    }
+
+    /// Whether the members named in `ids` hold more than half of the seats that vote,
+    /// or half with the lowest.
+    pub fn is_quorum(&self, ids: Seats) -> bool {
+        self.is_quorum_without(ids, Seats::NONE)
+    }
+
+    /// The same, once the members named in `leavers` have gone.
+    pub fn is_quorum_without(&self, ids: Seats, leavers: Seats) -> bool {
+        let voters = || self.voters().filter(|voter| !leavers.contains(voter.id()));
+        let all = seats_of(voters());
+        let held = seats_of(voters().filter(|voter| ids.contains(voter.id())));
+        held.len() * 2 > all.len()
+            || held.len() * 2 == all.len() && !held.is_empty() && held.lowest() == all.lowest()
+    }
+
+    /// The `wanted` seats that `key` would get: its own first, then free ones.
+    pub fn seats_for(&self, key: Key, wanted: u8) -> Option<Seats> {
+        let others = seats_of(self.members.iter().filter(|member| member.key() != key));
+        let mut own = self.by_key(key).map_or(Seats::NONE, |member| member.seats);
+        let mut free = Seats::first(self.seats) - others;
+        for absentee in &self.absent {
+            if absentee.address.key == key {
+                own |= absentee.seats & free;
+            } else if absentee.keeps_seats() {
+                free = free - absentee.seats;
+            }
+        }
+        let seats: Seats = own.iter().chain((free - own).iter()).take(wanted.into()).collect();
+        (seats.len() == wanted).then_some(seats)
+    }
+
+    /// Names the history that this roster goes on from.
+    pub fn branch(&self) -> Branch {
+        let revived = self.revivals.last().map_or(Epoch(0), |(epoch, _)| *epoch);
+        Branch { fork: self.epoch.fork(), revived }
+    }
+
+    /// The last tick that still holds of what was agreed in `epoch`, if a revival has cut it short.
+    pub fn kept_since(&self, epoch: Epoch) -> Option<Tick> {
+        self.revivals.iter().find(|(opened, _)| *opened > epoch).map(|(_, tick)| *tick)
+    }
+
+    /// The roster that `change` leads to, unless it does not fit this one.
+    pub fn after(&self, change: &Change) -> Option<Self> {
+        let votes = |id| self.member(id).map(Member::votes);
+        let mut next = Self { epoch: self.epoch.next(), ..self.clone() };
+        let fits = match change {
+            Change::Nothing => true,
+            Change::Admit(member) => {
+                next.members.push(member.clone());
+                !member.votes() && self.by_key(member.key()).is_none() && member.since == next.epoch
+            }
+            Change::Seat(id, tick) => {
+                next.seat(*id, *tick);
+                votes(*id) == Some(false)
+            }
+            Change::Leave(departures, lock) => {
+                for Departure { id, reason, tail } in departures {
+                    next.remove(*id, *reason, tail.as_ref().map_or(Tick::ZERO, Batch::last));
+                }
+                next.lock = lock.or(self.lock);
+                departures.iter().all(|gone| votes(gone.id) == Some(gone.tail.is_some()))
+            }
+            Change::Desync(dispute) => {
+                next.desyncs = next.desyncs.saturating_add(1);
+                // Newcomers start again, from the state that is kept.
+                next.members.retain(Member::votes);
+                [dispute.keeper, dispute.dissenter].map(votes) == [Some(true); 2]
+            }
+            Change::Revive(source, reasons) => {
+                next.revive(source, reasons);
+                votes(source.id()) == Some(true) && source.votes() && source.since == next.epoch
+            }
+        };
+        (fits && next.is_sound()).then_some(next)
+    }
+
+    fn seat(&mut self, id: Seat, tick: Tick) {
+        for member in self.members.iter_mut().filter(|member| member.id() == id) {
+            member.plays_from = Some(tick);
+            self.absent.retain(|absentee| {
+                absentee.address.key != member.key() && (absentee.seats & member.seats).is_empty()
+            });
+        }
+    }
+
+    fn remove(&mut self, id: Seat, reason: LeaveReason, last: Tick) {
+        let Some(index) = self.members.iter().position(|member| member.id() == id) else { return };
+        let Member { address, name, seats, plays_from, .. } = self.members.remove(index);
+        self.settled = self.settled.max(last);
+        if reason.bans() && self.banned.len() < Self::BANS_KEPT {
+            self.banned.push((address.key, reason));
+        }
+        if plays_from.is_some() {
+            self.absent.push(Absentee { address, name, seats, reason, last });
+        }
+    }
+
+    fn revive(&mut self, source: &Member, reasons: &[(Seat, LeaveReason)]) {
+        let kept = source.hears_from - 1;
+        reasons.iter().for_each(|&(id, reason)| self.remove(id, reason, kept));
+        self.absent.iter_mut().for_each(|absentee| absentee.last = absentee.last.min(kept));
+        (self.members, self.settled) = (vec![source.clone()], kept);
+        self.revivals.retain(|(_, tick)| *tick < kept);
+        self.revivals.push((self.epoch, kept));
+        if self.revivals.len() > Self::REVIVALS_KEPT {
+            // Whoever is that far behind gives up more of its history than it has to, and fetches it.
+            self.revivals[1].1 = self.revivals[0].1;
+            self.revivals.remove(0);
+        }
+    }
+
+    /// Whether there is a voter and each member has seats of its own: all that indexing relies on.
+    pub fn is_sound(&self) -> bool {
+        let taken = seats_of(self.members.iter());
+        let counts = self.members.iter().map(|member| usize::from(member.seats.len()));
+        self.seats <= limits::PLAYERS
+            && self.timing.check().is_ok()
+            && self.voters().next().is_some()
+            && counts.clone().all(|count| count > 0)
+            && counts.sum::<usize>() == usize::from(taken.len())
+            && (taken - Seats::first(self.seats)).is_empty()
+            && self.absent.len() <= usize::from(limits::PLAYERS)
+    }
+}
+
+fn seats_of<'a>(members: impl Iterator<Item = &'a Member>) -> Seats {
+    members.fold(Seats::NONE, |seats, member| seats | member.seats)
+}
+
+#[cfg(test)]
+pub mod tests {
+    use instep_sim::TickRate;
+
+    use super::*;
+    use crate::protocol::Speed;
+
+    /// Voters with these sets of seats. The key of each is filled with its index.
+    pub fn roster(seats: &[u16]) -> Roster {
+        let members = seats.iter().zip(0..).map(|(&seats, key)| Member {
+            address: Address { key: Key([key; 32]), routes: Vec::new() },
+            incarnation: 0,
+            name: String::new(),
+            seats: Seats(seats),
+            since: Epoch(0),
+            hears_from: Tick(1),
+            plays_from: Some(Tick(1)),
+        });
+        let timing =
+            Timing { tick_rate: TickRate::per_second(60), speed: Speed::Max, max_ticks: None };
+        Roster { members: members.collect(), ..Roster::new(timing, 3, Key([0; 32])) }
+    }
+
+    fn leave(roster: &Roster, gone: &[(u8, LeaveReason)], lock: Option<Lock>) -> Roster {
+        let tail = Some(Batch { first: Tick(1), count: 0, fresh: true, changes: Vec::new() });
+        let departure = |&(id, reason)| Departure { id: Seat(id), reason, tail: tail.clone() };
+        roster.after(&Change::Leave(gone.iter().map(departure).collect(), lock)).unwrap()
+    }
+
+    #[test]
+    fn of_any_two_sides_exactly_one_is_a_quorum() {
+        for seats in [&[1, 2][..], &[1, 2, 4], &[2, 4, 8, 16], &[0b0011, 4, 8], &[1, 0b1110]] {
+            let roster = roster(seats);
+            for side in 0..32 {
+                assert_ne!(roster.is_quorum(Seats(side)), roster.is_quorum(Seats(!side)));
+            }
+        }
+    }
+
+    #[test]
+    fn a_seat_waits_for_a_player_who_was_cut_off_but_not_for_one_who_quit() {
+        let gone = [(1, LeaveReason::Silent), (2, LeaveReason::Quit)];
+        let roster = leave(&roster(&[1, 2, 4]), &gone, None);
+        assert_eq!(roster.seats_for(Key([1; 32]), 1), Some(Seats(2)));
+        assert_eq!(roster.seats_for(Key([9; 32]), 1), Some(Seats(4)));
+        assert_eq!(roster.seats_for(Key([9; 32]), 2), None);
+    }
+
+    #[test]
+    fn after_a_kick_a_new_key_needs_the_new_pass() {
+        let (pass, stranger) = (Secret([5; 16]), Key([9; 32]));
+        let gone = [(1, LeaveReason::Silent), (2, LeaveReason::Kicked)];
+        let roster = leave(&roster(&[1, 2, 4]), &gone, Some(Lock::of(pass)));
+        for seats in [0, 1] {
+            assert_eq!(roster.refusal(stranger, None, seats), Some(Refusal::OldTicket));
+            assert_eq!(roster.refusal(stranger, Some(pass), seats), None);
+        }
+        let to_watch = Some(Lock::weaken(pass));
+        assert_eq!(roster.refusal(stranger, to_watch, 0), None);
+        assert_eq!(roster.refusal(stranger, to_watch, 1), Some(Refusal::OldTicket));
+        assert_eq!(roster.refusal(Key([1; 32]), None, 1), None);
+    }
+
+    #[test]
+    fn a_later_revival_can_cut_deeper_than_an_earlier_one() {
+        let revive = |roster: Roster, kept: u32| {
+            let (since, first) = (roster.epoch.next(), Tick(kept + 1));
+            let old = roster.members[0].clone();
+            let source = Member { since, hears_from: first, plays_from: Some(first), ..old };
+            roster.after(&Change::Revive(source, Vec::new())).unwrap()
+        };
+        let roster = [100, 300, 200].into_iter().fold(roster(&[1]), revive);
+        let kept = [0, 1, 2, 3].map(|epoch| roster.kept_since(Epoch(epoch)));
+        assert_eq!(kept, [Some(Tick(100)), Some(Tick(200)), Some(Tick(200)), None]);
+    }
+}

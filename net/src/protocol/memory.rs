@@ -1,0 +1,73 @@
+//! What a process leaves on disk for the next one with its key, and what waits for that.
+
+use instep_sim::{Seat, encoding};
+use serde::{Deserialize, Serialize};
+
+use super::membership::{Acceptor, Change, Epoch, Roster, Vote};
+use super::{Address, Secret};
+
+/// Changes with the layout of [`Memory`], which lives no longer than a match.
+const LAYOUT: u8 = 2;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Memory {
+    pub addresses: Vec<Address>,
+    pub roster: Option<Roster>,
+    /// What this key has promised and accepted in the roster's epoch.
+    pub acceptor: Acceptor<Change>,
+    /// The same for the epoch in which it left for another fork.
+    pub abandoned: Option<(Epoch, Acceptor<Change>)>,
+    /// The last decisions, which this process may be the only one to know.
+    pub changes: Vec<(Epoch, Change)>,
+    /// The replay holds nothing that a decision before this epoch has made void.
+    pub replay_epoch: Epoch,
+    pub pass: Option<Secret>,
+}
+
+impl Memory {
+    pub fn encode(&self) -> Vec<u8> {
+        encoding::encode(&(LAYOUT, self)).unwrap_or_default()
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        let (layout, memory): (u8, Self) = encoding::decode(bytes).ok()?;
+        (layout == LAYOUT && memory.roster.iter().all(Roster::is_sound)).then_some(memory)
+    }
+}
+
+/// A vote for a leader, in an epoch.
+pub type Answer = (Epoch, Seat, Vote);
+
+/// Keeps one write of the memory under way at a time, and holds votes back until theirs is done.
+#[derive(Default)]
+pub struct Journal {
+    /// The memory has changed since the last write began.
+    is_dirty: bool,
+    next: Vec<Answer>,
+    /// What waits for the write that is under way.
+    writing: Option<Vec<Answer>>,
+}
+
+impl Journal {
+    pub fn touch(&mut self) {
+        self.is_dirty = true;
+    }
+
+    pub fn hold(&mut self, answer: Answer) {
+        self.next.push(answer);
+        self.touch();
+    }
+
+    pub fn wants_write(&self) -> bool {
+        self.is_dirty && self.writing.is_none()
+    }
+
+    pub fn begin_write(&mut self) {
+        (self.is_dirty, self.writing) = (false, Some(std::mem::take(&mut self.next)));
+    }
+
+    /// Gives the votes that may now be sent.
+    pub fn end_write(&mut self) -> Vec<Answer> {
+        self.writing.take().unwrap_or_default()
+    }
+}
