@@ -183,7 +183,7 @@ impl Dispatch<'_> {
                 lobby.ask(*now, link, ask, controls, connections)
             }
             (Request::Ask(ask), Role::Member(member), Some(roster))
-                if member.can_serve()
+                if member.votes()
                     && ask.branch.is_none_or(|it| it.fork == roster.epoch.fork()) =>
             {
                 member.feeds.ask(*now, link, ask, roster, replica, connections);

@@ -43,11 +43,6 @@ impl Participation {
             .filter(|&last| !self.votes() && replica.complete() < last)
     }
 
-    /// Whether it can be an observer's source.
-    pub fn can_serve(&self) -> bool {
-        self.votes() && self.lockstep.leaving.is_none()
-    }
-
     /// Takes up `change`, and says whether this member can go on.
     pub fn apply(&mut self, change: &Change, roster: &Roster, parts: &mut Parts) -> bool {
         let Parts { now, replica, connections, controls, .. } = parts;
@@ -198,7 +193,7 @@ impl Voter for OwnVote<'_> {
     }
 
     fn join(&self, roster: &Roster, connections: &Connections) -> Option<Change> {
-        let member = self.member.as_ref().filter(|member| member.can_serve())?;
+        let member = self.member.as_ref().filter(|member| member.votes() && member.lockstep.leaving.is_none())?;
         let Participation { lockstep, supervisor, feeds, .. } = &**member;
         if self.replica.is_over() || lockstep.recovery.holds_the_game() {
             return None;
@@ -238,6 +233,10 @@ impl Voter for OwnVote<'_> {
             }
             None => None,
         }
+    }
+
+    fn holds(&self) -> Option<Tick> {
+        self.replica.holds()
     }
 
     fn round_trip(&self) -> Duration {

@@ -137,7 +137,7 @@ pub struct PeerStats {
 pub struct Decision {
     /// The epoch that it closed.
     pub epoch: u64,
-    /// Who lost their seats, why, and the last tick with their input.
+    /// Who lost their seats, why, and the last tick with their input: 0 for a newcomer that leaves.
     pub left: Vec<(Seats, LeaveReason, Tick)>,
     /// No player was left with the newest inputs, and the match went on from this tick.
     pub revived_at: Option<Tick>,

@@ -97,7 +97,7 @@ fn rightly_refused(cluster: &Cluster, node: Node, refusal: Refusal) -> Option<Ab
     let given = cluster.users[node.0].ticket.as_ref()?.epoch;
     let since = rosters.decisions.iter().filter(|decision| decision.epoch >= given);
     let kick_since = since.flat_map(|it| &it.left).any(|(_, why, _)| *why == LeaveReason::Kicked);
-    let kicked = matches!(rosters.last_leave[node.0], Some((_, LeaveReason::Kicked)));
+    let kicked = cluster.checker.drops.has_cause(node, LeaveReason::Kicked, false, false);
     match refusal {
         Refusal::Banned(LeaveReason::Kicked) if kicked => Some(Absence::Kicked),
         Refusal::OldTicket if kick_since && !rosters.has_seat(node) => Some(Absence::OldTicket),

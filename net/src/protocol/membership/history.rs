@@ -92,8 +92,7 @@ impl History {
 
 fn summary(closed: &Roster, change: &Change) -> Decision {
     let mut decision = Decision { epoch: closed.epoch.0, ..Decision::default() };
-    let seats_of =
-        |id| closed.member(id).filter(|member| member.votes()).map(|member| member.seats);
+    let seats_of = |id| closed.member(id).map(|member| member.seats);
     match change {
         Change::Seat(id, tick) => decision.seated = closed.member(*id).map(|it| (it.seats, *tick)),
         Change::Leave(departures, _) => {

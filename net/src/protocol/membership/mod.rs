@@ -47,6 +47,8 @@ pub trait Voter {
     fn fence(&mut self, change: &Change);
     /// What it reports for `aim`, or `None` if it cannot yet.
     fn testify(&mut self, aim: Aim, connections: &Connections) -> Option<Testimony>;
+    /// The last agreed tick that it could go on from.
+    fn holds(&self) -> Option<Tick>;
     fn round_trip(&self) -> Duration;
 }
 
@@ -425,8 +427,8 @@ impl Membership {
             let pass = self.draw_pass(epoch);
             self.ballots.answer(|aim| voter.testify(aim, connections));
             self.ballots.pursue(now, roster, in_reach, |aim, testimonies| {
-                let lock = Lock::of(pass);
-                let change = Findings { roster, aim, testimonies, reason, in_reach, lock }
+                let (lock, held) = (Lock::of(pass), voter.holds());
+                let change = Findings { roster, aim, testimonies, reason, in_reach, held, lock }
                     .choose(|| voter.join(roster, connections).unwrap_or(Change::Nothing))?;
                 voter.fence(&change);
                 Some(change)

@@ -17,6 +17,8 @@ pub struct Findings<'a> {
     pub reason: &'a dyn Fn(Seat) -> Option<LeaveReason>,
     /// The voters that are heard.
     pub in_reach: Seats,
+    /// The last agreed tick that the leader holds.
+    pub held: Option<Tick>,
     /// For new keys, should the change be a kick.
     pub lock: Lock,
 }
@@ -36,8 +38,9 @@ impl Findings<'_> {
             // Whoever has yet to answer may play, or may hold more of the history.
             if !(self.in_reach - playing - out).is_empty() {
                 return None;
-            } else if let Some(revival) = self.revival() {
-                return Some(revival);
+            } else if let Some((tick, revival)) = self.revival() {
+                // A leader that quits waits until the reviver has fetched what it holds.
+                return (playing.is_empty() || Some(tick) >= self.held).then_some(revival);
             }
             // The last voter stays one, so that the match can go on when it returns.
             leavers = leavers - playing.lowest()?.into();
@@ -75,7 +78,7 @@ impl Findings<'_> {
     }
 
     /// Goes on from the longest history that a voter without streams holds.
-    fn revival(&self) -> Option<Change> {
+    fn revival(&self) -> Option<(Tick, Change)> {
         let holders = self.testimonies.iter().filter_map(|(id, testimony)| match testimony {
             Testimony::Out(Some(tick), said) if !self.reason_of(*id).bans() => {
                 Some((*tick, self.roster.member(*id)?, said))
@@ -85,7 +88,7 @@ impl Findings<'_> {
         let (tick, old, said) = holders.max_by_key(|(tick, old, _)| (*tick, Reverse(old.id())))?;
         let others = self.roster.members.iter().map(Member::id).filter(|&id| id != old.id());
         let source = Member::reviver(old, said, self.roster.epoch.next(), tick);
-        Some(Change::Revive(source, others.map(|id| (id, self.reason_of(id))).collect()))
+        Some((tick, Change::Revive(source, others.map(|id| (id, self.reason_of(id))).collect())))
     }
 
     /// Finds the first tick at which the voters' chains differ. The largest group that agrees

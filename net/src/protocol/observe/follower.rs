@@ -157,14 +157,13 @@ impl Follower {
         replica: &mut Replica,
     ) -> Result<(), Malformed> {
         let (played, agreed) = (replica.played(), replica.agreed());
-        let Some((source, log)) = self.source.as_mut().zip(replica.log_mut()) else {
-            return Ok(());
-        };
-        if frames.first > log.have().next() || frames.last() > played.max(log.have()) + WINDOW {
-            return Err(Malformed);
-        }
+        let source = self.source.as_mut().filter(|source| source.diverged.is_none());
+        let Some((source, log)) = source.zip(replica.log_mut()) else { return Ok(()) };
         source.in_step = true;
         if log.have() < last {
+            if frames.first > log.have().next() || frames.last() > played.max(log.have()) + WINDOW {
+                return Err(Malformed);
+            }
             log.take(&frames.borrowed())?;
             log.truncate(last);
         }
