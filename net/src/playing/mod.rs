@@ -272,7 +272,8 @@ impl Playing {
         let (is_news, drill) =
             (self.events.is_news(tick), self.drill.take_if(|at| *at == tick).is_some());
         let objections = timeline.confirm(world, &self.inputs[0], drill, &mut self.events)?;
-        if self.recording.wants_keyframe(tick) {
+        // No frame leads to what a drill has made, and a restarted process may have to go on from it.
+        if drill || self.recording.wants_keyframe(tick) {
             self.recording.add_keyframe(timeline.export(world)?);
         }
         if is_news {

@@ -82,18 +82,16 @@ impl Stage {
         if is_held { Ok(()) } else { self.drop_timeline(world, events) }
     }
 
-    /// Plays the replay up to `tick`. Without a state afterwards, the protocol looks elsewhere.
+    /// Plays the replay up to `tick`, if it goes that far.
     fn play_from_replay(
-        &mut self,
+        &self,
         world: &mut dyn Simulation,
         tick: Tick,
         recording: &mut Recording,
-    ) -> Result<(), Error> {
+    ) -> Result<Option<Position>, Error> {
         world.load(&*self.origin.1)?;
         let at = recording.so_far().and_then(|replay| replay.play_to(world, tick).ok());
-        let at = at.filter(|at| at.tick == tick);
-        self.timeline = at.map(|at| Timeline::new(world, at, self.counts)).transpose()?;
-        Ok(())
+        Ok(at.filter(|at| at.tick == tick))
     }
 
     fn load(
@@ -142,10 +140,13 @@ impl Stage {
             Move::Revive(tick) => {
                 self.rewind(world, tick, events)?;
                 recording.void_after(tick);
-                if self.timeline.as_ref().is_none_or(|timeline| timeline.confirmed().tick != tick) {
-                    self.drop_timeline(world, events)?;
-                    self.play_from_replay(world, tick, recording)?;
-                }
+                let held = self.timeline.as_ref().map(|timeline| *timeline.confirmed());
+                self.drop_timeline(world, events)?;
+                let at = match held.filter(|at| at.tick == tick) {
+                    None => self.play_from_replay(world, tick, recording)?,
+                    held => held,
+                };
+                self.timeline = at.map(|at| Timeline::new(world, at, self.counts)).transpose()?;
             }
             Move::Recover(evidence) => {
                 let (kept, Some(timeline)) = (evidence.earliest(), &mut self.timeline) else {

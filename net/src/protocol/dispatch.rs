@@ -1,6 +1,7 @@
 //! Hands what has come over a link to the part of the peer that it is for.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use instep_sim::{Seat, Seats, Tick, encoding};
 
@@ -134,7 +135,7 @@ impl Dispatch<'_> {
         id: Seat,
         message: Message,
     ) -> Result<(), Malformed> {
-        if let Message::Vote(epoch, ..) | Message::Resigned(epoch, _) = message {
+        if let Message::Vote(epoch, ..) | Message::Resigned { epoch, .. } = message {
             self.note_epoch(from, Some(epoch));
         }
         let Parts { now, membership, connections, controls, .. } = self.parts;
@@ -147,8 +148,10 @@ impl Dispatch<'_> {
                 // Each ballot gets its answer before the next can take its place.
                 self.standing.vote(self.parts);
             }
-            (Message::Resigned(epoch, since), _) if own.map(Epoch::fork) == Some(epoch.fork()) => {
-                membership.hear_resignation(*now, id, since);
+            (Message::Resigned { epoch, since, quits }, _)
+                if own.map(Epoch::fork) == Some(epoch.fork()) =>
+            {
+                membership.hear_resignation(id, since, quits);
             }
             (Message::Inputs(epoch, batch), Some(member)) => {
                 if member.lockstep.current(id, epoch).is_some()
@@ -183,8 +186,7 @@ impl Dispatch<'_> {
                 lobby.ask(*now, link, ask, controls, connections)
             }
             (Request::Ask(ask), Role::Member(member), Some(roster))
-                if member.votes()
-                    && ask.branch.is_none_or(|it| it.fork == roster.epoch.fork()) =>
+                if member.votes() && ask.branch.is_none_or(|it| it.fork == roster.epoch.fork()) =>
             {
                 member.feeds.ask(*now, link, ask, roster, replica, connections);
             }
@@ -235,12 +237,23 @@ impl Dispatch<'_> {
                 parts.connections.send(link, &Request::Opened.into())
             }
             Reply::Opening(opening) => parts.replica.open(opening),
-            Reply::Lobby(version, roster, pings) if parts.membership.roster().is_none() => {
+            Reply::Lobby(version, roster) if parts.membership.roster().is_none() => {
                 let roster = sound(*roster)?;
                 follower.served_at = now;
                 parts.connections.book.adopt(now, &roster);
                 parts.connections.send(link, &Request::Seen(version).into());
-                self.standing.search.lobby = Some(LobbyView { roster, pings });
+                self.standing.search.lobby = Some(LobbyView { roster, pings: Vec::new() });
+            }
+            Reply::Pings(pings) => {
+                let times = pings
+                    .iter()
+                    .map(|ping| ping.map(|millis| Duration::from_millis(millis.into())));
+                follower.served_at = now;
+                self.standing
+                    .search
+                    .lobby
+                    .iter_mut()
+                    .for_each(|lobby| lobby.pings = times.clone().collect());
             }
             Reply::Serving(serial, roster) if follower.is_current(link, serial) => {
                 follower.serve(now);

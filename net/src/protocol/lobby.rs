@@ -12,7 +12,7 @@ use super::observe::send_elsewhere;
 use super::wire::{Ask, Message, Reply};
 use super::{Key, LeaveReason, LinkId, Opening, Refusal, Secret, Settings, Time};
 
-const ANNOUNCE_EVERY: Duration = Duration::from_secs(1);
+const PINGS_EVERY: Duration = Duration::from_secs(1);
 
 struct Guest {
     link: LinkId,
@@ -20,9 +20,17 @@ struct Guest {
     /// None for a spectator.
     seats: u8,
     has_opening: bool,
-    /// The version of the lobby that it has seen.
+    /// The last version of the lobby that it has been sent, and the last that it has seen.
+    sent: Option<u32>,
     seen: Option<u32>,
     since: Time,
+}
+
+impl Guest {
+    fn send_roster(&mut self, version: u32, roster: &Roster, connections: &mut Connections) {
+        self.sent = Some(version);
+        connections.send(self.link, &Reply::Lobby(version, roster.clone().into()).into());
+    }
 }
 
 pub struct Lobby {
@@ -35,7 +43,7 @@ pub struct Lobby {
     guests: Vec<Guest>,
     /// The last so many of the host's players were added here, and have the last seats.
     bots: u8,
-    announce_at: Time,
+    pings_at: Time,
 }
 
 impl Lobby {
@@ -61,7 +69,7 @@ impl Lobby {
             version: 0,
             guests: Vec::new(),
             bots: 0,
-            announce_at: Time::ZERO,
+            pings_at: Time::ZERO,
         })
     }
 
@@ -123,8 +131,15 @@ impl Lobby {
         if !has_opening {
             connections.send(link, &Reply::Opening(self.opening.clone()).into());
         }
-        self.guests.push(Guest { link, key, seats, has_opening, seen: None, since: now });
-        self.announce_at = Time::ZERO;
+        self.guests.push(Guest {
+            link,
+            key,
+            seats,
+            has_opening,
+            sent: None,
+            seen: None,
+            since: now,
+        });
     }
 
     /// The guest on `link` has the opening, or has seen this version of the lobby.
@@ -139,17 +154,16 @@ impl Lobby {
     pub fn kick(&mut self, key: Key, pass: Secret, connections: &mut Connections) {
         self.roster.banned.push((key, LeaveReason::Kicked));
         self.roster.lock = Some(Lock::of(pass));
-        self.announce(connections);
-        for guest in &self.guests {
+        self.version += 1;
+        for guest in &mut self.guests {
             if guest.key == key {
                 connections
                     .send(guest.link, &Reply::Refused(Refusal::Banned(LeaveReason::Kicked)).into());
                 connections.close(guest.link);
             } else {
-                connections.send(
-                    guest.link,
-                    &Message::Pass(if guest.seats > 0 { pass } else { Lock::weaken(pass) }),
-                );
+                guest.send_roster(self.version, &self.roster, connections);
+                let pass = if guest.seats > 0 { pass } else { Lock::weaken(pass) };
+                connections.send(guest.link, &Message::Pass(pass));
             }
         }
     }
@@ -190,13 +204,9 @@ impl Lobby {
         self.guests.retain(|guest| connections.link(guest.link).is_some());
         let members = self.members(controls, connections);
         if members != self.roster.members {
-            (self.roster.members, self.version, self.announce_at) =
-                (members, self.version + 1, now);
+            (self.roster.members, self.version) = (members, self.version + 1);
         }
-        if now >= self.announce_at {
-            self.announce_at = now + ANNOUNCE_EVERY;
-            self.announce(connections);
-        }
+        self.announce(now, connections);
         let is_ready = |guest: &Guest| {
             guest.seats == 0 || guest.has_opening && guest.seen == Some(self.version)
         };
@@ -209,11 +219,22 @@ impl Lobby {
         Duration::from_secs((self.opening.setup.len() + state) as u64 / 16_000)
     }
 
-    fn announce(&self, connections: &mut Connections) {
-        let ping = |member: &Member| connections.link_to(member.key())?.round_trip;
-        let pings = self.roster.members.iter().map(ping).collect();
-        let message = Reply::Lobby(self.version, self.roster.clone().into(), pings).into();
-        self.guests.iter().for_each(|guest| connections.send(guest.link, &message));
+    /// A guest is sent one roster at a time, so that a crowd that comes at once fits a narrow link.
+    fn announce(&mut self, now: Time, connections: &mut Connections) {
+        let is_behind =
+            |guest: &&mut Guest| guest.seen == guest.sent && guest.seen != Some(self.version);
+        for guest in self.guests.iter_mut().filter(is_behind) {
+            guest.send_roster(self.version, &self.roster, connections);
+        }
+        if now >= self.pings_at {
+            self.pings_at = now + PINGS_EVERY;
+            let ping = |member: &Member| {
+                Some(connections.link_to(member.key())?.round_trip?.as_millis() as u16)
+            };
+            let message = Reply::Pings(self.roster.members.iter().map(ping).collect()).into();
+            let current = self.guests.iter().filter(|guest| guest.sent == Some(self.version));
+            current.for_each(|guest| connections.send(guest.link, &message));
+        }
     }
 
     /// The host, then the guests in the order that they came, and at the far end the host's bots.

@@ -17,6 +17,8 @@ use super::{DESYNCS, Failure, Move, Notice, Time};
 const SETTLE_COMMANDS: Duration = Duration::from_secs(1);
 /// After a kick, the new pass is repeated for members that lacked a link or a seat.
 const PASS_EVERY: Duration = Duration::from_secs(2);
+/// A finished member stays for an observer that has been heard this recently.
+const OBSERVER_SILENCE: Duration = Duration::from_secs(3);
 
 pub struct Participation {
     pub lockstep: Lockstep,
@@ -124,12 +126,14 @@ impl Participation {
             self.lockstep.done |= is_whole || exit.ending().is_none();
             let is_member = |key| membership.roster().is_some_and(|it| it.by_key(key).is_some());
             let is_observed = exit.ending().is_some()
-                && connections.links().any(|link| link.works(*now) && !is_member(link.key));
+                && connections
+                    .links()
+                    .any(|link| *now < link.heard_at + OBSERVER_SILENCE && !is_member(link.key));
             return self.lockstep.done
                 && !is_observed
                 && Supervisor::is_free_to_go(*now, &self.lockstep, connections);
         } else if !self.votes() {
-            membership.resign(*now, connections);
+            membership.resign(*now, true, connections);
             return true;
         }
         let waits = controls.awaits_commands(replica.agreed()) && *now < since + SETTLE_COMMANDS;
@@ -193,7 +197,10 @@ impl Voter for OwnVote<'_> {
     }
 
     fn join(&self, roster: &Roster, connections: &Connections) -> Option<Change> {
-        let member = self.member.as_ref().filter(|member| member.votes() && member.lockstep.leaving.is_none())?;
+        let member = self
+            .member
+            .as_ref()
+            .filter(|member| member.votes() && member.lockstep.leaving.is_none())?;
         let Participation { lockstep, supervisor, feeds, .. } = &**member;
         if self.replica.is_over() || lockstep.recovery.holds_the_game() {
             return None;

@@ -156,7 +156,7 @@ impl Standing {
             self.search.upkeep(parts);
         }
         if self.member().is_none() {
-            parts.membership.resign(parts.now, &mut parts.connections);
+            parts.membership.resign(parts.now, false, &mut parts.connections);
         }
         if parts.exit.is_open() && self.search.watch_forks(self.entered.is_some(), parts) {
             self.join_fork(parts);

@@ -117,9 +117,9 @@ impl Engine {
         false
     }
 
-    /// Blocks until the protocol has something to be played. False if its thread has ended.
-    pub fn wait(&self) -> bool {
-        self.network.bell.recv().is_ok()
+    /// Blocks until the protocol has something to be played or its thread has ended, at most for `limit`.
+    pub fn wait(&self, limit: Duration) {
+        let _ = self.network.bell.recv_timeout(limit.min(Duration::from_secs(3600)));
     }
 
     /// Whether anything more will happen.

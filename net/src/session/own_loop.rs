@@ -83,9 +83,14 @@ impl<T: Types> Match<T> {
     /// Blocks until there is something to play, and plays it: for a program without frames.
     /// Says whether the match is still [open](Self::is_open).
     pub fn wait_and_advance(&mut self, world: &mut dyn Simulation) -> bool {
+        self.wait_and_advance_for(world, Duration::MAX)
+    }
+
+    /// The same, but it waits no longer than `limit`.
+    pub fn wait_and_advance_for(&mut self, world: &mut dyn Simulation, limit: Duration) -> bool {
         self.engine.playing.stop_pacing();
         if self.is_open() && !self.engine.playing.peer().lock().has_work() {
-            self.engine.wait();
+            self.engine.wait(limit);
         }
         self.engine.play(world, self.engine.now(), FRAME_BUDGET);
         self.is_open()

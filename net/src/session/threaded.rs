@@ -156,7 +156,7 @@ fn play<G: Game>(
             publisher.publish(&engine.playing, &world, instant);
             forward(&mut engine, &mut missed, to_game);
             if !has_more && engine.is_open() {
-                engine.wait();
+                engine.wait(Duration::MAX);
             }
         }
     });

@@ -116,7 +116,8 @@ fn check_reports(checker: &Checker, record: &Record, truth: &Truth) -> Result<()
 }
 
 fn closure(checker: &Checker, record: &Record) -> Closure {
-    let mut since = checker.rosters.decisions[record.decisions_seen..].iter();
+    let mut since =
+        checker.rosters.decisions.iter().filter(|decision| decision.epoch >= record.epoch);
     let is_newest = |node| checker.record(node).is_some_and(|it| std::ptr::eq(it, record));
     if checker.fork.is_some_and(|alone| !is_newest(alone)) {
         Closure::Forked

@@ -20,7 +20,7 @@ pub(in crate::lab) struct Ledger {
 pub(super) enum Closure {
     /// It closed, and so has handed back what was not played.
     Closed,
-    /// It was killed, or a revival has voided ticks since it closed.
+    /// It was killed, or has never learned of a revival.
     Lost,
     /// It played on the other side of a fork.
     Forked,

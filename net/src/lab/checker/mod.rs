@@ -230,6 +230,7 @@ impl Checker {
             Observation::Roster { epoch, voters, decisions } => {
                 let checked = decisions.into_iter().try_for_each(|it| self.decision(it));
                 self.rosters.add(epoch, &voters);
+                self.record_mut(node).epoch = epoch;
                 (checked, None)
             }
             Observation::Seated(seats) => {
@@ -277,7 +278,7 @@ impl Checker {
             _ => {}
         }
         let (idle, index) = (&self.idle, self.newest[node.0].expect("it has a process"));
-        self.records[index].event(now, event, idle, self.rosters.decisions.len())
+        self.records[index].event(now, event, idle)
     }
 
     fn decision(&mut self, decision: Decision) -> Result<(), String> {

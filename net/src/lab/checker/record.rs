@@ -41,8 +41,8 @@ pub(in crate::lab) struct Record {
     /// When it last took its seats, or began to watch.
     pub(super) started_at: Duration,
     pub(super) ending: Option<Ending>,
-    /// How many decisions had been made when it last reported anything.
-    pub(super) decisions_seen: usize,
+    /// The newest epoch that it has learned of.
+    pub(super) epoch: u64,
     /// The ticks that it has played and not taken back.
     pub(super) played: Vec<(Tick, MomentId)>,
     pub(super) cues: Cues,
@@ -78,7 +78,7 @@ impl Record {
             seats: Seats::NONE,
             started_at: Duration::ZERO,
             ending: None,
-            decisions_seen: 0,
+            epoch: 0,
             played: Vec::new(),
             cues: Cues::default(),
         }
@@ -102,9 +102,7 @@ impl Record {
         now: Duration,
         event: &Event<Raw>,
         idle: &[u8],
-        decisions: usize,
     ) -> Result<(), String> {
-        self.decisions_seen = decisions;
         match event {
             Event::Game { tick, event, certainty } => {
                 self.cues.report(*tick, &**event, *certainty)?

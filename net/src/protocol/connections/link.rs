@@ -26,6 +26,7 @@ pub struct Link {
     pub reaches: Seats,
     /// That of the roster which its other end has.
     pub epoch: Option<Epoch>,
+    pub(super) measured_at: Option<Time>,
     pub(super) dialled: bool,
     pub(super) seen_at: Option<Route>,
     pub(super) hears_us: bool,
@@ -50,6 +51,7 @@ impl Link {
             round_trip: None,
             reaches: Seats::NONE,
             epoch: None,
+            measured_at: None,
             dialled,
             seen_at: seen,
             hears_us: true,

@@ -31,7 +31,8 @@ use super::{
 const HEARS_YOU: u8 = 0x80;
 
 const PROBE_PLAYERS: Duration = Duration::from_millis(150);
-/// Between a spectator and its source, every byte counts.
+const MEASURE_EVERY: Duration = Duration::from_secs(1);
+/// In a lobby, and between a spectator and its source.
 const PROBE_OTHERS: Duration = Duration::from_millis(450);
 const GREETING_TIME: Duration = Duration::from_secs(5);
 const STRANGERS: usize = 64;
@@ -313,7 +314,9 @@ impl Connections {
         link.reaches = probe.reaches;
         match probe.kind {
             ProbeKind::Plain => {}
-            ProbeKind::Echo => link.round_trip = Some(probe.stamp.age(now)),
+            ProbeKind::Echo => {
+                (link.round_trip, link.measured_at) = (Some(probe.stamp.age(now)), Some(now))
+            }
             ProbeKind::WantsEcho => self.probe(id, ProbeKind::Echo, probe.stamp),
         }
         Some(Datagram::Standing(self.sender(id, Envelope::Direct)?, probe.epoch))
@@ -474,10 +477,15 @@ impl Connections {
                 if now > link.heard_at + GREETING_TIME {
                     self.close(link.id);
                 }
-            } else if is_idle(PROBE_PLAYERS) && (is_hosting || in_mesh()) {
-                self.probe(link.id, ProbeKind::WantsEcho, Stamp::of(now));
-            } else if is_idle(PROBE_OTHERS) {
-                self.probe(link.id, ProbeKind::Plain, Stamp::of(now));
+            } else if is_idle(if self.epoch.is_some() && in_mesh() {
+                PROBE_PLAYERS
+            } else {
+                PROBE_OTHERS
+            }) {
+                let is_stale = link.measured_at.is_none_or(|at| now >= at + MEASURE_EVERY);
+                let measures = is_stale && (is_hosting || in_mesh());
+                let kind = if measures { ProbeKind::WantsEcho } else { ProbeKind::Plain };
+                self.probe(link.id, kind, Stamp::of(now));
             }
         }
     }

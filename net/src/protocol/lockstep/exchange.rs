@@ -205,9 +205,10 @@ impl Exchange {
         heard.map(|remote| remote.round_trip).max().unwrap_or_default().min(SLOWEST)
     }
 
-    /// When the queue of any link was last seen to be long.
+    /// When the queues of all links were last seen to be long, as they are behind a narrow uplink.
     pub fn congested_at(&self) -> Option<Time> {
-        self.remotes().filter_map(|remote| remote.throttle.congested_at()).max()
+        let heard = self.remotes().filter(|remote| remote.transit(self.sent_at).is_some());
+        heard.map(|remote| remote.throttle.congested_at()).min().flatten()
     }
 
     pub fn sent_at(&self) -> Time {
@@ -267,12 +268,15 @@ impl Exchange {
             } else if is_streaming && now > remote.streamed.1 + STREAM_PATIENCE {
                 remote.streamed.0 = Tick::ZERO;
             }
-            remote.packets_sent = remote.packets_sent.wrapping_add(1);
-            remote.packet_at = now + remote.throttle.gap();
-            let has_status = urgent || now >= remote.status_at;
+            let (inputs, has_status) =
+                (inputs.filter(|batch| batch.count > 0), urgent || now >= remote.status_at);
             if has_status {
                 remote.status_at = now + STATUS_EVERY;
+            } else if inputs.is_none() {
+                continue;
             }
+            remote.packets_sent = remote.packets_sent.wrapping_add(1);
+            remote.packet_at = now + remote.throttle.gap();
             let packet = Packet {
                 epoch,
                 clock,
@@ -280,7 +284,7 @@ impl Exchange {
                 done,
                 status: has_status
                     .then(|| remote.status_for(now, *made.get_or_insert_with(&status))),
-                inputs: inputs.filter(|batch| batch.count > 0),
+                inputs,
             };
             remote.counts.bytes_sent +=
                 connections.send_packet(path, |out| packet.write(out)) as u64;

@@ -103,7 +103,8 @@ fn summary(closed: &Roster, change: &Change) -> Decision {
         }
         Change::Revive(source, reasons) => {
             let kept = source.hears_from - 1;
-            let left = reasons.iter().filter_map(|&(id, why)| Some((seats_of(id)?, why, kept)));
+            let voters = reasons.iter().filter(|(id, _)| closed.voter_ids().contains(*id));
+            let left = voters.filter_map(|&(id, why)| Some((seats_of(id)?, why, kept)));
             (decision.left, decision.revived_at) = (left.collect(), Some(kept));
             decision.seated = Some((source.seats, source.hears_from));
         }

@@ -4,7 +4,6 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
 
 use instep_sim::simulation::RawCheckpoint;
 use instep_sim::{Digest, Seat, Tick};
@@ -31,8 +30,12 @@ pub enum Message {
     // Between the keys of members.
     /// From the voter that this seat names.
     Vote(Epoch, Seat, Vote),
-    /// The sender's epoch, and the epoch that admitted the membership which it has lost.
-    Resigned(Epoch, Epoch),
+    /// The sender has lost the membership that began in `since`, or `quits` it.
+    Resigned {
+        epoch: Epoch,
+        since: Epoch,
+        quits: bool,
+    },
     /// Inputs that do not fit in a datagram.
     Inputs(Epoch, Batch),
     /// "I have caught up: seat me." The epoch tells it from one of an earlier admission.
@@ -71,8 +74,10 @@ pub enum Reply {
     /// "Ask somebody else", with a reason that may pass, and players that the asker may not know.
     Busy(Option<Refusal>, Vec<Address>),
     Opening(Arc<Opening>),
-    /// One version of the lobby, with the host's round trip to each member.
-    Lobby(u32, Box<Roster>, Vec<Option<Duration>>),
+    /// One version of the lobby.
+    Lobby(u32, Box<Roster>),
+    /// The host's round trip to each member of that version, in milliseconds.
+    Pings(Vec<Option<u16>>),
     /// The source serves this request.
     Serving(Serial, Box<Roster>),
     Snapshot(Serial, RawCheckpoint),
