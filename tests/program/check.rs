@@ -34,7 +34,7 @@ fn another_build_is_asked_and_must_answer() {
         let mut check = home.command("check --game tactics --seeds 0 --max-ticks 20 --against");
         check.arg(command).output().unwrap()
     };
-    let itself = format!("'{}'", env!("CARGO_BIN_EXE_instep"));
+    let itself = format!("'{}'", crate::PROGRAM);
     assert_eq!(against(&itself).status.code(), Some(0));
     for broken in [format!("{itself} --version"), "./missing".into(), "'unclosed".into()] {
         assert_eq!(against(&broken).status.code(), Some(2), "{broken}");

@@ -5,6 +5,10 @@ mod defense;
 mod matches;
 mod process;
 mod replays;
+#[cfg(unix)]
+mod returns;
 mod soak;
 mod tactics;
 mod usage;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_instep");

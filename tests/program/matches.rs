@@ -14,15 +14,15 @@ const HOST: &str = "host --game tactics --seed 5 --bot --name host --record host
 /// At full speed, and never dropping a player because the machine is busy.
 const FAST: &str = "--speed max --timeout 60";
 /// Eight seconds of real time, for a test that acts during the match.
-const PACED: &str = "--speed 4 --max-ticks 960";
+pub const PACED: &str = "--speed 4 --max-ticks 960";
 
-fn host(home: &Home, options: &str) -> (Process, String) {
+pub fn host(home: &Home, options: &str) -> (Process, String) {
     let mut host = home.start(&format!("{HOST} --listen 127.0.0.1:0 {options}"));
     let ticket = host.ticket();
     (host, ticket)
 }
 
-fn join(home: &Home, ticket: &str, name: &str, options: &str) -> Process {
+pub fn join(home: &Home, ticket: &str, name: &str, options: &str) -> Process {
     home.start(&format!("join {ticket} --bot --name {name} --record {name}.replay {options}"))
 }
 
@@ -36,25 +36,7 @@ fn three(home: &Home, pace: &str, guest_options: [&str; 2]) -> ([Process; 3], St
     (all, ticket)
 }
 
-/// Asserts that all end with `status` and one hash, to which each one's whole replay verifies.
-#[track_caller]
-fn finish<const N: usize>(home: &Home, players: [Process; N], status: i32) -> [Process; N] {
-    let players = players.map(|player| player.exits_with(status));
-    let ending = players[0].one("finished");
-    assert_eq!(ending["hash"].as_str().map(str::len), Some(64));
-    assert!(ending["outcome"].is_string());
-    for player in &players {
-        assert_eq!(player.one("finished"), ending);
-        let file = player.one("saved")["file"].as_str().unwrap();
-        let verify = home.run(&format!("replay verify {file}"), 0);
-        let found = verify.one("verified");
-        assert_eq!((&found["hash"], &found["ticks"]), (&ending["hash"], &ending["ticks"]));
-        assert_eq!(found["complete"], true, "{file}");
-    }
-    players
-}
-
-fn seat(player: &Process) -> Value {
+pub fn seat(player: &Process) -> Value {
     player.all("started")[0]["seat"].clone()
 }
 
@@ -112,7 +94,7 @@ fn the_demo_repeats_from_its_seed() {
 fn three_processes_end_with_one_hash() {
     let home = Home::new();
     let options = ["--timeout 60 --delay 5", "--timeout 60 --rollback 8"];
-    let players = finish(&home, three(&home, FAST, options).0, 0);
+    let players = home.finish(three(&home, FAST, options).0, 0);
     let mut seats = players.each_ref().map(|player| seat(player).as_u64());
     seats.sort();
     assert_eq!(seats, [Some(0), Some(1), Some(2)]);
@@ -124,7 +106,7 @@ fn all_name_an_injected_desync_and_finish_with_one_hash() {
     let home = Home::new();
     let options = ["--timeout 60", "--timeout 60 --inject-desync 300 --report-dir reports"];
     let (players, _) = three(&home, &format!("{FAST} --max-ticks 900"), options);
-    let players = finish(&home, players, 1);
+    let players = home.finish(players, 1);
     let fields = &players[2].one("desync")["fields"];
     assert!(fields[0]["path"].as_str().is_some_and(|path| !path.is_empty()), "{fields}");
     for player in &players {
@@ -160,7 +142,7 @@ fn strangers_get_nothing_and_disturb_nobody() {
         assert!(stranger.all("lobby").is_empty() && !home.path("eve.replay").exists());
     }
     let guest = join(&home, &text, "ann", "--timeout 60");
-    let [host, _] = finish(&home, [host, guest], 0);
+    let [host, _] = home.finish([host, guest], 0);
     assert!(host.all("lobby").iter().all(|lobby| !lobby["names"].to_string().contains("eve")));
 }
 
@@ -169,7 +151,7 @@ fn an_address_that_drops_every_packet_is_no_connection() {
     let home = Home::new();
     let silent = UdpSocket::bind("127.0.0.1:0").unwrap();
     let (_host, ticket) = host(&home, &format!("--advertise {}", silent.local_addr().unwrap()));
-    let guest = join(&home, &ticket, "ann", "").exits_with(3);
+    let guest = join(&home, &ticket, "ann", "--patience 1").exits_with(3);
     assert_eq!(guest.one("error")["status"], 3);
     assert!(guest.log().contains("answer"), "{}", guest.log());
 }
@@ -180,7 +162,7 @@ fn the_guests_finish_after_the_host_is_killed() {
     let ([mut host, mut ann, bob], _) = three(&home, PACED, ["--stats", ""]);
     assert_eq!(ann.wait_for("stats")["peers"].as_array().map(Vec::len), Some(2));
     host.kill();
-    let [ann, bob] = finish(&home, [ann, bob], 0);
+    let [ann, bob] = home.finish([ann, bob], 0);
     assert_eq!(ann.one("left"), bob.one("left"));
     assert_eq!(ann.one("left")["seat"], 0);
     let crashed = home.run("replay verify host.replay", 1);
@@ -196,7 +178,7 @@ fn a_killed_guest_takes_its_seat_back_with_the_same_command() {
     let mut bob = home.start(&command);
     bob.wait_for("stats");
     bob.kill();
-    let [host, ann, again] = finish(&home, [host, ann, home.start(&command)], 0);
+    let [host, ann, again] = home.finish([host, ann, home.start(&command)], 0);
     assert_eq!(seat(&again), seat(&bob));
     assert_eq!(host.one("joined"), ann.one("joined"));
     assert_eq!(host.one("joined")["seat"], seat(&bob));
@@ -211,7 +193,7 @@ fn a_late_guest_and_a_spectator_end_with_the_whole_match() {
     let watcher = home.start(&format!("join {ticket} --spectate --field 0"));
     assert_eq!(late.wait_for("started")["seat"], 2);
     assert!(join(&home, &ticket, "bob", "").exits_with(3).log().contains("full"));
-    let [_, _, watcher] = finish(&home, [host, late, watcher], 0);
+    let [_, _, watcher] = home.finish([host, late, watcher], 0);
     assert_eq!(seat(&watcher), Value::Null);
     assert!(watcher.all("snapshot").iter().any(|snapshot| snapshot["field"] == 0));
 }
@@ -248,7 +230,7 @@ fn ctrl_c_says_goodbye_and_leaves_a_replay_to_resume() {
     let stopped = verify.one("verified")["ticks"].as_u64().unwrap();
     let resume = "host --resume host.replay --bot --local 3 --listen 127.0.0.1:0 --speed max";
     let resumed = home.start(&format!("{resume} --record on.replay --max-ticks {}", stopped + 50));
-    assert_eq!(finish(&home, [resumed], 0)[0].one("finished")["ticks"], stopped + 50);
+    assert_eq!(home.finish([resumed], 0)[0].one("finished")["ticks"], stopped + 50);
     let at_the_seam = |file| home.text(&format!("replay dump {file} --tick {stopped}"), 0);
     assert_eq!(at_the_seam("on.replay"), at_the_seam("host.replay"));
 }
@@ -284,7 +266,7 @@ fn a_ticket_comes_from_standard_input_or_a_variable() {
     ann.stdin(input);
     let mut bob = home.command("join --bot --name bob --timeout 60");
     bob.env("INSTEP_TICKET", &ticket);
-    finish(&home, [host, Process::spawn(ann), Process::spawn(bob)], 0);
+    home.finish([host, Process::spawn(ann), Process::spawn(bob)], 0);
     assert!(home.run("join --bot", 2).log().contains("INSTEP_TICKET"));
     assert!(home.run("join - --bot", 2).log().contains("no ticket on standard input"));
 }

@@ -26,7 +26,7 @@ impl Home {
 
     /// The program with `arguments`, split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_instep"));
+        let mut command = Command::new(crate::PROGRAM);
         command.args(arguments.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
         command.env("INSTEP_HOME", self.path("home"));
         command.env_remove("INSTEP_TICKET").env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
@@ -52,6 +52,24 @@ impl Home {
     #[track_caller]
     pub fn run(&self, arguments: &str, status: i32) -> Process {
         self.start(arguments).exits_with(status)
+    }
+
+    /// Asserts that all end with `status` and one hash, to which each one's whole replay verifies.
+    #[track_caller]
+    pub fn finish<const N: usize>(&self, players: [Process; N], status: i32) -> [Process; N] {
+        let players = players.map(|player| player.exits_with(status));
+        let ending = players[0].one("finished");
+        assert_eq!(ending["hash"].as_str().map(str::len), Some(64));
+        assert!(ending["outcome"].is_string());
+        for player in &players {
+            assert_eq!(player.one("finished"), ending);
+            let file = player.one("saved")["file"].as_str().unwrap();
+            let verify = self.run(&format!("replay verify {file}"), 0);
+            let found = verify.one("verified");
+            assert_eq!((&found["hash"], &found["ticks"]), (&ending["hash"], &ending["ticks"]));
+            assert_eq!(found["complete"], true, "{file}");
+        }
+        players
     }
 
     /// Runs the program without `--json`, asserts its `status`, and returns its standard output.

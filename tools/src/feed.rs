@@ -1,12 +1,18 @@
 //! The watch feed: snapshots of one field, made locally from a replay or a spectated match.
 
+use std::sync::{Arc, OnceLock};
 use std::time::UNIX_EPOCH;
 
-use instep_sim::{Checkpoint, Game, Tick, TickRate, inspect};
+use instep_net::{Config, Raw};
+use instep_sim::simulation::{Position, StateRef};
+use instep_sim::{Game, GameSimulation, Simulation, Tick, TickRate};
 use serde_json::{Value, json};
 
-use crate::Result;
 use crate::console::Output;
+use crate::{Error, Result, describe};
+
+/// How often a game without a feed of its own shows its whole state.
+pub(crate) const WHOLE_STATE_EVERY: u32 = 60;
 
 /// What a snapshot is taken of, and when.
 #[derive(Clone, Copy, Debug)]
@@ -33,61 +39,125 @@ impl Moment {
     }
 }
 
-pub(crate) type Snapshot<G> = dyn Fn(&<G as Game>::Setup, &<G as Game>::State, &Moment) -> Result<Option<Value>>
-    + Send
-    + Sync;
+/// A [`Moment`] without the tick rate, which follows from the setup.
+#[derive(Clone, Copy)]
+struct Stamp {
+    field: u8,
+    at: Position,
+    now_ms: u64,
+    stepped_ms: u64,
+}
 
-pub(crate) struct Feed<G: Game> {
-    pub every_ticks: u32,
-    pub snapshot: Box<Snapshot<G>>,
+type Snapshot = dyn Fn(StateRef<'_>, Stamp) -> Result<Option<Value>> + Send + Sync;
+
+/// What a game's feed shows, and how often.
+#[derive(Clone)]
+pub(crate) struct Feed {
+    every_ticks: u32,
+    /// Without one, the feed shows what the world exports.
+    snapshot: Option<Arc<Snapshot>>,
+}
+
+impl Feed {
+    pub const EXPORTED: Self = Self { every_ticks: WHOLE_STATE_EVERY, snapshot: None };
+
+    pub fn of_game<G: Game>(
+        every_ticks: u32,
+        snapshot: impl Fn(&G::Setup, &G::State, &Moment) -> Result<Option<Value>>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        let snapshot = move |state: StateRef<'_>, Stamp { field, at, now_ms, stepped_ms }| {
+            let Some(world) = GameSimulation::<G>::look(state) else { return Ok(None) };
+            let (Position { tick, paused, .. }, rate) = (at, G::tick_rate(&world.setup));
+            let moment = Moment { field, tick, paused, now_ms, stepped_ms, rate };
+            snapshot(&world.setup, &world.state, &moment)
+        };
+        Self { every_ticks: every_ticks.max(1), snapshot: Some(Arc::new(snapshot)) }
+    }
 }
 
 /// One reader of a feed.
 pub(crate) struct Watcher {
+    feed: Feed,
     field: u8,
-    stepped_ms: Option<u64>,
+    last: Option<Stamp>,
+    out: Output,
 }
 
 impl Watcher {
-    pub fn of(field: u8) -> Self {
-        Self { field, stepped_ms: None }
-    }
-}
-
-impl<G: Game> Feed<G> {
-    /// The feed of a game that has none of its own.
-    pub fn whole_state() -> Self {
-        let snapshot = |_: &G::Setup, state: &G::State, _: &Moment| {
-            Ok(Some(json!({"state": inspect::to_value(state)})))
-        };
-        Self { every_ticks: 60, snapshot: Box::new(snapshot) }
+    pub fn new(feed: &Feed, field: u8, out: &Output) -> Self {
+        Self { feed: feed.clone(), field, last: None, out: out.clone() }
     }
 
-    /// Call it for every tick: it prints a snapshot when one is due.
-    pub fn print(
-        &self,
-        setup: &G::Setup,
-        at: &Checkpoint<G>,
-        watcher: &mut Watcher,
+    /// Call it whenever `world` has moved on: it prints a snapshot when one is due.
+    pub fn print(&mut self, world: &mut dyn Simulation, at: Position, now_ms: u64) -> Result<()> {
+        let snapshot = self.feed.snapshot.clone();
+        self.print_with(at, now_ms, |stamp| match snapshot {
+            Some(snapshot) => snapshot(StateRef::World(world), stamp),
+            None => Ok(Some(json!({"state": describe::state(world)?}))),
+        })
+    }
+
+    fn print_with(
+        &mut self,
+        at: Position,
         now_ms: u64,
-        out: &Output,
+        snapshot: impl FnOnce(Stamp) -> Result<Option<Value>>,
     ) -> Result<()> {
-        let stepped_ms = watcher.stepped_ms.filter(|_| at.paused).unwrap_or(now_ms);
-        watcher.stepped_ms = Some(stepped_ms);
-        if !at.tick.0.is_multiple_of(self.every_ticks.max(1)) {
-            return Ok(());
-        }
-        let (field, rate) = (watcher.field, G::tick_rate(setup));
-        let moment = Moment { field, tick: at.tick, paused: at.paused, now_ms, stepped_ms, rate };
-        let mut line = match (self.snapshot)(setup, &at.state, &moment)? {
+        let stepped_ms = self.last.filter(|_| at.paused).map_or(now_ms, |last| last.stepped_ms);
+        let (field, every) = (self.field, self.feed.every_ticks);
+        let stamp = Stamp { field, at, now_ms, stepped_ms };
+        let before = self.last.replace(stamp).map_or(at.tick - 1, |last| last.at.tick);
+        let is_due = at.tick.0 / every > before.0 / every;
+        let mut line = match is_due.then(|| snapshot(stamp)).transpose()?.flatten() {
             None => return Ok(()),
             Some(object @ Value::Object(_)) => object,
             Some(other) => json!({"value": other}),
         };
         (line["tick"], line["field"], line["now"]) = (json!(at.tick), json!(field), json!(now_ms));
         line["deadline"] = line["deadline"].take();
-        out.json_line("snapshot", line);
+        self.out.json_line("snapshot", line);
         Ok(())
+    }
+}
+
+/// A spectator's feed. A [`Game`]'s state is looked at as each tick is played. Any other world can
+/// be exported only between two calls that play it, which may be a few ticks after the due one.
+pub(crate) struct LiveFeed {
+    exporter: Option<Watcher>,
+    error: Arc<OnceLock<Error>>,
+}
+
+impl LiveFeed {
+    pub fn new(feed: &Feed, field: u8, config: &mut Config<Raw>, out: &Output) -> Self {
+        let (mut watcher, error) = (Watcher::new(feed, field, out), Arc::new(OnceLock::new()));
+        config.rollback = 0;
+        let Some(snapshot) = feed.snapshot.clone() else {
+            return Self { exporter: Some(watcher), error };
+        };
+        let first_error = Arc::clone(&error);
+        config.on_tick = Some(Box::new(move |_, at, state| {
+            if let Err(cause) = watcher.print_with(*at, now_ms(), |stamp| snapshot(state, stamp)) {
+                first_error.get_or_init(|| cause);
+            }
+        }));
+        Self { exporter: None, error }
+    }
+
+    /// Call it after playing. It says whether the feed still works.
+    pub fn follow(&mut self, world: &mut dyn Simulation, at: Option<Position>) -> bool {
+        if let Some((watcher, at)) = self.exporter.as_mut().zip(at)
+            && let Err(cause) = watcher.print(world, at, now_ms())
+        {
+            self.error.get_or_init(|| cause);
+        }
+        self.error.get().is_none()
+    }
+
+    pub fn error(self) -> Option<Error> {
+        self.error.get().cloned()
     }
 }
 

@@ -13,12 +13,12 @@ use instep_sim::Game;
 use crate::commands::{self, AnyTitle, Cli};
 use crate::console::Output;
 use crate::error::InFile;
-use crate::{Error, Result, Title, args};
+use crate::{Error, RawTitle, Result, Title, args};
 
 /// The command line and the window for several games. The first is the default, `--game` chooses
 /// another, and tickets and replays name their own.
 pub struct Program {
-    pub(crate) name: &'static str,
+    pub(crate) name: String,
     version: String,
     about: Option<&'static str>,
     pub(crate) titles: Vec<Arc<dyn AnyTitle>>,
@@ -27,7 +27,17 @@ pub struct Program {
 impl Program {
     /// A program without games so far. `--version` prints `name` and `version`.
     pub fn new(name: &'static str, version: impl Into<String>) -> Self {
-        Self { name, version: version.into(), about: None, titles: Vec::new() }
+        Self::named(name.into(), version.into())
+    }
+
+    /// A program that has the name and the version of its only game.
+    pub(crate) fn of_one(title: &RawTitle) -> Self {
+        let identity = title.world().identity();
+        Self::named(identity.name, format!("rules {}", identity.rules))
+    }
+
+    fn named(name: String, version: String) -> Self {
+        Self { name, version, about: None, titles: Vec::new() }
     }
 
     /// The first line of the help.
@@ -38,6 +48,12 @@ impl Program {
 
     /// Adds a game.
     pub fn game<G: Game>(mut self, title: Title<G>) -> Self {
+        self.titles.push(Arc::new(title));
+        self
+    }
+
+    /// Adds a game that is any [`Simulation`](instep_sim::Simulation).
+    pub fn simulation(mut self, title: RawTitle) -> Self {
         self.titles.push(Arc::new(title));
         self
     }
@@ -79,18 +95,18 @@ impl Program {
     }
 
     fn find(&self, wanted: &str, fits: impl Fn(&str) -> bool) -> Result<Arc<dyn AnyTitle>> {
-        self.titles.iter().find(|title| fits(title.listing().name)).cloned().ok_or_else(|| {
-            let known: Vec<_> = self.titles.iter().map(|title| title.listing().name).collect();
+        self.titles.iter().find(|title| fits(title.raw().name())).cloned().ok_or_else(|| {
+            let known: Vec<_> = self.titles.iter().map(|title| title.raw().name()).collect();
             Error::new(format!("{} has no game {wanted:?}, only {}", self.name, known.join(", ")))
         })
     }
 
     /// The whole command line, with the games' names and their own options.
     pub(crate) fn command(&self) -> clap::Command {
-        let listings: Vec<_> = self.titles.iter().map(|title| title.listing()).collect();
+        let listings: Vec<_> = self.titles.iter().map(|title| &title.raw().listing).collect();
         let about = self.about.or(listings.first().map(|listing| listing.about));
         Cli::command()
-            .name(self.name)
+            .name(&self.name)
             .version(self.version.clone())
             .about(about.unwrap_or_default())
             .mut_subcommands(|command| {

@@ -9,7 +9,7 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use instep_sim::Game;
 
 use crate::title::Listing;
-use crate::{Options, Result, Title};
+use crate::{Options, RawTitle, Result, Title};
 
 const HEADING: &str = "Game";
 /// Begins the argument ID of every option that a game adds.
@@ -28,13 +28,19 @@ pub(crate) struct GameArgs {
 }
 
 impl GameArgs {
-    pub fn setup<G: Game>(&self, title: &Title<G>) -> Result<Arc<G::Setup>> {
+    pub fn setup(&self, title: &RawTitle) -> Result<Arc<[u8]>> {
+        title.build(self.data.as_deref(), &self.options.0)
+    }
+
+    /// The same as the game's own type.
+    pub fn typed_setup<G: Game>(&self, title: &Title<G>) -> Result<Arc<G::Setup>> {
         title.setup(self.data.as_deref(), &self.options.0).map(Arc::new)
     }
 
-    /// The arguments that choose the same game and setup again.
-    pub fn repeat<G: Game>(&self) -> Vec<String> {
-        let mut words = vec!["--game".to_owned(), G::NAME.to_owned()];
+    /// The words that run `command` of this program again, on the same game and setup.
+    pub fn repeat(&self, command: &str, game: &str) -> Vec<String> {
+        let program = std::env::args_os().next().unwrap_or_default().display().to_string();
+        let mut words = vec![program, command.into(), "--game".into(), game.into()];
         if let Some(folder) = &self.data {
             words.extend(["--data".to_owned(), folder.display().to_string()]);
         }
@@ -90,9 +96,9 @@ pub(crate) fn add_games(command: Command, games: &[&Listing]) -> Command {
         let arg = Arg::new(format!("{OPTION_PREFIX}{name}")).long(name).help_heading(HEADING);
         arg.value_name(name.to_uppercase()).help(helps.join("; "))
     });
-    let names: Vec<_> = games.iter().map(|game| PossibleValue::new(game.name)).collect();
+    let names: Vec<_> = games.iter().map(|game| PossibleValue::new(&game.name)).collect();
     let help =
-        format!("The game to play [default: {}]", games.first().map_or("", |game| game.name));
+        format!("The game to play [default: {}]", games.first().map_or("", |game| &game.name));
     command
         .mut_arg("game", |arg| arg.value_parser(names).help(help).hide(games.len() < 2))
         .args(options)

@@ -6,16 +6,16 @@ use std::path::PathBuf;
 use clap::Args;
 use instep_net::Storage;
 use instep_replay::Label;
-use instep_replay::check::{self, Case, Check, Failure, Played, Summary};
-use instep_sim::{Game, Rng, Seat};
+use instep_replay::check::{self, Case, Failure, Played, RawCheck, Summary};
 use serde_json::json;
 
+use super::AnyTitle;
 use super::replay::verify;
 use crate::args::{GameArgs, Seeds, Shard};
 use crate::console::Output;
 use crate::error::Status;
 use crate::junit::{self, TestCase, TestFailure};
-use crate::{Error, Result, Title};
+use crate::{Error, Result};
 
 /// Each match leaves a line for the report, and this many take days.
 const MOST_SEEDS: usize = 1_000_000;
@@ -30,6 +30,9 @@ pub(crate) struct CheckArgs {
     /// Play this replay, or the game's replays in this folder; may be repeated
     #[arg(long, value_name = "PATH")]
     replay: Vec<PathBuf>,
+    /// Accept a replay that was cut short or has a gap
+    #[arg(long, requires = "replay")]
+    allow_unfinished: bool,
     /// Also compare with another build, such as target/debug/instep; may be repeated
     #[arg(long, value_name = "CMD", value_parser = command_line)]
     against: Vec<CommandLine>,
@@ -70,9 +73,10 @@ fn command_line(text: &str) -> Result<CommandLine, &'static str> {
     })
 }
 
-pub(super) fn run<G: Game>(title: &Title<G>, args: &CheckArgs, out: &Output) -> Result<Status> {
+pub(super) fn run(title: &dyn AnyTitle, args: &CheckArgs, out: &Output) -> Result<Status> {
+    let game = title.raw().name();
     if args.answer {
-        check::answer::<G>()?;
+        check::answer_with(title.raw().factory.clone())?;
         return Ok(Status::Success);
     }
     let check = args.check(title)?;
@@ -81,12 +85,12 @@ pub(super) fn run<G: Game>(title: &Title<G>, args: &CheckArgs, out: &Output) -> 
     drop(progress);
 
     summary.failures.iter().for_each(|failure| tell(failure, out));
-    let fields = json!({"game": G::NAME, "ok": summary.passed(), "matches": summary.played.len(),
+    let fields = json!({"game": game, "ok": summary.passed(), "matches": summary.played.len(),
         "failed": summary.failed(), "ticks": summary.ticks()});
     out.event("checked", fields, summary.verdict());
     if let Some(path) = &args.junit {
         let cases: Vec<_> = summary.played.iter().map(|one| test_case(one, &summary)).collect();
-        junit::save(path, &format!("check {}", G::NAME), &cases)?;
+        junit::save(path, &format!("check {game}"), &cases)?;
     }
     Ok(Status::failed_if(!summary.passed()))
 }
@@ -112,21 +116,20 @@ fn test_case(played: &Played, summary: &Summary) -> TestCase {
 }
 
 impl CheckArgs {
-    fn check<G: Game>(&self, title: &Title<G>) -> Result<Check<G>> {
+    fn check(&self, title: &dyn AnyTitle) -> Result<RawCheck> {
+        let game = title.raw().name();
         let answering = |program: Vec<OsString>| {
-            program.into_iter().chain(["check", "--game", G::NAME, "--answer"].map(Into::into))
+            program.into_iter().chain(["check", "--game", game, "--answer"].map(Into::into))
         };
-        let args = self.clone();
-        let mut check = Check::<G>::new(self.game.setup(title)?)
+        let (args, name) = (self.clone(), game.to_owned());
+        let mut check = title
+            .check(&self.game)?
             .seeds(self.seeds()?)
             .max_ticks(self.max_ticks)
             .second_process(answering(vec![std::env::current_exe()?.into()]))
-            .repeat_with(move |case| args.repeat::<G>(case));
-        if let Some(bot) = title.bot.clone() {
-            check =
-                check.bot(move |setup: &G::Setup, state: &G::State, seat: Seat, rng: &mut Rng| {
-                    bot.input(setup, state, seat, rng)
-                });
+            .repeat_with(move |case| args.repeat(&name, case));
+        if self.allow_unfinished {
+            check = check.allow_unfinished();
         }
         if let Some(players) = self.players {
             check = check.seats(players);
@@ -139,7 +142,7 @@ impl CheckArgs {
         for other in &self.against {
             check = check.against(answering(other.words.iter().map(Into::into).collect()));
         }
-        Ok(self.shard.pick(self.replays::<G>()?).fold(check, Check::replay))
+        Ok(self.shard.pick(self.replays(game)?).fold(check, RawCheck::replay))
     }
 
     fn seeds(&self) -> Result<Vec<u64>> {
@@ -152,21 +155,20 @@ impl CheckArgs {
     }
 
     /// A folder may hold other games' replays too. A file that was named must be of this game.
-    fn replays<G: Game>(&self) -> Result<Vec<PathBuf>> {
+    fn replays(&self, game: &str) -> Result<Vec<PathBuf>> {
         let mut files = verify::find(&self.replay)?;
-        let is_foreign = |file: &PathBuf| Label::of(file).is_ok_and(|label| label.game != G::NAME);
+        let is_foreign = |file: &PathBuf| Label::of(file).is_ok_and(|label| label.game != game);
         files.retain(|file| self.replay.contains(file) || !is_foreign(file));
         if files.is_empty() && !self.replay.is_empty() {
-            return Err(Error::new(format!("none of these replays is of {}", G::NAME)));
+            return Err(Error::new(format!("none of these replays is of {game}")));
         }
         Ok(files)
     }
 
     /// The command that plays `case` again, alone.
-    fn repeat<G: Game>(&self, case: &Case) -> String {
-        let program = std::env::args_os().next().unwrap_or_default();
-        let mut words = vec![program.display().to_string(), "check".into()];
-        words.extend(self.game.repeat::<G>());
+    fn repeat(&self, game: &str, case: &Case) -> String {
+        let mut words = self.game.repeat("check", game);
+        words.extend(self.allow_unfinished.then(|| "--allow-unfinished".into()));
         let mut option = |name: &str, value: String| words.extend([name.into(), value]);
         match case {
             Case::Replay(path) => option("--replay", path.display().to_string()),

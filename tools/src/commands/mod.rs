@@ -1,4 +1,4 @@
-//! The commands, and the step from a game's name to its types.
+//! The commands.
 
 mod check;
 pub(crate) mod live;
@@ -7,19 +7,16 @@ mod replay;
 mod screen;
 mod soak;
 
-use std::sync::Arc;
-
 use clap::{Args, Parser, Subcommand};
-use instep_replay::{Replay, Verification};
-use instep_sim::Game;
+use instep_replay::check::{Check, RawCheck};
+use instep_sim::{Game, Rng, Seat};
 
 use crate::args::GameArgs;
 use crate::console::Output;
 use crate::error::Status;
-use crate::title::Listing;
 #[cfg(feature = "window")]
 use crate::window::entry as screen;
-use crate::{Program, Result, Title};
+use crate::{Program, RawTitle, Result, Title};
 
 #[derive(Parser)]
 pub(crate) struct Cli {
@@ -61,62 +58,62 @@ pub(crate) fn run(program: &Program, command: Option<Command>, out: &Output) -> 
     let chosen = |args: &GameArgs| program.title(args.game.as_deref());
     match command.unwrap_or(Command::Play(PlayArgs::default())) {
         Command::Play(args) => screen::start(program, &args.game),
-        Command::Demo(args) => chosen(&args.rules.game)?.run(program, Job::Demo(&args), out),
-        Command::Host(args) => match (&args.resume, &args.rules.game.game) {
-            (Some(file), None) => program.title_for_file(file)?,
-            _ => chosen(&args.rules.game)?,
+        Command::Demo(args) => {
+            live::demo::run(program, chosen(&args.rules.game)?.raw(), &args, out)
         }
-        .run(program, Job::Host(&args), out),
-        Command::Join(args) => {
-            let ticket = args.ticket(out)?;
-            program.title_for_ticket(&ticket)?.run(program, Job::Join(&args, &ticket), out)
+        Command::Host(args) => {
+            let title = match (&args.resume, &args.rules.game.game) {
+                (Some(file), None) => program.title_for_file(file)?,
+                _ => chosen(&args.rules.game)?,
+            };
+            live::host(program, title, &args, out)
         }
+        Command::Join(args) => live::join(program, &args, out),
         Command::Replay(command) => replay::run(program, &command, out),
-        Command::Check(args) => chosen(&args.game)?.run(program, Job::Check(&args), out),
-        Command::Soak(args) => chosen(&args.game)?.run(program, Job::Soak(&args), out),
+        Command::Check(args) => check::run(&*chosen(&args.game)?, &args, out),
+        Command::Soak(args) => soak::run(chosen(&args.game)?.raw(), &args, out),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut program.command(), program.name, &mut script);
+            clap_complete::generate(shell, &mut program.command(), &program.name, &mut script);
             out.say(String::from_utf8(script)?.trim_end());
             Ok(Status::Success)
         }
     }
 }
 
-/// Work that needs a game's types.
-pub(crate) enum Job<'a> {
-    Demo(&'a live::demo::DemoArgs),
-    Host(&'a live::HostArgs),
-    Join(&'a live::JoinArgs, &'a instep_net::Ticket),
-    File(&'a replay::FileCommand),
-    Check(&'a check::CheckArgs),
-    Soak(&'a soak::SoakArgs),
+/// A [`Title`] of any game, or a [`RawTitle`].
+pub(crate) trait AnyTitle: screen::Launch + Send + Sync {
+    fn raw(&self) -> &RawTitle;
+
+    /// A check on the setup that `game` describes, with the game's bot.
+    fn check(&self, game: &GameArgs) -> Result<RawCheck>;
 }
 
-/// A [`Title`] of any game.
-pub(crate) trait AnyTitle: screen::Launch + Send + Sync {
-    fn listing(&self) -> &Listing;
-    fn run(self: Arc<Self>, program: &Program, job: Job<'_>, out: &Output) -> Result<Status>;
-    fn verify(&self, replay: &Replay) -> Result<Verification>;
+impl AnyTitle for RawTitle {
+    fn raw(&self) -> &RawTitle {
+        self
+    }
+
+    fn check(&self, game: &GameArgs) -> Result<RawCheck> {
+        let check = RawCheck::of(self.factory.clone(), game.setup(self)?);
+        Ok(self.bot.clone().into_iter().fold(check, RawCheck::raw_bot))
+    }
 }
 
 impl<G: Game> AnyTitle for Title<G> {
-    fn listing(&self) -> &Listing {
-        &self.listing
+    fn raw(&self) -> &RawTitle {
+        &self.raw
     }
 
-    fn verify(&self, replay: &Replay) -> Result<Verification> {
-        Ok(replay.verify::<G>()?)
-    }
-
-    fn run(self: Arc<Self>, program: &Program, job: Job<'_>, out: &Output) -> Result<Status> {
-        match job {
-            Job::Demo(args) => live::demo::run(program, &self, args, out),
-            Job::Host(args) => live::host(program, self, args, out),
-            Job::Join(args, ticket) => live::join(program, self, args, ticket, out),
-            Job::File(command) => replay::play(&self, command, out),
-            Job::Check(args) => check::run(&self, args, out),
-            Job::Soak(args) => soak::run(&self, args, out),
+    /// Only the typed check sees what a setup loses on its way through bytes.
+    fn check(&self, game: &GameArgs) -> Result<RawCheck> {
+        let mut check = Check::<G>::new(game.typed_setup(self)?);
+        if let Some(bot) = self.bot.clone() {
+            check =
+                check.bot(move |setup: &G::Setup, state: &G::State, seat: Seat, rng: &mut Rng| {
+                    bot.input(setup, state, seat, rng)
+                });
         }
+        Ok(check.into_raw())
     }
 }

@@ -3,18 +3,22 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use instep_net::Session;
+use instep_net::{Options, Raw, Ticket};
 use instep_sim::{Game, Tick};
 
+use super::AnyTitle;
+use super::live::runner::Role;
 use crate::args::GameArgs;
 use crate::console::Output;
 use crate::error::Status;
-use crate::{Error, Program, Result, Title};
+use crate::{Error, Program, RawTitle, Result, Title};
 
 /// What the window asks of a title: nothing, here.
 pub(crate) trait Launch {}
 
 impl<G: Game> Launch for Title<G> {}
+
+impl Launch for RawTitle {}
 
 fn no_window<T>() -> Result<T> {
     Err(Error::new("this build has no window: host or join with --bot, or try the demo command"))
@@ -29,10 +33,12 @@ pub(super) fn start(_: &Program, _: &GameArgs) -> Result<Status> {
     no_window()
 }
 
-pub(super) fn play<G: Game>(
+pub(super) fn play(
     _: &Program,
-    _: Arc<Title<G>>,
-    _: Session<G>,
+    _: Arc<dyn AnyTitle>,
+    _: Role,
+    _: Options<Raw>,
+    _: &dyn Fn(&Ticket),
     _: &Output,
 ) -> Result<Status> {
     no_window()

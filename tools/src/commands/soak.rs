@@ -1,17 +1,15 @@
 //! The `soak` command.
 
-use std::sync::Arc;
-
 use clap::Args;
-use instep_net::lab::{Counts, Soak, Violation, Wire};
-use instep_sim::{Game, RandomBot, Tick};
+use instep_net::lab::{Count, Counts, Soak, Violation, Wire};
+use instep_sim::Tick;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use serde_json::{Map, json};
 
 use crate::args::{GameArgs, Seeds, Shard};
 use crate::console::Output;
 use crate::error::Status;
-use crate::{Result, Title};
+use crate::{RawTitle, Result};
 
 const TICKS: u32 = 3600;
 
@@ -39,34 +37,49 @@ pub(crate) struct SoakArgs {
     story: bool,
 }
 
-pub(super) fn run<G: Game>(title: &Title<G>, args: &SoakArgs, out: &Output) -> Result<Status> {
+/// What some seeds came to.
+#[derive(Default)]
+struct Total {
+    seeds: u64,
+    failed: u64,
+    counts: Counts,
+}
+
+impl Total {
+    fn plus(mut self, other: Self) -> Self {
+        self.seeds += other.seeds;
+        self.failed += other.failed;
+        self.counts += other.counts;
+        self
+    }
+}
+
+pub(super) fn run(title: &RawTitle, args: &SoakArgs, out: &Output) -> Result<Status> {
     let setup = args.game.setup(title)?;
+    // A setup or a number of seats that the game refuses is bad usage, and no violation.
+    title.seats(&setup, args.players)?;
     let soak = Soak {
         wire: if args.quic { Wire::Quic } else { Wire::Bare },
-        seats: args.players.map(|players| title.seats(&setup, Some(players))).transpose()?,
+        seats: args.players,
         ticks: Tick(args.max_ticks),
-        ..Soak::new(setup, title.bot.clone().unwrap_or_else(|| Arc::new(RandomBot)))
+        ..Soak::with_worlds(title.factory.clone(), setup, title.any_bot())
     };
     let seeds = args.shard.pick(args.seeds.0.clone());
     let progress = out.progress("seeds", seeds.size_hint().1.map(|seeds| seeds as u64));
     let play = |seed| {
-        let counts = soak.run(seed).inspect_err(|violation| report::<G>(violation, args, out));
+        let counts = soak.run(seed).inspect_err(|found| report(title.name(), found, args, out));
         progress.add(1);
-        (1u64, u64::from(counts.is_err()), counts.unwrap_or_default())
+        Total { seeds: 1, failed: counts.is_err().into(), counts: counts.unwrap_or_default() }
     };
-    let (seeds, failed, counts) =
-        seeds.par_bridge().map(play).reduce(Default::default, |mut sum, one| {
-            sum.2 += one.2;
-            (sum.0 + one.0, sum.1 + one.1, sum.2)
-        });
+    let total = seeds.par_bridge().map(play).reduce(Total::default, Total::plus);
     drop(progress);
-    summarise::<G>(seeds, failed, &counts, out);
-    Ok(Status::failed_if(failed > 0))
+    summarise(title.name(), &total, out);
+    Ok(Status::failed_if(total.failed > 0))
 }
 
-fn report<G: Game>(violation: &Violation, args: &SoakArgs, out: &Output) {
+fn report(game: &str, violation: &Violation, args: &SoakArgs, out: &Output) {
     let Violation { seed, what, story } = violation;
-    let repeat = args.repeat::<G>(*seed);
+    let repeat = args.repeat(game, *seed);
     if args.story {
         out.log(story.join("\n"));
     }
@@ -74,22 +87,37 @@ fn report<G: Game>(violation: &Violation, args: &SoakArgs, out: &Output) {
     out.event("violation", fields, format_args!("{violation}\n  To repeat it: {repeat}"));
 }
 
-fn summarise<G: Game>(seeds: u64, failed: u64, counts: &Counts, out: &Output) {
-    let named = || counts.iter().map(|(count, times)| (count.name(), times));
-    let table: String =
-        named().map(|(name, times)| format!("{times:>12}  {}\n", name.replace('_', " "))).collect();
-    let counts: Map<_, _> = named().map(|(name, times)| (name.into(), times.into())).collect();
-    let fields = json!({ "game": G::NAME, "seeds": seeds, "failed": failed, "counts": counts });
-    let text = format_args!("{table}{}: {} of {seeds} seeds passed.", G::NAME, seeds - failed);
-    out.event("soaked", fields, text);
+/// Why a match that passes may have no end.
+const STANDSTILLS: [(Count, &str); 2] = [
+    (Count::QuorumDestroyed, "too few of the players were left running"),
+    (Count::Scattered, "the players that were left had no address of each other"),
+];
+
+fn summarise(game: &str, total: &Total, out: &Output) {
+    let Total { seeds, failed, counts } = total;
+    let (mut text, mut named) = (String::new(), Map::new());
+    for (count, times) in counts.iter() {
+        text += &format!("{times:>12}  {}\n", count.name().replace('_', " "));
+        named.insert(count.name().into(), times.into());
+    }
+    let finished = counts.get(Count::Finished);
+    text += &format!("{finished} of {seeds} matches finished.\n");
+    for (count, why) in STANDSTILLS.into_iter().filter(|(count, _)| counts.get(*count) > 0) {
+        text += &format!("  {} could not, as {why}.\n", counts.get(count));
+    }
+    let fields = json!({"game": game, "seeds": seeds, "failed": failed, "finished": finished,
+        "counts": named});
+    out.event(
+        "soaked",
+        fields,
+        format_args!("{text}{game}: {} of {seeds} seeds passed.", seeds - failed),
+    );
 }
 
 impl SoakArgs {
     /// The command that plays `seed` again, alone.
-    fn repeat<G: Game>(&self, seed: u64) -> String {
-        let program = std::env::args_os().next().unwrap_or_default();
-        let mut words = vec![program.display().to_string(), "soak".into()];
-        words.extend(self.game.repeat::<G>());
+    fn repeat(&self, game: &str, seed: u64) -> String {
+        let mut words = self.game.repeat("soak", game);
         words.extend(["--seeds".into(), seed.to_string()]);
         if let Some(players) = self.players {
             words.extend(["--players".into(), players.to_string()]);
@@ -106,7 +134,6 @@ impl SoakArgs {
 #[cfg(test)]
 mod tests {
     use clap::{Command, FromArgMatches};
-    use instep_net::lab::Tally;
 
     use super::*;
 
@@ -114,7 +141,7 @@ mod tests {
     fn the_repeat_command_keeps_all_that_shapes_a_match() {
         let words = ["soak", "--seeds", "0..99", "--players", "3", "--quic", "--data", "my data"];
         let matches = SoakArgs::augment_args(Command::new("soak")).get_matches_from(words);
-        let repeat = SoakArgs::from_arg_matches(&matches).unwrap().repeat::<Tally>(42);
+        let repeat = SoakArgs::from_arg_matches(&matches).unwrap().repeat("tally", 42);
         let tail = " soak --game tally --data 'my data' --seeds 42 --players 3 --quic --story";
         assert!(repeat.ends_with(tail), "{repeat}");
     }

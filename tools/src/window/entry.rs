@@ -4,18 +4,19 @@ use std::env;
 use std::path::Path;
 use std::sync::Arc;
 
-use instep_net::{Session, Storage};
-use instep_sim::{Game, Tick};
+use instep_net::{Options, Raw, Storage, Ticket};
+use instep_sim::Tick;
 
 use super::frame;
 pub(crate) use super::launch::Launch;
 use super::launch::{Profile, file_screen};
-use super::live::Live;
 use super::start::Start;
 use crate::args::GameArgs;
+use crate::commands::AnyTitle;
+use crate::commands::live::runner::Role;
 use crate::console::Output;
 use crate::error::Status;
-use crate::{Program, Result, Title};
+use crate::{Program, Result};
 
 /// Fails if there is no display to open a window on.
 pub(crate) fn require() -> Result<()> {
@@ -30,20 +31,25 @@ pub(crate) fn require() -> Result<()> {
 pub(crate) fn start(program: &Program, game: &GameArgs) -> Result<Status> {
     let start = Start::new(program, game, Profile::recall(Storage::User))?;
     require()?;
-    frame::open(program.name, Box::new(start))
+    frame::open(&program.name, Box::new(start))
 }
 
-pub(crate) fn play<G: Game>(
+/// Opens a match, hands its ticket to `announce`, and shows it.
+pub(crate) fn play(
     program: &Program,
-    title: Arc<Title<G>>,
-    session: Session<G>,
+    title: Arc<dyn AnyTitle>,
+    role: Role,
+    options: Options<Raw>,
+    announce: &dyn Fn(&Ticket),
     out: &Output,
 ) -> Result<Status> {
-    frame::open(program.name, Box::new(Live::new(title, session, Some(out.clone()))))
+    let (screen, ticket) = title.attend(role, options, out)?;
+    ticket.iter().for_each(announce);
+    frame::open(&program.name, screen)
 }
 
 pub(crate) fn view(program: &Program, path: &Path, at: Option<Tick>) -> Result<Status> {
     let screen = file_screen(program, path, at)?;
     require()?;
-    frame::open(program.name, screen)
+    frame::open(&program.name, screen)
 }

@@ -4,19 +4,24 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use instep_net::{Config, Hosting, Network, Options, Relay, Session, Storage, Ticket};
+use instep_net::{
+    Config, Failure, Hosting, Network, Options, Raw, Relay, Session, Storage, Ticket,
+};
 use instep_replay::{Label, Report};
-use instep_sim::{Game, Tick, limits};
+use instep_sim::{Game, GameSimulation, Tick, limits};
 
 use super::Viewer;
 use super::desync::Desync;
 use super::frame::Screen;
-use super::live::Opening;
+use super::live::{Live, Opening};
 use super::start::Preview;
 use crate::args::GameArgs;
 use crate::commands::live::args::random_seed;
+use crate::commands::live::news::session_error;
+use crate::commands::live::runner::Role;
+use crate::console::Output;
 use crate::error::InFile;
-use crate::{Program, Result, Title};
+use crate::{Error, Program, RawTitle, Result, Title};
 
 /// The person at the window.
 #[derive(Clone)]
@@ -62,49 +67,70 @@ pub(crate) enum Plan<'a> {
     Spectate(Ticket),
 }
 
+impl Plan<'_> {
+    fn prepare(self, title: &RawTitle, profile: Profile) -> Result<(Role, Options<Raw>)> {
+        profile.remember();
+        let Profile { name, storage, listen } = profile;
+        let mut options = Options {
+            config: Config { name, rollback: title.rollback, ..Config::default() },
+            network: Network { listen, ..Network::default() },
+            storage,
+            report_dir: None,
+        };
+        let hosting = |game: &GameArgs, seats| {
+            game.setup(title).map(|setup| Hosting::new(setup, seats, random_seed()))
+        };
+        let role = match self {
+            Self::Alone { game, seats } => {
+                options.config.local.extend((1..seats).map(|_| Some(title.any_bot())));
+                Role::Solo(hosting(game, seats)?)
+            }
+            Self::Host { game, seats, relay } => {
+                options.network.relay = relay;
+                Role::Host(hosting(game, seats)?)
+            }
+            Self::Join(ticket) => Role::Join(ticket),
+            Self::Spectate(ticket) => Role::Spectate(ticket),
+        };
+        Ok((role, options))
+    }
+}
+
+/// A match's screen, and the ticket that leads to it.
+type Attended = (Box<dyn Screen>, Option<Ticket>);
+
 /// What the window does with a [`Title`] of any game.
 pub(crate) trait Launch {
     /// The most seats of the setup that `game` describes, and a look at it.
     fn offer(&self, game: &GameArgs) -> Result<(u8, Option<Preview>)>;
     fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>>;
+    /// Opens the match of a command, which prints its events to `out`.
+    fn attend(self: Arc<Self>, role: Role, options: Options<Raw>, out: &Output)
+    -> Result<Attended>;
     fn open_replay(&self, path: &Path, at: Option<Tick>) -> Result<Box<dyn Screen>>;
     fn open_report(&self, path: &Path) -> Result<Box<dyn Screen>>;
 }
 
 impl<G: Game> Launch for Title<G> {
     fn offer(&self, game: &GameArgs) -> Result<(u8, Option<Preview>)> {
-        let setup = game.setup(self)?;
+        let setup = game.typed_setup(self)?;
         Ok((G::max_players(&setup).clamp(1, limits::PLAYERS), Preview::new(self, setup)))
     }
 
     fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>> {
-        profile.remember();
-        let Profile { name, storage, listen } = profile;
-        let mut options = Options {
-            config: Config { name, rollback: self.rollback, ..Config::default() },
-            network: Network { listen, ..Network::default() },
-            storage,
-            report_dir: None,
-        };
-        let hosting = |game: &GameArgs, seats| {
-            game.setup(&self).map(|setup| Hosting::new(setup, seats, random_seed()))
-        };
-        Ok(Box::new(match plan {
-            Plan::Alone { game, seats } => {
-                options.config.local.extend((1..seats).map(|_| Some(self.any_bot())));
-                let hosting = hosting(game, seats)?;
-                Opening::new(self, || Session::solo(hosting, options))
-            }
-            Plan::Host { game, seats, relay } => {
-                options.network.relay = relay;
-                let hosting = hosting(game, seats)?;
-                Opening::new(self, || Session::host(hosting, options))
-            }
-            Plan::Join(ticket) => Opening::new(self, move || Session::join(&ticket, options)),
-            Plan::Spectate(ticket) => {
-                Opening::new(self, move || Session::spectate(&ticket, options))
-            }
-        }))
+        let (role, options) = plan.prepare(&self.raw, profile)?;
+        Ok(Box::new(Opening::new(Arc::clone(&self), move || session(&self, role, options))))
+    }
+
+    fn attend(
+        self: Arc<Self>,
+        role: Role,
+        options: Options<Raw>,
+        out: &Output,
+    ) -> Result<Attended> {
+        let session = session(&self, role, options).map_err(session_error)?;
+        let ticket = session.ticket().cloned();
+        Ok((Box::new(Live::new(self, session, Some(out.clone()))), ticket))
     }
 
     fn open_replay(&self, path: &Path, at: Option<Tick>) -> Result<Box<dyn Screen>> {
@@ -117,6 +143,81 @@ impl<G: Game> Launch for Title<G> {
         let report = Report::open(path).in_file(path)?;
         Ok(Box::new(Desync::new(self, report)))
     }
+}
+
+impl Launch for RawTitle {
+    fn offer(&self, _: &GameArgs) -> Result<(u8, Option<Preview>)> {
+        no_window(self)
+    }
+
+    fn launch(self: Arc<Self>, _: Plan<'_>, _: Profile) -> Result<Box<dyn Screen>> {
+        no_window(&self)
+    }
+
+    fn attend(self: Arc<Self>, _: Role, _: Options<Raw>, _: &Output) -> Result<Attended> {
+        no_window(&self)
+    }
+
+    fn open_replay(&self, _: &Path, _: Option<Tick>) -> Result<Box<dyn Screen>> {
+        no_window(self)
+    }
+
+    fn open_report(&self, _: &Path) -> Result<Box<dyn Screen>> {
+        no_window(self)
+    }
+}
+
+fn no_window<T>(title: &RawTitle) -> Result<T> {
+    Err(Error::new(format!("{} has no window: host or join with --bot", title.name())))
+}
+
+/// Opens a session in the game's own types.
+fn session<G: Game>(
+    title: &Title<G>,
+    role: Role,
+    options: Options<Raw>,
+) -> Result<Session<G>, instep_net::Error> {
+    let Options { config, network, storage, report_dir } = options;
+    let Config {
+        name,
+        local,
+        delay,
+        rollback,
+        silence,
+        patience,
+        record,
+        record_options,
+        inject_desync,
+        on_tick: _,
+    } = config;
+    let local = local.iter().map(|bot| bot.as_ref().map(|_| title.any_bot())).collect();
+    let config = Config {
+        name,
+        local,
+        delay,
+        rollback,
+        silence,
+        patience,
+        record,
+        record_options,
+        inject_desync,
+        on_tick: None,
+    };
+    let options = Options { config, network, storage, report_dir };
+    let typed = |hosting| typed::<G>(hosting).map_err(|why| Failure::Invalid(why.to_string()));
+    match role {
+        Role::Solo(hosting) => Session::solo(typed(hosting)?, options),
+        Role::Host(hosting) => Session::host(typed(hosting)?, options),
+        Role::Join(ticket) => Session::join(&ticket, options),
+        Role::Spectate(ticket) => Session::spectate(&ticket, options),
+    }
+}
+
+fn typed<G: Game>(hosting: Hosting<Raw>) -> Result<Hosting<G>> {
+    let Hosting { setup, seed, seats, start_with, max_ticks, speed, resume } = hosting;
+    let setup: Arc<G::Setup> = GameSimulation::<G>::decode(&setup)?;
+    let resume = resume.map(|at| GameSimulation::decode_checkpoint(&*setup, &at)).transpose()?;
+    Ok(Hosting { setup, seed, seats, start_with, max_ticks, speed, resume })
 }
 
 /// The screen for a replay or a desync report of any of `program`'s games.

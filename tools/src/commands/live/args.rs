@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use instep_net::protocol::{MAX_DELAY, MAX_PREDICTION};
-use instep_net::{Config, Delay, Hosting, Network, Options};
+use instep_net::{Config, Delay, Hosting, Network, Options, Raw};
 use instep_replay::{Destination, RecordOptions};
-use instep_sim::{Game, Tick, limits};
+use instep_sim::{Tick, TickRate, limits};
 
 use crate::args::{GameArgs, time};
 use crate::commands::replay;
 use crate::error::InFile;
-use crate::{Error, Result, Title};
+use crate::{Error, RawTitle, Result};
 
 /// What a host decides for everyone.
 #[derive(Args)]
@@ -33,19 +33,21 @@ pub(crate) struct MatchArgs {
 }
 
 impl MatchArgs {
-    pub fn hosting<G: Game>(&self, title: &Title<G>) -> Result<Hosting<G>> {
+    /// A new match, and its tick rate.
+    pub fn hosting(&self, title: &RawTitle) -> Result<(Hosting<Raw>, TickRate)> {
         let setup = self.game.setup(title)?;
-        let seats = title.seats(&setup, self.players)?;
-        let seed = self.seed.unwrap_or_else(random_seed);
-        Ok(Hosting { max_ticks: self.max_ticks, ..Hosting::new(setup, seats, seed) })
+        let (seats, terms) = title.seats(&setup, self.players)?;
+        let hosting = Hosting::new(setup, seats, self.seed.unwrap_or_else(random_seed));
+        Ok((Hosting { max_ticks: self.max_ticks, ..hosting }, terms.tick_rate))
     }
 
     /// A match that goes on from the end of the replay in `file`.
-    pub fn resumed<G: Game>(&self, file: &Path) -> Result<Hosting<G>> {
-        let replay = replay::open(file)?;
+    pub fn resumed(&self, title: &RawTitle, file: &Path) -> Result<Hosting<Raw>> {
+        let (replay, world) = (replay::open(file)?, &mut *title.world());
         let start = replay.info().start;
-        let (setup, at) = replay.last_checkpoint::<G>().in_file(file)?;
-        let refusal = if let Some(outcome) = G::outcome(&setup, &at.state) {
+        let (setup, checkpoint) = replay.last_checkpoint_with(world).in_file(file)?;
+        let at = checkpoint.at;
+        let refusal = if let Some(outcome) = world.outcome() {
             format!("this match is over: {outcome}")
         } else if self.players.is_some_and(|players| players != start.seats) {
             format!(
@@ -61,7 +63,7 @@ impl MatchArgs {
             "a resumed match keeps its setup, so it takes none of the game's options".into()
         } else {
             let hosting = Hosting::new(setup, start.seats, start.seed);
-            return Ok(Hosting { max_ticks: self.max_ticks, resume: Some(at), ..hosting });
+            return Ok(Hosting { max_ticks: self.max_ticks, resume: Some(checkpoint), ..hosting });
         };
         Err(Error::in_file(file, refusal))
     }
@@ -94,7 +96,7 @@ pub(crate) struct FileArgs {
 }
 
 impl FileArgs {
-    pub fn apply<G: Game>(&self, options: &mut Options<G>) {
+    pub fn apply(&self, options: &mut Options<Raw>) {
         let overwrite = self.overwrite;
         options.config.record =
             self.record.clone().map(|path| Destination::File { path, overwrite });
@@ -148,7 +150,7 @@ pub(crate) struct LinkArgs {
     /// How long another player may be silent before it loses its seat [default: 2]
     #[arg(long, value_name = "SECONDS", value_parser = time::seconds)]
     timeout: Option<Duration>,
-    /// How long to keep trying when cut off from the match [default: 60]
+    /// How long to keep trying to reach the match, at first or when cut off [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = time::seconds)]
     patience: Option<Duration>,
     /// After so long without a quorum, go on alone instead of waiting for the others
@@ -166,8 +168,8 @@ impl PeerArgs {
         record.is_some_and(|record| file.canonicalize().is_ok_and(|file| file == record))
     }
 
-    pub fn options<G: Game>(&self, title: &Title<G>) -> Result<Options<G>> {
-        let (link, usual) = (&self.link, Config::<G>::default());
+    pub fn options(&self, title: &RawTitle) -> Result<Options<Raw>> {
+        let (link, usual) = (&self.link, Config::<Raw>::default());
         if link.timeout.is_some_and(|timeout| timeout.is_zero()) {
             return Err(Error::new("--timeout 0 would drop every other player at once"));
         }

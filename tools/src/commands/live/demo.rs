@@ -1,21 +1,23 @@
 //! `demo`: bots play a whole match over QUIC on loopback, and its replay is verified.
 
-use std::sync::Arc;
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use clap::Args;
-use instep_net::{Config, Delay, Hosting, Network, Options, Session, Speed, Storage, Summary};
-use instep_sim::{Game, Tick};
+use instep_net::{Config, Delay, Event, Hosting, Network, Options, Raw, Speed, Storage, Summary};
+use instep_sim::Tick;
 use serde_json::json;
 
 use super::args::{FileArgs, MatchArgs};
 use super::headless::GLANCE;
 use super::news::{self, session_error};
+use super::runner::{Role, Runner};
 use crate::args::time;
 use crate::commands::replay::verify;
 use crate::console::Output;
 use crate::error::Status;
-use crate::{Error, Program, Result, Title, interrupt};
+use crate::{Error, Program, RawTitle, Result, interrupt};
 
 /// Ends the demo of a game that has no end: an hour at 60 ticks a second.
 const LONGEST: Tick = Tick(216_000);
@@ -33,27 +35,28 @@ pub(crate) struct DemoArgs {
     files: FileArgs,
 }
 
-pub(crate) fn run<G: Game>(
+pub(crate) fn run(
     program: &Program,
-    title: &Title<G>,
+    title: &RawTitle,
     args: &DemoArgs,
     out: &Output,
 ) -> Result<Status> {
-    let hosting = args.rules.hosting(title)?;
-    let (seats, seed, rate) = (hosting.seats, hosting.seed, G::tick_rate(&hosting.setup));
-    let max_ticks = hosting.max_ticks.or(Some(LONGEST));
+    let (hosting, rate) = args.rules.hosting(title)?;
+    let (seats, seed) = (hosting.seats, hosting.seed);
+    let hosting =
+        Hosting { speed: Speed::Max, max_ticks: hosting.max_ticks.or(Some(LONGEST)), ..hosting };
     interrupt::catch();
     let began = Instant::now();
-    let sessions = gather(title, args, Hosting { speed: Speed::Max, max_ticks, ..hosting })?;
+    let options = |peer| args.options(title, peer, seats);
+    let host = Runner::open(title, Role::Host(hosting), options(0)).map_err(session_error)?;
     let bots = if seats == 1 { "1 bot plays".into() } else { format!("{seats} bots play") };
-    out.say(format_args!("{bots} {} over QUIC on loopback, with seed {seed}.", G::NAME));
+    out.say(format_args!("{bots} {} over QUIC on loopback, with seed {seed}.", title.name()));
 
-    let mut summaries = play(sessions, out).into_iter();
-    let host = summaries.next().expect("a match has a host");
+    let (host, guests) = play(title, host, (1..seats).map(options), out)?;
     let Ok(Some(ending)) = &host.ending else { return news::conclude(host, out) };
     let mut peers = vec![ending.chain.to_string()];
     let mut desynced = false;
-    for guest in summaries {
+    for guest in guests {
         desynced |= guest.desyncs > 0;
         match guest.ending.map_err(session_error) {
             Ok(ending) => peers.extend(ending.map(|ending| ending.chain.to_string())),
@@ -83,60 +86,74 @@ pub(crate) fn run<G: Game>(
     Ok(status.max(verified).max(Status::failed_if(found.is_ok_and(|it| it.found.hash != chain))))
 }
 
-/// One session a seat, the host's first. Only the host writes files.
-fn gather<G: Game>(
-    title: &Title<G>,
-    args: &DemoArgs,
-    hosting: Hosting<G>,
-) -> Result<Vec<Session<G>>> {
-    let (seats, bot) = (hosting.seats, title.any_bot());
-    let options = |peer: u8| Options {
-        config: Config {
+impl DemoArgs {
+    /// The options of one of so many `peers`. Only the first, the host, writes files.
+    fn options(&self, title: &RawTitle, peer: u8, peers: u8) -> Options<Raw> {
+        let config = Config {
             name: format!("bot {peer}"),
-            local: vec![Some(Arc::clone(&bot))],
+            local: vec![Some(title.any_bot())],
             delay: DELAY,
             // Nobody can crash here without all crashing, so silence only means a busy machine.
-            silence: std::time::Duration::from_secs(30),
-            inject_desync: args.inject_desync.filter(|_| peer == seats - 1),
+            silence: Duration::from_secs(30),
+            inject_desync: self.inject_desync.filter(|_| peer == peers - 1),
             ..Config::default()
-        },
-        network: Network::loopback(),
-        storage: Storage::Nowhere,
-        report_dir: None,
-    };
-    let mut recording = Options { storage: Storage::User, ..options(0) };
-    args.files.apply(&mut recording);
-    let host = Session::host(hosting, recording).map_err(session_error)?;
-    let ticket = host.ticket().expect("a host has a ticket").clone();
-    let guests =
-        (1..seats).map(|peer| Session::join(&ticket, options(peer)).map_err(session_error));
-    std::iter::once(Ok(host)).chain(guests).collect()
+        };
+        let mut options = Options { config, network: Network::loopback(), ..Options::default() };
+        match peer {
+            0 => self.files.apply(&mut options),
+            _ => options.storage = Storage::Nowhere,
+        }
+        options
+    }
 }
 
-/// Tells the host's side of the match, until every session has ended.
-fn play<G: Game>(mut sessions: Vec<Session<G>>, out: &Output) -> Vec<Summary> {
-    use instep_net::Event::{Failed, Finished, Started};
-
+/// Gives each guest a thread, and tells the host's side of the match until all have ended.
+fn play(
+    title: &RawTitle,
+    host: Runner,
+    guests: impl Iterator<Item = Options<Raw>>,
+    out: &Output,
+) -> Result<(Summary, Vec<Summary>)> {
+    let (ticket, stop) =
+        (&host.ticket().expect("a host has a ticket").clone(), &AtomicBool::new(false));
     let progress = out.progress("ticks", None);
-    while let Some(open) = sessions.iter().position(Session::is_open) {
-        let first = sessions[open].wait_event(GLANCE).map(|event| (open, event));
-        let waiting = sessions.iter().enumerate().flat_map(|(peer, session)| {
-            std::iter::from_fn(move || Some((peer, session.poll_event()?)))
-        });
-        let mut stop = interrupt::asked();
-        for (peer, event) in first.into_iter().chain(waiting) {
-            match event {
-                Failed(_) => stop = true,
-                Started { .. } if !out.is_json() => {}
-                Finished(_) => {}
-                _ if peer == 0 => news::tell(&event, out),
-                _ => {}
+    thread::scope(|scope| {
+        let spawn = |options| {
+            // The game steps on this thread, and may count on a main thread's stack.
+            thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, move || {
+                let guest = Runner::open(title, Role::Join(ticket.clone()), options);
+                let guest = guest.inspect_err(|_| stop.store(true, Relaxed));
+                guest.map(|guest| attend(guest, stop, |_, _| {}))
+            })
+        };
+        let guests = guests.map(spawn).collect::<Result<Vec<_>, _>>();
+        stop.fetch_or(guests.is_err(), Relaxed);
+        let host = attend(host, stop, |tick, events| {
+            progress.set(tick.0.into());
+            for event in events {
+                match event {
+                    Event::Started { .. } if !out.is_json() => {}
+                    Event::Finished(_) => {}
+                    _ => news::tell(event, out),
+                }
             }
-        }
-        progress.set(sessions[0].read(|peer| peer.tick()).0.into());
-        if stop {
-            sessions.iter_mut().for_each(Session::leave);
+        });
+        let guests =
+            guests?.into_iter().map(|guest| guest.join().expect("a runner catches panics"));
+        Ok((host, guests.collect::<Result<_, _>>().map_err(session_error)?))
+    })
+}
+
+/// Plays one peer to its end. If any peer fails, all `stop`.
+fn attend(mut peer: Runner, stop: &AtomicBool, hear: impl Fn(Tick, &[Event<Raw>])) -> Summary {
+    while peer.is_open() {
+        let events = peer.play(GLANCE);
+        hear(peer.tick(), &events);
+        if interrupt::asked() || stop.load(Relaxed) {
+            peer.leave();
         }
     }
-    sessions.into_iter().map(Session::close).collect()
+    let summary = peer.close();
+    stop.fetch_or(summary.ending.is_err(), Relaxed);
+    summary
 }

@@ -4,52 +4,60 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use instep_net::protocol::Presence;
-use instep_net::{Event, Phase, Session, Summary};
-use instep_sim::{Game, Seats};
+use instep_net::{Event, Phase, Raw, Stats, Summary};
+use instep_sim::Seats;
 use serde_json::json;
 
 use super::args::LinkArgs;
 use super::news;
+use super::runner::Runner;
 use crate::console::{Output, Progress};
 use crate::interrupt;
 
 /// How often to look at what sends no event: Ctrl-C, the lobby, the statistics.
 pub(super) const GLANCE: Duration = Duration::from_millis(50);
 const STATS_EVERY: Duration = Duration::from_secs(1);
+/// How often a player who cannot reach the match says that it is still trying.
+const REMIND_EVERY: Duration = Duration::from_secs(5);
 
 /// Prints the match's events until it ends. Leaves it on Ctrl-C, or once `done` says so.
-pub(super) fn follow<G: Game>(
-    session: Session<G>,
+pub(super) fn follow(
+    runner: Runner,
     args: &LinkArgs,
     out: &Output,
-    done: impl Fn() -> bool,
+    mut done: impl FnMut(&mut Runner) -> bool,
 ) -> Summary {
     let mut follower = Follower {
-        session,
+        runner,
         args,
         out,
         progress: None,
         lobby: Vec::new(),
         waiting_for: Seats::NONE,
+        slowed_by: Seats::NONE,
+        is_downloading: false,
         quorum_lost: None,
         recording_failure: None,
         stats_shown: Instant::now(),
+        reminded: Instant::now(),
     };
     let mut glanced = Instant::now();
     let mut finished = None;
-    while follower.session.is_open() {
-        match follower.session.wait_event(GLANCE) {
-            // Held back, so that a script that sees it may open the replay.
-            Some(event @ Event::Finished(_)) => finished = Some(event),
-            Some(event) => follower.hear(&event),
-            None => {}
+    while follower.runner.is_open() {
+        for event in follower.runner.play(GLANCE) {
+            match event {
+                // Held back, so that a script that sees it may open the replay.
+                Event::Finished(_) => finished = Some(event),
+                _ => follower.hear(&event),
+            }
         }
+        let is_done = done(&mut follower.runner);
         if glanced.elapsed() >= GLANCE {
             glanced = Instant::now();
-            if interrupt::asked() || done() { follower.session.leave() } else { follower.glance() }
+            if interrupt::asked() || is_done { follower.runner.leave() } else { follower.glance() }
         }
     }
-    let mut summary = follower.session.close();
+    let mut summary = follower.runner.close();
     if let (Ok(None), Some(cause)) = (&summary.replay, follower.recording_failure) {
         summary.replay = Err(io::Error::other(cause).into());
     }
@@ -59,24 +67,31 @@ pub(super) fn follow<G: Game>(
     summary
 }
 
-struct Follower<'a, G: Game> {
-    session: Session<G>,
+struct Follower<'a> {
+    runner: Runner,
     args: &'a LinkArgs,
     out: &'a Output,
     progress: Option<Progress<'a>>,
     lobby: Vec<(Seats, String)>,
     waiting_for: Seats,
+    slowed_by: Seats,
+    is_downloading: bool,
     quorum_lost: Option<Instant>,
     recording_failure: Option<String>,
     stats_shown: Instant,
+    reminded: Instant,
 }
 
-impl<G: Game> Follower<'_, G> {
-    fn hear(&mut self, event: &Event<G>) {
+impl Follower<'_> {
+    fn hear(&mut self, event: &Event<Raw>) {
         news::tell(event, self.out);
         match event {
             Event::Started { .. } => {
                 self.progress.get_or_insert_with(|| self.out.progress("ticks", None));
+            }
+            Event::TicketChanged => {
+                let game = self.runner.world.identity().name;
+                news::tell_new_ticket(&game, self.runner.ticket(), self.out);
             }
             Event::RecordingFailed(cause) => self.recording_failure = Some(cause.clone()),
             Event::QuorumLost if self.args.alone_after.is_none() => {
@@ -87,31 +102,58 @@ impl<G: Game> Follower<'_, G> {
     }
 
     fn glance(&mut self) {
-        let phase = self.session.phase();
+        let (phase, stats) = (self.runner.phase(), self.runner.stats());
+        if let Some(progress) = &self.progress {
+            progress.set(stats.tick.0.into());
+        }
+        let is_due = self.stats_shown.elapsed() >= STATS_EVERY;
+        if is_due {
+            self.stats_shown = Instant::now();
+        }
+        let was_downloading = std::mem::replace(&mut self.is_downloading, stats.download.is_some());
+        if let Some((bytes, total)) = stats.download.filter(|_| is_due || !was_downloading) {
+            let text = news::download((bytes, total));
+            self.out.event("download", json!({"bytes": bytes, "total": total}), text);
+        }
         match phase {
             Phase::Lobby => self.show_lobby(),
-            Phase::Playing | Phase::Spectating => self.show_play(),
+            Phase::Playing | Phase::Spectating if is_due => self.show_play(&stats),
             _ => {}
         }
+        self.remind(phase, &stats);
         let cut_off = matches!(phase, Phase::NoQuorum | Phase::Reconnecting);
         self.quorum_lost = cut_off.then(|| self.quorum_lost.unwrap_or_else(Instant::now));
         if let (Some(since), Some(after)) = (self.quorum_lost, self.args.alone_after)
             && since.elapsed() >= after
         {
             self.out.event("alone", json!({}), "Going on alone.");
-            self.session.go_on_alone();
+            self.runner.go_on_alone();
             self.quorum_lost = None;
         }
     }
 
+    fn remind(&mut self, phase: Phase, stats: &Stats) {
+        let text = match (phase, stats.gives_up_in) {
+            (Phase::NoQuorum, Some(left)) => {
+                format!("Trying to reach the other players, for {} s more.", left.as_secs())
+            }
+            (Phase::Connecting | Phase::Reconnecting, _) => "Still looking for the match.".into(),
+            _ => return self.reminded = Instant::now(),
+        };
+        if self.reminded.elapsed() >= REMIND_EVERY {
+            self.reminded = Instant::now();
+            self.out.log(text);
+        }
+    }
+
     fn show_lobby(&mut self) {
-        let mut players = self.session.players();
+        let mut players = self.runner.players();
         players.retain(|player| player.presence == Presence::Present);
         let lobby: Vec<_> = players.into_iter().map(|player| (player.seats, player.name)).collect();
         if lobby == self.lobby {
             return;
         }
-        let seats = self.session.read(|peer| peer.seat_count()).unwrap_or_default();
+        let seats = self.runner.seat_count().unwrap_or_default();
         let taken: u8 = lobby.iter().map(|(seats, _)| seats.len()).sum();
         let names: Vec<_> = lobby.iter().map(|(_, name)| name.as_str()).collect();
         self.out.event(
@@ -122,17 +164,17 @@ impl<G: Game> Follower<'_, G> {
         self.lobby = lobby;
     }
 
-    fn show_play(&mut self) {
-        let stats = self.session.stats();
-        if let Some(progress) = &self.progress {
-            progress.set(stats.tick.0.into());
-        }
-        if self.stats_shown.elapsed() < STATS_EVERY {
-            return;
-        }
-        self.stats_shown = Instant::now();
+    fn show_play(&mut self, stats: &Stats) {
         if self.args.stats {
-            news::tell_stats(&stats, self.out);
+            news::tell_stats(stats, self.out);
+        }
+        let (seats, speed) = stats.slowed_by.unwrap_or((Seats::NONE, 1.0));
+        if std::mem::replace(&mut self.slowed_by, seats) != seats {
+            let text = match stats.slowed_by {
+                Some(_) => news::slowed(&news::named(seats), speed),
+                None => "The match runs at full speed again.".into(),
+            };
+            self.out.event("slowed", json!({"seats": news::listed(seats), "speed": speed}), text);
         }
         match stats.waiting_for {
             // One look may catch a stall of a single tick; two in a row are worth a word.

@@ -4,24 +4,26 @@ pub(crate) mod args;
 pub(super) mod demo;
 mod headless;
 pub(crate) mod news;
+pub(crate) mod runner;
 
 use std::env;
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use clap::Args;
-use instep_net::{Hosting, Relay, Session, Speed, Ticket};
-use instep_sim::Game;
+use instep_net::{Hosting, Relay, Speed, Ticket};
 use serde_json::json;
 
 use self::args::{MatchArgs, PeerArgs};
 use self::news::session_error;
-use super::screen;
+use self::runner::{Role, Runner};
+use super::{AnyTitle, screen};
 use crate::args::time;
 use crate::console::Output;
 use crate::error::Status;
-use crate::{Error, Program, Result, Title, feed, interrupt};
+use crate::feed::LiveFeed;
+use crate::{Error, Program, Result, interrupt};
 
 #[derive(Args)]
 pub(crate) struct HostArgs {
@@ -60,7 +62,7 @@ pub(crate) struct JoinArgs {
 }
 
 impl JoinArgs {
-    pub fn ticket(&self, out: &Output) -> Result<Ticket> {
+    fn ticket(&self, out: &Output) -> Result<Ticket> {
         let text = match self.ticket.as_deref() {
             Some("-") => ticket_from_stdin(out)?,
             Some(text) => text.to_owned(),
@@ -86,19 +88,20 @@ fn ticket_from_stdin(out: &Output) -> Result<String> {
     line.map_err(|cause| Error::new(format!("cannot read a ticket from standard input: {cause}")))
 }
 
-pub(super) fn host<G: Game>(
+pub(super) fn host(
     program: &Program,
-    title: Arc<Title<G>>,
+    title: Arc<dyn AnyTitle>,
     args: &HostArgs,
     out: &Output,
 ) -> Result<Status> {
+    let raw = title.raw();
     let hosting = match &args.resume {
         Some(file) if args.peer.records_to(file) => {
             let why = "the new replay begins where this one ends, so --record needs another file";
             return Err(Error::in_file(file, why));
         }
-        Some(file) => args.rules.resumed(file)?,
-        None => args.rules.hosting(&title)?,
+        Some(file) => args.rules.resumed(raw, file)?,
+        None => args.rules.hosting(raw)?.0,
     };
     let hosting = Hosting { speed: args.speed, start_with: args.start_with, ..hosting };
     if args.start_with.is_some_and(|players| !(1..=hosting.seats).contains(&players)) {
@@ -107,65 +110,52 @@ pub(super) fn host<G: Game>(
     if !args.peer.bot {
         screen::require()?;
     }
-    let mut options = args.peer.options(&title)?;
+    let mut options = args.peer.options(raw)?;
     options.network.relay.clone_from(&args.relay);
-    let (seats, seed) = (hosting.seats, hosting.seed);
+    let (game, seats, seed) = (raw.name().to_owned(), hosting.seats, hosting.seed);
+    let announce = |ticket: &Ticket| {
+        out.event(
+            "ticket",
+            json!({"ticket": ticket.to_string(), "game": game, "seats": seats, "seed": seed}),
+            format_args!(
+                "Hosting {game} for {seats}, with seed {seed}. Others join with:\n\n  {} join {ticket}\n",
+                program.name
+            ),
+        );
+    };
     interrupt::catch();
-    let session = Session::host(hosting, options).map_err(session_error)?;
-    let ticket = session.ticket().expect("a host has a ticket").to_string();
-    out.event(
-        "ticket",
-        json!({"ticket": ticket, "game": G::NAME, "seats": seats, "seed": seed}),
-        format_args!(
-            "Hosting {} for {seats}, with seed {seed}. Others join with:\n\n  {} join {ticket}\n",
-            G::NAME,
-            program.name
-        ),
-    );
-    if args.peer.bot {
-        return news::conclude(headless::follow(session, &args.peer.link, out, || false), out);
+    if !args.peer.bot {
+        return screen::play(program, title, Role::Host(hosting), options, &announce, out);
     }
-    screen::play(program, title, session, out)
+    let runner = Runner::open(raw, Role::Host(hosting), options).map_err(session_error)?;
+    runner.ticket().into_iter().for_each(announce);
+    news::conclude(headless::follow(runner, &args.peer.link, out, |_| false), out)
 }
 
-pub(super) fn join<G: Game>(
-    program: &Program,
-    title: Arc<Title<G>>,
-    args: &JoinArgs,
-    ticket: &Ticket,
-    out: &Output,
-) -> Result<Status> {
+pub(super) fn join(program: &Program, args: &JoinArgs, out: &Output) -> Result<Status> {
+    let ticket = args.ticket(out)?;
+    let title = program.title_for_ticket(&ticket)?;
+    let role = if args.spectate { Role::Spectate(ticket) } else { Role::Join(ticket) };
     let only_prints = args.spectate && (args.field.is_some() || screen::require().is_err());
-    let headless = args.peer.bot || only_prints;
-    if !headless {
+    let mut options = args.peer.options(title.raw())?;
+    if !args.peer.bot && !only_prints {
         screen::require()?;
+        interrupt::catch();
+        return screen::play(program, title, role, options, &|_| {}, out);
     }
-    let mut options = args.peer.options(&title)?;
-    let feed_error = Arc::new(OnceLock::new());
-    if let Some(field) = args.field {
-        let (title, out, error) = (Arc::clone(&title), out.clone(), Arc::clone(&feed_error));
-        let mut watcher = feed::Watcher::of(field);
-        options.config.on_tick = Some(Box::new(move |setup, _, at| {
-            if let Err(cause) = title.feed.print(setup, at, &mut watcher, feed::now_ms(), &out) {
-                error.get_or_init(|| cause);
-            }
-        }));
-    }
-    let open = if args.spectate { Session::spectate } else { Session::join };
+    let (game, feed) = (title.raw().name(), &title.raw().feed);
+    let mut feed = args.field.map(|field| LiveFeed::new(feed, field, &mut options.config, out));
     interrupt::catch();
-    let session = open(ticket, options).map_err(session_error)?;
-    if !headless {
-        return screen::play(program, title, session, out);
+    let runner = Runner::open(title.raw(), role, options).map_err(session_error)?;
+    if let Some(own) = runner.ticket() {
+        let text = format_args!("Joining {game}. This player's ticket leads to the match too");
+        news::tell_ticket(game, own, text, out);
     }
-    if let Some(own) = session.ticket().filter(|_| out.is_json()) {
-        out.json_line("ticket", json!({"ticket": own.to_string(), "game": G::NAME}));
-    } else if let Some(own) = session.ticket() {
-        out.say(format_args!(
-            "Joining {}. This player's ticket leads to the match too: {own}",
-            G::NAME
-        ));
-    }
-    let done = || feed_error.get().is_some() || (args.spectate && out.is_closed());
-    let status = news::conclude(headless::follow(session, &args.peer.link, out, done), out)?;
-    feed_error.get().cloned().map_or(Ok(status), Err)
+    let done = |runner: &mut Runner| {
+        let at = runner.confirmed().copied();
+        let has_failed = feed.as_mut().is_some_and(|feed| !feed.follow(&mut *runner.world, at));
+        has_failed || (args.spectate && out.is_closed())
+    };
+    let status = news::conclude(headless::follow(runner, &args.peer.link, out, done), out)?;
+    feed.and_then(LiveFeed::error).map_or(Ok(status), Err)
 }

@@ -1,10 +1,12 @@
 //! What a match's events look like on the command line.
 
+use std::fmt::Display;
 use std::path::Path;
 
 use instep_net::protocol::PeerStats;
-use instep_net::{Ending, Event, Stats, Summary};
-use instep_replay::Saved;
+use instep_net::{Ending, Event, Stats, Summary, Ticket, Types};
+use instep_replay::{RawReport, Report, Saved};
+use instep_sim::inspect::Difference;
 use instep_sim::{Game, Seats};
 use serde_json::{Value, json};
 
@@ -15,8 +17,26 @@ use crate::{Error, Result};
 /// How many of a desync's differences its event holds. The report has them all.
 const FIELDS: usize = 100;
 
+/// A desync report, of a [`Game`] or of any simulation.
+pub(crate) trait Evidence: Display {
+    /// The fields that differ, and whether the kept side was a majority.
+    fn findings(&self) -> (Vec<Difference>, bool);
+}
+
+impl Evidence for RawReport {
+    fn findings(&self) -> (Vec<Difference>, bool) {
+        (self.differences().to_vec(), self.majority)
+    }
+}
+
+impl<G: Game> Evidence for Report<G> {
+    fn findings(&self) -> (Vec<Difference>, bool) {
+        (self.differences(), self.majority)
+    }
+}
+
 /// `event` in plain words, or `None` if it is not for people to read.
-pub(crate) fn words<G: Game>(event: &Event<G>) -> Option<String> {
+pub(crate) fn words<T: Types<Report: Evidence>>(event: &Event<T>) -> Option<String> {
     Some(match event {
         Event::Started { seats, tick } if seats.is_empty() => format!("Watching from tick {tick}."),
         Event::Started { seats, tick } => format!("Playing {} from tick {tick}.", named(*seats)),
@@ -28,6 +48,9 @@ pub(crate) fn words<G: Game>(event: &Event<G>) -> Option<String> {
             format!("Back to tick {tick}: the others agreed on another history.")
         }
         Event::Desync { report: Some(report), .. } => format!("Desync at {report}"),
+        Event::Desync { tick, seats, .. } if seats.is_empty() => {
+            format!("Desync at tick {tick}, in a spectator or late joiner.")
+        }
         Event::Desync { tick, seats, .. } => format!("Desync at tick {tick}, {}.", named(*seats)),
         Event::Recovered(tick) => format!("All play on from one state, that of tick {tick}."),
         Event::QuorumLost => {
@@ -35,12 +58,32 @@ pub(crate) fn words<G: Game>(event: &Event<G>) -> Option<String> {
         }
         Event::QuorumRegained => "Enough players can be reached again.".into(),
         Event::Dropped(reason) => format!("Dropped, because this player {reason}. Rejoining."),
+        Event::Waiting(cause) => format!("Waiting for the match, and trying on: {cause}"),
+        Event::Forked => "The match has split: players that were cut off go on without this one. \
+            To play together again, one side leaves and runs `join` with the other side's ticket."
+            .into(),
+        Event::Unplayed { maybe_played: true, .. } => {
+            "A command was on its way when the match was lost. The others may have played it."
+                .into()
+        }
+        Event::Unplayed { .. } => "A command was not played.".into(),
+        Event::Missed(count) => format!("{count} of the game's events came too fast to be shown."),
         Event::RecordingFailed(cause) => format!("Recording has failed: {cause}"),
         Event::Finished(Ending { tick, outcome, .. }) => {
             format!("Over after {tick} ticks: {outcome}")
         }
-        Event::Game { .. } | Event::Addresses | Event::Failed(_) => return None,
+        _ => return None,
     })
+}
+
+/// How far a large setup or state has come.
+pub(crate) fn download((bytes, total): (u64, u64)) -> String {
+    let megabytes = |bytes| bytes as f64 / 1e6;
+    format!("Receiving the match: {:.1} of {:.1} MB.", megabytes(bytes), megabytes(total))
+}
+
+pub(crate) fn slowed(who: &str, speed: f64) -> String {
+    format!("The machine of {who} cannot keep up, so all play at {:.0}% speed.", speed * 100.0)
 }
 
 /// "seat 2" or "seats 0, 3".
@@ -53,7 +96,7 @@ pub(crate) fn listed(seats: Seats) -> Value {
     seats.iter().map(|seat| seat.0).collect()
 }
 
-pub(crate) fn tell<G: Game>(event: &Event<G>, out: &Output) {
+pub(crate) fn tell<T: Types<Report: Evidence>>(event: &Event<T>, out: &Output) {
     let Some(mut text) = words(event) else { return };
     let (name, fields) = match event {
         Event::Started { seats, tick } => {
@@ -75,9 +118,8 @@ pub(crate) fn tell<G: Game>(event: &Event<G>, out: &Output) {
                 (_, Some(Err(cause))) => out.log(format_args!("The report is lost: {cause}")),
                 _ => {}
             }
-            let mut fields = report.as_ref().map(|report| report.differences()).unwrap_or_default();
-            fields.truncate(FIELDS);
-            let majority = report.as_ref().map(|report| report.majority);
+            let (fields, majority) = report.as_ref().map(|report| report.findings()).unzip();
+            let fields: Vec<_> = fields.into_iter().flatten().take(FIELDS).collect();
             let report = path.map(|path| path.to_string());
             let found = json!({"tick": tick, "seats": listed(*seats), "fields": fields,
                 "majority": majority, "report": report, "message": words(event)});
@@ -87,6 +129,12 @@ pub(crate) fn tell<G: Game>(event: &Event<G>, out: &Output) {
         Event::QuorumLost => ("quorum_lost", json!({})),
         Event::QuorumRegained => ("quorum_regained", json!({})),
         Event::Dropped(reason) => ("dropped", json!({"reason": reason.to_string()})),
+        Event::Waiting(cause) => ("waiting", json!({"reason": cause.to_string()})),
+        Event::Forked => ("forked", json!({})),
+        Event::Unplayed { local, maybe_played, .. } => {
+            ("unplayed", json!({"local": local, "maybe_played": maybe_played}))
+        }
+        Event::Missed(count) => ("missed", json!({"count": count})),
         Event::RecordingFailed(cause) => ("recording_failed", json!({"message": cause})),
         Event::Finished(ending) => {
             text += &format!("\nHash: {}", ending.chain);
@@ -95,6 +143,17 @@ pub(crate) fn tell<G: Game>(event: &Event<G>, out: &Output) {
         _ => return out.log(text),
     };
     out.event(name, fields, text);
+}
+
+pub(super) fn tell_ticket(game: &str, ticket: &Ticket, text: impl Display, out: &Output) {
+    let fields = json!({"ticket": ticket.to_string(), "game": game});
+    out.event("ticket", fields, format_args!("{text}: {ticket}"));
+}
+
+/// After [`Event::TicketChanged`]. A spectator has no ticket.
+pub(crate) fn tell_new_ticket(game: &str, ticket: Option<&Ticket>, out: &Output) {
+    let text = "A player was kicked, so older tickets admit nobody new. The new ticket is";
+    ticket.into_iter().for_each(|ticket| tell_ticket(game, ticket, text, out));
 }
 
 pub(super) fn ending_fields(ending: &Ending) -> Value {

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use instep_replay::{Mismatch, Report};
-use instep_sim::Game;
+use instep_replay::{Mismatch, RawReport};
 use instep_sim::inspect::Difference;
 use serde_json::json;
 
@@ -11,13 +10,13 @@ use super::open;
 use crate::commands::live::news;
 use crate::console::Output;
 use crate::error::{InFile, Status};
-use crate::{Error, Result};
+use crate::{Error, RawTitle, Result};
 
 /// How many differences the text lists. JSON has them all.
 const LISTED: usize = 40;
 
-pub(super) fn report<G: Game>(file: &Path, out: &Output) -> Result<Status> {
-    let report = match Report::<G>::open(file) {
+pub(super) fn report(title: &RawTitle, file: &Path, out: &Output) -> Result<Status> {
+    let report = match RawReport::open(&*title.world(), file) {
         Err(instep_replay::Error::NotAReport) => {
             return Err(Error::in_file(
                 file,
@@ -27,7 +26,7 @@ pub(super) fn report<G: Game>(file: &Path, out: &Output) -> Result<Status> {
         opened => opened.in_file(file)?,
     };
     let fields = report.differences();
-    let text = format!("Desync at {report}\nThe odd values against those kept:{}", list(&fields));
+    let text = format!("Desync at {report}\nThe odd values against those kept:{}", list(fields));
     let found = json!({"tick": report.tick, "seats": news::listed(report.seats), "fields": fields,
         "majority": report.majority, "report": file.display().to_string(),
         "message": report.to_string()});
@@ -35,10 +34,11 @@ pub(super) fn report<G: Game>(file: &Path, out: &Output) -> Result<Status> {
     Ok(Status::Failed)
 }
 
-pub(super) fn replays<G: Game>(left: &Path, right: &Path, out: &Output) -> Result<Status> {
+pub(super) fn replays(title: &RawTitle, left: &Path, right: &Path, out: &Output) -> Result<Status> {
     let (first, second) = (open(left)?, open(right)?);
     let names = format!("{} and {}", left.display(), right.display());
-    let parting = first.diff::<G>(&second).map_err(|cause| Error::new(format!("{names}: {cause}")));
+    let parting = first.diff_with(&mut *title.world(), &second, &mut *title.world());
+    let parting = parting.map_err(|cause| Error::new(format!("{names}: {cause}")));
     let Some(parting) = parting? else {
         out.event("diff", json!({"same": true}), format_args!("{names} hold the same match."));
         return Ok(Status::Success);

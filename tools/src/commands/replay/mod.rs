@@ -11,13 +11,13 @@ use std::path::{Path, PathBuf};
 use clap::Subcommand;
 use instep_net::Speed;
 use instep_replay::{Destination, RecordOptions, Replay};
-use instep_sim::{Game, Tick};
+use instep_sim::Tick;
 
-use super::{Job, screen};
+use super::screen;
 use crate::args::time;
 use crate::console::Output;
 use crate::error::{InFile, Status};
-use crate::{Program, Result, Title};
+use crate::{Program, RawTitle, Result};
 
 #[derive(Subcommand)]
 pub(crate) enum ReplayCommand {
@@ -108,27 +108,23 @@ pub(super) fn run(program: &Program, command: &ReplayCommand, out: &Output) -> R
             | Watch { file, .. }
             | Export { file, .. }
             | Rewrite { file, .. }),
-        ) => program.title_for_file(file)?.run(program, Job::File(command), out),
+        ) => play(program.title_for_file(file)?.raw(), command, out),
     }
 }
 
-pub(super) fn play<G: Game>(
-    title: &Title<G>,
-    command: &FileCommand,
-    out: &Output,
-) -> Result<Status> {
+fn play(title: &RawTitle, command: &FileCommand, out: &Output) -> Result<Status> {
     match command {
-        FileCommand::Dump { file, tick } => show::dump::<G>(file, *tick, out),
-        FileCommand::Diff { file, other: None } => diff::report::<G>(file, out),
-        FileCommand::Diff { file, other: Some(other) } => diff::replays::<G>(file, other, out),
+        FileCommand::Dump { file, tick } => show::dump(title, file, *tick, out),
+        FileCommand::Diff { file, other: None } => diff::report(title, file, out),
+        FileCommand::Diff { file, other: Some(other) } => diff::replays(title, file, other, out),
         FileCommand::Watch { file, field, speed } => show::watch(title, file, *field, *speed, out),
-        FileCommand::Export { file, states } => show::export::<G>(file, *states, out),
+        FileCommand::Export { file, states } => show::export(title, file, *states, out),
         FileCommand::Rewrite { file, tick_hashes, keyframes, output } => {
             let keyframe_every = keyframes.map(NonZeroU32::get);
             let options = RecordOptions { tick_hashes: *tick_hashes, keyframe_every };
             let path = output.as_ref().unwrap_or(file);
             let to = Destination::File { path: path.clone(), overwrite: output.is_none() };
-            open(file)?.rewrite::<G>(to, options).in_file(file)?;
+            open(file)?.rewrite_with(&mut *title.world(), to, options).in_file(file)?;
             info::tell("rewritten", path, out)
         }
     }

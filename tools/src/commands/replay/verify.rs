@@ -98,7 +98,7 @@ pub(super) fn run(program: &Program, args: &VerifyArgs, out: &Output) -> Result<
 pub(crate) fn verify(program: &Program, file: &Path, allow_unfinished: bool) -> Result<Verified> {
     let (title, replay) = (program.title_for_file(file)?, super::open(file)?);
     let lack = replay.require_complete().err().filter(|_| !allow_unfinished);
-    Ok(Verified { found: title.verify(&replay).in_file(file)?, lack })
+    Ok(Verified { found: replay.verify_with(&mut *title.raw().world()).in_file(file)?, lack })
 }
 
 pub(crate) fn tell(file: &Path, result: &Result<Verified>, out: &Output) -> Status {

@@ -68,7 +68,7 @@ impl<G: Game> Live<G> {
 
     fn leave(&mut self) {
         self.leaving = true;
-        self.session.iter_mut().for_each(Session::leave);
+        self.session.iter_mut().for_each(|session| session.leave());
     }
 
     fn hear(&mut self, event: Event<G>) {
@@ -76,7 +76,11 @@ impl<G: Game> Live<G> {
         self.news.hear(&event, &self.mirror);
         match event {
             Event::Game { event, certainty, .. } if certainty.is_new() => self.mirror.keep(event),
-            Event::Rewound(_) | Event::Recovered(_) => self.mirror.jumped = true,
+            Event::TicketChanged => {
+                let ticket = self.session.as_ref().and_then(|session| session.ticket());
+                self.out.iter().for_each(|out| printed::tell_new_ticket(G::NAME, ticket, out));
+            }
+            Event::Rewound(_) | Event::Recovered(_) | Event::Missed(_) => self.mirror.jumped = true,
             Event::Desync { tick, seats, report, .. } => {
                 let whose = if seats.is_empty() {
                     "a spectator".into()

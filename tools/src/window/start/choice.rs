@@ -25,7 +25,7 @@ pub struct Choice {
 
 impl Choice {
     pub fn new(title: Arc<dyn AnyTitle>, game: GameArgs) -> Self {
-        let listing = title.listing();
+        let listing = &title.raw().listing;
         let files = listing.files(game.data.as_deref());
         // Bad data is reported once, by `offer`.
         let values = listing.options.iter().map(|it| (it.values)(&files).unwrap_or_default());
@@ -36,7 +36,7 @@ impl Choice {
     pub fn show(&mut self, ui: &mut Ui, program: &Program) {
         ui.horizontal_wrapped(|ui| {
             for title in program.titles.iter().filter(|_| program.titles.len() > 1) {
-                let name = RichText::new(chrome::capitalized(title.listing().name)).size(20.0);
+                let name = RichText::new(chrome::capitalized(title.raw().name())).size(20.0);
                 let chosen = Arc::ptr_eq(title, &self.title);
                 let button = Button::new(name).selected(chosen).min_size(vec2(170.0, 46.0));
                 if ui.add(button).clicked() && !chosen {
@@ -45,7 +45,7 @@ impl Choice {
                 }
             }
         });
-        ui.add(Label::new(RichText::new(self.title.listing().about).weak()).wrap());
+        ui.add(Label::new(RichText::new(self.title.raw().listing.about).weak()).wrap());
         Grid::new("options").spacing([18.0, 8.0]).show(ui, |ui| {
             self.options(ui);
             let Ok((most, _)) = self.offer else { return };
@@ -78,7 +78,7 @@ impl Choice {
 
     fn options(&mut self, ui: &mut Ui) {
         let before = self.game.options.0.clone();
-        for (option, values) in self.title.listing().options.iter().zip(&self.values) {
+        for (option, values) in self.title.raw().listing.options.iter().zip(&self.values) {
             let label = ui.label(chrome::capitalized(option.name));
             let mut value = before.get(option.name).unwrap_or_default().to_owned();
             let control = if values.is_empty() {

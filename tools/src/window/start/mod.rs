@@ -53,7 +53,7 @@ impl<'a> Start<'a> {
 
     fn header(&mut self, ui: &mut Ui) {
         ui.horizontal(|ui| {
-            ui.label(RichText::new(self.program.name).size(46.0).color(theme::ACCENT));
+            ui.label(RichText::new(&self.program.name).size(46.0).color(theme::ACCENT));
             chrome::from_right(ui, |ui| {
                 let field = TextEdit::singleline(&mut self.profile.name).char_limit(20).margin(6);
                 let field = ui.add(field.desired_width(180.0));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use eframe::egui::{Stroke, StrokeKind, Ui};
-use instep_sim::{Game, Seat, Start};
+use instep_sim::{Game, Seat, Start, limits};
 
 use crate::Title;
 use crate::commands::live::args::random_seed;
@@ -23,7 +23,8 @@ impl Preview {
     /// `None` for a game without a view.
     pub fn new<G: Game>(title: &Title<G>, setup: Arc<G::Setup>) -> Option<Self> {
         let (view, bot) = (title.view.as_ref()?.new, title.any_bot());
-        let (seats, rate) = (title.seats(&setup, None).ok()?, G::tick_rate(&setup));
+        let seats = title.raw.listing.players.min(G::max_players(&setup)).clamp(1, limits::PLAYERS);
+        let rate = G::tick_rate(&setup);
         let begin = move || {
             let mut sandbox =
                 Sandbox::new(Arc::clone(&setup), Start { seed: random_seed(), seats }, view());

@@ -1,0 +1,132 @@
+//! The commands on an opaque simulation, on changed rules and on a real desync.
+
+#[allow(dead_code, reason = "the tests of the main program use the rest")]
+#[path = "../../program/process.rs"]
+mod process;
+
+use process::{Home, Process};
+use serde_json::json;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_instep-samples");
+const HOST: &str = "host --bot --name host --listen 127.0.0.1:0 --timeout 60";
+
+fn start_as(home: &Home, variant: &str, arguments: &str) -> Process {
+    let mut command = home.command(arguments);
+    command.env("VARIANT", variant);
+    Process::spawn(command)
+}
+
+#[test]
+fn an_opaque_simulation_is_checked() {
+    let (home, check) = (Home::new(), "check --seeds 0..2 --max-ticks 100");
+    assert_eq!(home.run(check, 0).one("checked")["ticks"], 200);
+    let leaky = start_as(&home, "leaky", check).exits_with(1);
+    let message = leaky.all("fault")[0]["message"].as_str().unwrap();
+    assert!(message.contains("20") && message.contains("--game machine"), "{message}");
+}
+
+#[test]
+fn an_opaque_simulation_is_soaked_and_a_failure_says_how_to_repeat_it() {
+    let home = Home::new();
+    let soak = home.run("soak --seeds 0..4", 0);
+    assert!(soak.one("soaked")["finished"].as_u64() > Some(0));
+    let leaky = start_as(&home, "leaky", "soak --seeds 0..4").exits_with(1);
+    let violation = leaky.all("violation")[0];
+    let (_, arguments) = violation["repeat"].as_str().unwrap().split_once(" soak ").unwrap();
+    let again = start_as(&home, "leaky", &format!("soak {arguments}")).exits_with(1);
+    assert_eq!(again.one("violation"), violation);
+}
+
+#[test]
+fn the_demo_of_an_opaque_simulation_leaves_a_replay_for_every_replay_command() {
+    let home = Home::new();
+    let demo = |seed: u64| {
+        home.run(&format!("demo --seed {seed} --rom 3 --max-ticks 120 --record {seed}.replay"), 0)
+    };
+    let hash = demo(1).one("finished")["hash"].clone();
+    let dump = home.run("replay dump 1.replay", 0);
+    assert_eq!(dump.one("state")["chain"], hash);
+    assert_eq!(dump.one("state")["state"].as_str().map(str::len), Some(64));
+    let export = home.run("replay export 1.replay --states", 0);
+    assert_eq!(export.one("setup")["setup"].as_str().map(str::len), Some(6));
+    assert_eq!((export.all("frame").len(), export.all("state").len()), (120, 121));
+    assert_eq!(home.run("replay watch 1.replay", 0).all("snapshot").len(), 2);
+    home.run("replay rewrite 1.replay --tick-hashes --output dense.replay", 0);
+    assert_eq!(home.run("replay diff 1.replay dense.replay", 0).one("diff")["same"], true);
+    demo(2);
+    home.run("replay diff 1.replay 2.replay", 1);
+    let leaky = start_as(&home, "leaky", "replay verify dense.replay").exits_with(1);
+    assert_eq!(leaky.one("verified")["bad_by_tick"], 1);
+    assert!(home.run("replay view 1.replay", 2).log().contains("no window"));
+}
+
+#[test]
+fn an_opaque_simulation_is_hosted_joined_and_watched() {
+    let home = Home::new();
+    let mut host = home.start(&format!("{HOST} --speed 4 --max-ticks 300"));
+    let ticket = host.ticket();
+    let join = format!("join {ticket} --bot --timeout 60 --rollback 4");
+    assert!(start_as(&home, "other-content", &join).exits_with(3).log().contains("content"));
+    let mut watcher = home.start(&format!("join {ticket} --spectate --field 0"));
+    watcher.wait_for("lobby");
+    let [.., watcher] = home.finish([host, home.start(&join), watcher], 0);
+    assert!(watcher.all("snapshot")[0]["state"].is_string());
+    assert!(home.run("host", 2).log().contains("--bot"));
+}
+
+#[test]
+fn a_desync_of_an_opaque_simulation_is_named_by_its_offset() {
+    let home = Home::new();
+    let demo = home.run("demo --players 3 --max-ticks 200 --inject-desync 50", 1);
+    let live = demo.one("desync");
+    assert!(live["fields"][0]["path"].as_str().unwrap().contains("16"), "{live}");
+    let report = home.run(&format!("replay diff {}", live["report"].as_str().unwrap()), 1);
+    assert_eq!(report.one("desync")["fields"], live["fields"]);
+}
+
+#[test]
+fn a_resumed_match_is_the_saved_world_or_is_refused() {
+    let home = Home::new();
+    home.run("demo --game gold --players 1 --max-ticks 100 --record old.replay", 0);
+    let resume =
+        format!("{HOST} --resume old.replay --speed max --max-ticks 110 --record on.replay");
+    let changed = start_as(&home, "earns-more", &resume).exits_with(2);
+    let log = changed.log();
+    assert!(log.contains("old.replay") && log.contains("cannot be resumed"), "{log}");
+    assert!(changed.all("ticket").is_empty() && !home.path("on.replay").exists());
+    home.run(&resume, 0);
+    assert_eq!(home.run("replay dump on.replay", 0).one("state")["state"], 110);
+}
+
+#[test]
+fn a_late_joiner_and_its_source_name_the_field_that_a_snapshot_got_wrong() {
+    let home = Home::new();
+    let mut host = home.start(&format!("{HOST} --game runner --start-with 1 --speed 8 --stats"));
+    let ticket = host.ticket();
+    host.wait_for("stats");
+    let mut late = home.start(&format!("join {ticket} --bot"));
+    for player in [&mut late, &mut host] {
+        let desync = player.wait_for("desync");
+        assert_eq!(desync["fields"][0]["path"], "distance", "{desync}");
+        assert!(desync["message"].as_str().unwrap().contains("serde(skip)"), "{desync}");
+        home.run(&format!("replay diff {}", desync["report"].as_str().unwrap()), 1);
+    }
+}
+
+#[test]
+fn a_setup_of_40_mb_arrives_and_one_past_the_limit_is_refused_at_once() {
+    let home = Home::new();
+    let mut host = home.start(&format!("{HOST} --rom 40000000 --speed max --max-ticks 20"));
+    let guest = home.start(&format!("join {} --bot --timeout 60", host.ticket()));
+    home.finish([host, guest], 0);
+    let refused = home.run(&format!("{HOST} --rom 270000000"), 2);
+    assert!(refused.all("ticket").is_empty() && refused.log().contains("MiB"), "{}", refused.log());
+}
+
+#[test]
+fn a_slow_machine_is_named() {
+    let home = Home::new();
+    let mut host = home.start(HOST);
+    let _slow = start_as(&home, "slow", &format!("join {} --bot --timeout 60", host.ticket()));
+    assert_eq!(host.wait_for("slowed")["seats"], json!([1]));
+}

@@ -1,0 +1,126 @@
+//! A match of any simulation, with the world that it plays.
+
+use std::ops::{Deref, DerefMut};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use instep_net::{Error, Event, Hosting, Match, Options, Raw, Summary, Ticket};
+use instep_sim::simulation::{self, Step};
+use instep_sim::{Identity, RawFrame, Simulation};
+
+use crate::RawTitle;
+
+const SHORTEST_NAP: Duration = Duration::from_micros(50);
+const LONGEST_NAP: Duration = Duration::from_millis(2);
+
+/// How to take part in a match.
+pub(crate) enum Role {
+    #[cfg(feature = "window")]
+    Solo(Hosting<Raw>),
+    Host(Hosting<Raw>),
+    Join(Ticket),
+    Spectate(Ticket),
+}
+
+/// Plays on the caller's thread. A panic of the game ends the match, and the replay is saved.
+pub(crate) struct Runner {
+    live: Match,
+    pub world: Box<dyn Simulation>,
+    panic: Option<Error>,
+}
+
+impl Runner {
+    pub fn open(title: &RawTitle, role: Role, options: Options<Raw>) -> Result<Self, Error> {
+        let mut world = title.world();
+        let live = guard(|| match role {
+            #[cfg(feature = "window")]
+            Role::Solo(hosting) => Match::solo(hosting, options, &mut *world),
+            Role::Host(hosting) => Match::host(hosting, options, &mut *world),
+            Role::Join(ticket) => Match::join(&ticket, options, &mut *world),
+            Role::Spectate(ticket) => Match::spectate(&ticket, options, &mut *world),
+        })??;
+        Ok(Self { live, world, panic: None })
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.panic.is_none() && self.live.is_open()
+    }
+
+    /// Plays what is due, and says whether that was a tick or more.
+    pub fn advance(&mut self) -> bool {
+        if self.panic.is_some() {
+            return false;
+        }
+        let ticks = guard(|| self.live.advance(&mut *self.world));
+        ticks.map_err(|panic| self.panic = Some(panic)).is_ok_and(|ticks| ticks > 0)
+    }
+
+    /// Waits up to `limit` for a tick, plays it, and gives the events so far.
+    pub fn play(&mut self, limit: Duration) -> Vec<Event<Raw>> {
+        let (began, mut nap) = (Instant::now(), SHORTEST_NAP);
+        loop {
+            let has_played = self.advance();
+            let events: Vec<_> = std::iter::from_fn(|| self.live.poll_event()).collect();
+            if has_played || !events.is_empty() || !self.is_open() || began.elapsed() >= limit {
+                return events;
+            }
+            std::thread::sleep(nap);
+            nap = LONGEST_NAP.min(nap * 2);
+        }
+    }
+
+    pub fn close(self) -> Summary {
+        let Self { live, mut world, panic } = self;
+        if panic.is_some() {
+            world = Box::new(Wreck);
+        }
+        let closed = guard(|| live.close(&mut *world));
+        let mut summary = closed.unwrap_or_else(|panic| Summary {
+            ending: Err(panic),
+            replay: Ok(None),
+            desyncs: 0,
+        });
+        summary.ending = panic.map_or(summary.ending, Err);
+        summary
+    }
+}
+
+impl Deref for Runner {
+    type Target = Match;
+
+    fn deref(&self) -> &Match {
+        &self.live
+    }
+}
+
+impl DerefMut for Runner {
+    fn deref_mut(&mut self) -> &mut Match {
+        &mut self.live
+    }
+}
+
+fn guard<T>(work: impl FnOnce() -> T) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        Error::Panicked(text.or(panic.downcast_ref().copied()).unwrap_or("no message").into())
+    })
+}
+
+/// Stands in for a world that has panicked, so that the match closes without another step of it.
+struct Wreck;
+
+impl Simulation for Wreck {
+    fn identity(&self) -> Identity {
+        Identity::new("", 0)
+    }
+
+    fn step(&mut self, _: &RawFrame, _: &mut Step<'_>) {}
+
+    fn export(&mut self, _: &mut Vec<u8>) -> Result<(), simulation::Error> {
+        Err("the game has panicked".into())
+    }
+
+    fn import(&mut self, _: &[u8]) -> Result<(), simulation::Error> {
+        self.export(&mut Vec::new())
+    }
+}

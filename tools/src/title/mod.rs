@@ -1,0 +1,10 @@
+//! The one value that describes a game to the command line and the window.
+
+mod game;
+mod listing;
+mod raw;
+
+pub use game::Title;
+pub(crate) use listing::Listing;
+pub use listing::Options;
+pub use raw::RawTitle;

@@ -1,0 +1,147 @@
+//! A game as the commands know it: worlds, a setup as bytes, and a bot.
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use instep_sim::simulation::{Factory, RawBot, Terms};
+use instep_sim::{Simulation, Start, limits};
+
+use super::listing::{GameOption, Listing, Options};
+use crate::data::{DataFiles, Embedded};
+use crate::feed::Feed;
+use crate::{Error, Program, Result};
+
+/// Any [`Simulation`] with what the commands need beyond it. It gets all of them but the window.
+/// A [`Game`](instep_sim::Game) uses [`Title`](crate::Title) instead.
+pub struct RawTitle {
+    pub(crate) listing: Listing,
+    pub(crate) factory: Factory,
+    pub(crate) bot: Option<RawBot>,
+    pub(crate) feed: Feed,
+    pub(crate) rollback: u32,
+    build: Box<Build>,
+}
+
+type Build = dyn Fn(&DataFiles, &Options) -> Result<Vec<u8>> + Send + Sync;
+
+impl RawTitle {
+    /// A game whose fresh worlds come from `new`. The commands play several at once, each on
+    /// the thread that made it.
+    pub fn new<S: Simulation>(new: impl Fn() -> S + Send + Sync + 'static) -> Self {
+        Self::of(Arc::new(move || Box::new(new())))
+    }
+
+    pub(super) fn of(factory: Factory) -> Self {
+        Self {
+            listing: Listing::new(factory().identity().name),
+            factory,
+            bot: None,
+            feed: Feed::EXPORTED,
+            rollback: 0,
+            build: Box::new(|_, _| Ok(Vec::new())),
+        }
+    }
+
+    /// Builds the bytes that [`Simulation::start`] gets, from the data files and the user's
+    /// options. Without this call there are none.
+    pub fn setup(
+        mut self,
+        build: impl Fn(&DataFiles, &Options) -> Result<Vec<u8>> + Send + Sync + 'static,
+    ) -> Self {
+        self.build = Box::new(build);
+        self
+    }
+
+    /// As [`Title::about`](crate::Title::about).
+    pub fn about(mut self, line: &'static str) -> Self {
+        self.listing.about = line;
+        self
+    }
+
+    /// As [`Title::players`](crate::Title::players).
+    pub fn players(mut self, players: u8) -> Self {
+        self.listing.players = players;
+        self
+    }
+
+    /// As [`Title::data`](crate::Title::data).
+    pub fn data(mut self, files: Embedded) -> Self {
+        self.listing.embedded = files;
+        self
+    }
+
+    /// As [`Title::option`](crate::Title::option).
+    pub fn option(
+        mut self,
+        name: &'static str,
+        help: &'static str,
+        values: impl Fn(&DataFiles) -> Result<Vec<String>> + Send + Sync + 'static,
+    ) -> Self {
+        self.listing.options.push(GameOption { name, help, values: Box::new(values) });
+        self
+    }
+
+    /// As [`Title::bot`](crate::Title::bot). [`raw_bot`](instep_sim::simulation::raw_bot) makes one.
+    pub fn bot(mut self, bot: RawBot) -> Self {
+        self.bot = Some(bot);
+        self
+    }
+
+    /// As [`Title::rollback`](crate::Title::rollback).
+    pub fn rollback(mut self, ticks: u32) -> Self {
+        self.rollback = ticks;
+        self
+    }
+
+    /// Runs the command line for this one game. For several, see [`Program`].
+    pub fn run(self) -> ExitCode {
+        Program::of_one(&self).simulation(self).run()
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.listing.name
+    }
+
+    pub(crate) fn world(&self) -> Box<dyn Simulation> {
+        (self.factory)()
+    }
+
+    /// The setup for `options`, from the data in `folder` or else from the built-in data.
+    pub(crate) fn build(&self, folder: Option<&Path>, options: &Options) -> Result<Arc<[u8]>> {
+        let files = self.listing.files(folder);
+        Ok((self.build)(&files, &self.listing.resolve(&files, options)?)?.into())
+    }
+
+    /// The game's bot, or one that plays at random.
+    pub(crate) fn any_bot(&self) -> RawBot {
+        self.bot.clone().unwrap_or_else(|| {
+            let rules = self.world().input_rules();
+            Arc::new(move |_, _, rng| rules.random(rng))
+        })
+    }
+
+    /// The seats and the terms of a match on `setup`: as many seats as the user `asked` for, or
+    /// else the most that the game takes, up to its usual number.
+    pub(crate) fn seats(&self, setup: &[u8], asked: Option<u8>) -> Result<(u8, Terms)> {
+        let mut seats = asked.unwrap_or(self.listing.players);
+        loop {
+            match self.terms(setup, seats) {
+                Err(_) if asked.is_none() && seats > 1 => seats -= 1,
+                terms => return Ok((seats, terms?)),
+            }
+        }
+    }
+
+    fn terms(&self, setup: &[u8], seats: u8) -> Result<Terms> {
+        // A world need not expect a number that no match can have.
+        let start = Start { seed: 0, seats: seats.clamp(1, limits::PLAYERS) };
+        let terms = self.world().start(setup, &start)?;
+        let most = terms.max_players.min(limits::PLAYERS);
+        if !(1..=most).contains(&seats) {
+            let name = self.name();
+            return Err(Error::new(format!("{name} is for 1 to {most} players, not {seats}")));
+        }
+        Ok(terms)
+    }
+}
