@@ -8,10 +8,11 @@ use quinn::{
     AckFrequencyConfig, ClientConfig, ConnectionId, ConnectionIdGenerator, EndpointConfig,
     ServerConfig, TransportConfig,
 };
-use quinn_proto::InvalidCid;
+use quinn_proto::{InvalidCid, RttEstimator};
 
 use super::tls::Credentials;
-use crate::transport::tuning::{KEEP_ALIVE, fixed_window, tuned};
+use crate::transport::pace::Pace;
+use crate::transport::tuning::{KEEP_ALIVE, pace_as_controller, tuned};
 use crate::transport::{Key, PrivateKey};
 
 /// Every packet carries one. With none, a link would not survive a change of port; with one byte,
@@ -20,14 +21,18 @@ const ID_BYTES: usize = 2;
 
 pub(super) struct Settings {
     credentials: Credentials,
-    transport: Arc<TransportConfig>,
+    /// Kept, because it holds the key of the tokens by which callers prove their addresses.
+    server: ServerConfig,
     ids: Ids,
 }
 
 impl Settings {
     pub fn new(key: &PrivateKey, seed: [u8; 32]) -> Self {
         let ids = Ids(Arc::new(Mutex::new(blake3::Hasher::new_keyed(&seed).finalize_xof())));
-        Self { credentials: Credentials::new(key), transport: Arc::new(transport()), ids }
+        let credentials = Credentials::new(key);
+        let mut server = ServerConfig::with_crypto(Arc::new(credentials.server()));
+        server.max_incoming(128).incoming_buffer_size(16 << 10).validation_token.sent(0);
+        Self { credentials, server, ids }
     }
 
     pub fn endpoint(&self) -> EndpointConfig {
@@ -36,30 +41,35 @@ impl Settings {
         config
     }
 
-    pub fn server(&self) -> ServerConfig {
-        let mut config = ServerConfig::with_crypto(Arc::new(self.credentials.server()));
-        config.transport_config(self.transport.clone()).max_incoming(128);
-        config.incoming_buffer_size(16 << 10).validation_token.sent(0);
-        config
+    /// For the endpoint, which only screens callers.
+    pub fn listener(&self) -> ServerConfig {
+        self.server.clone()
+    }
+
+    /// For one caller's connection.
+    pub fn server(&self, pace: Pace) -> Arc<ServerConfig> {
+        let mut config = self.listener();
+        config.transport_config(transport(pace));
+        Arc::new(config)
     }
 
     /// For a dial that accepts `expected` and no other key.
-    pub fn client(&self, expected: Key) -> ClientConfig {
+    pub fn client(&self, expected: Key, pace: Pace) -> ClientConfig {
         let mut config = ClientConfig::new(Arc::new(self.credentials.client(expected)));
         let ids = self.ids.clone();
-        config.transport_config(self.transport.clone());
+        config.transport_config(transport(pace));
         config.initial_dst_cid_provider(Arc::new(move || ConnectionId::new(&ids.next::<16>())));
         config
     }
 }
 
-fn transport() -> TransportConfig {
+fn transport(pace: Pace) -> Arc<TransportConfig> {
     let mut config = TransportConfig::default();
-    tuned!(config).keep_alive_interval(Some(KEEP_ALIVE));
-    config
+    tuned!(config, pace).keep_alive_interval(Some(KEEP_ALIVE));
+    Arc::new(config)
 }
 
-fixed_window!(Instant, Instant, bool, u64);
+pace_as_controller!(on_ack(), on_congestion_event());
 
 /// Connection IDs and quinn's own seed, all drawn from one seed.
 #[derive(Clone)]

@@ -1,7 +1,7 @@
 //! The default transport: QUIC on one UDP socket, by quinn. It contacts nobody but the peers.
 
 mod config;
-mod plain;
+pub(crate) mod plain;
 pub(crate) mod routes;
 mod socket;
 mod tls;
@@ -17,8 +17,9 @@ use tokio::time::timeout;
 
 use self::config::Settings;
 use crate::transport::links::{
-    Connection, Endpoint, Handshake, Links, Path, ROUTES, streams_and_datagrams,
+    Connection, Endpoint, Handshake, Links, ROUTES, streams_and_datagrams,
 };
+use crate::transport::pace::Pace;
 use crate::transport::{Address, DialError, Key, PrivateKey, Route, Transport, random};
 
 /// A transport on `socket`, which the others reach by `routes`. Call it inside a tokio runtime.
@@ -41,7 +42,7 @@ pub(crate) fn on_abstract_socket(
     let settings = Settings::new(key, seed);
     let endpoint = quinn::Endpoint::new_with_abstract_socket(
         settings.endpoint(),
-        Some(settings.server()),
+        Some(settings.listener()),
         Arc::new(socket::Terse(socket)),
         Arc::new(TokioRuntime),
     )?;
@@ -73,8 +74,8 @@ impl Endpoint for Quic {
     }
 
     /// Tries every route at once and keeps the first that answers with the right key.
-    async fn dial(&self, to: Address) -> Result<quinn::Connection, DialError> {
-        let client = self.settings.client(to.key);
+    async fn dial(&self, to: Address, pace: Pace) -> Result<quinn::Connection, DialError> {
+        let client = self.settings.client(to.key, pace);
         let mut attempts = JoinSet::new();
         for route in to.routes {
             attempts.spawn(async move { Attempt::Resolved(routes::resolve(&route).await) });
@@ -102,13 +103,14 @@ impl Endpoint for Quic {
         Err(failure)
     }
 
-    async fn accept(&self, crowded: bool) -> Option<Handshake<quinn::Connection>> {
+    async fn accept(&self, crowded: bool, pace: Pace) -> Option<Handshake<quinn::Connection>> {
         loop {
             let caller = self.endpoint.accept().await?;
             if crowded && !caller.remote_address_validated() {
                 let _ = caller.retry();
             } else {
-                return Some(Box::pin(async { Ok(caller.await?) }));
+                let config = self.settings.server(pace);
+                return Some(Box::pin(async { Ok(caller.accept_with(config)?.await?) }));
             }
         }
     }
@@ -130,15 +132,6 @@ impl Connection for quinn::Connection {
     fn seen_at(&self) -> Option<Route> {
         let address = self.remote_address();
         Some(Route::Udp((address.ip().to_canonical(), address.port()).into()))
-    }
-
-    fn path(&self) -> Path {
-        let path = self.stats().path;
-        Path {
-            round_trip: path.rtt,
-            sent_packets: path.sent_packets,
-            lost_packets: path.lost_packets,
-        }
     }
 
     streams_and_datagrams!();

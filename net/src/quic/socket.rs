@@ -40,10 +40,6 @@ impl AsyncUdpSocket for Terse {
         self.0.local_addr()
     }
 
-    fn max_transmit_segments(&self) -> usize {
-        self.0.max_transmit_segments()
-    }
-
     fn max_receive_segments(&self) -> usize {
         self.0.max_receive_segments()
     }

@@ -10,10 +10,10 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
-pub(crate) use super::pace::Path;
-use super::pump::{Link, Opened};
+use super::link::{Link, Opened};
+use super::pace::{Pace, Uplink};
 use super::tuning::IDLE_TIMEOUT;
 use super::{Address, Bytes, DialError, Key, LinkEvent, LinkId, Route, Transmit, Transport};
 
@@ -28,21 +28,30 @@ const DIAL_TIMEOUT: Duration = Duration::from_secs(8);
 const HANDSHAKES: usize = 64;
 /// Bounds the share of the thread that strangers' handshakes can take.
 const HANDSHAKE_GAP: Duration = Duration::from_millis(4);
+/// QUIC pads the answer to a caller to 1,200 bytes. Several at once would hold up the inputs on a
+/// narrow uplink, so they are this far apart while there are only a few.
+const CALM_HANDSHAKE_GAP: Duration = Duration::from_millis(80);
+/// A few handshakes are so many in so long.
+const FEW_HANDSHAKES: (usize, Duration) = (8, Duration::from_secs(2));
 /// Callers are turned away past this many links: thrice what a full match needs.
 const LINKS: usize = 256;
 
-/// A socket that dials and accepts QUIC connections.
+/// A socket that dials and accepts QUIC connections, each controlled by the [`Pace`] it is given.
 pub(crate) trait Endpoint: Send + Sync + 'static {
     type Connection: Connection;
 
     fn key(&self) -> Key;
     fn routes(&self) -> Vec<Route>;
-    fn dial(&self, to: Address)
-    -> impl Future<Output = Result<Self::Connection, DialError>> + Send;
+    fn dial(
+        &self,
+        to: Address,
+        pace: Pace,
+    ) -> impl Future<Output = Result<Self::Connection, DialError>> + Send;
     /// The next caller's handshake. When `crowded`, a caller must first prove its address.
     fn accept(
         &self,
         crowded: bool,
+        pace: Pace,
     ) -> impl Future<Output = Option<Handshake<Self::Connection>>> + Send;
     /// Gives the last packets a moment to leave.
     fn close(&self) -> impl Future<Output = ()> + Send;
@@ -57,7 +66,6 @@ pub(crate) trait Connection: Clone + Send + Sync + 'static {
 
     fn key(&self) -> Key;
     fn seen_at(&self) -> Option<Route>;
-    fn path(&self) -> Path;
 
     fn open_stream(&self) -> impl Future<Output = io::Result<(Self::Writer, Self::Reader)>> + Send;
     fn accept_stream(
@@ -111,12 +119,16 @@ pub(crate) struct Links<E: Endpoint> {
     endpoint: Arc<E>,
     open: BTreeMap<LinkId, Link<E::Connection>>,
     next_id: u64,
+    uplink: Uplink,
     arrivals: Channel<Arrival<E::Connection>>,
     /// Bounded, so that a flood waits in QUIC's flow control and not in memory.
     events: Channel<LinkEvent>,
+    /// An event that waits while the move that it revealed is reported.
+    deferred: Option<LinkEvent>,
     /// The listener and the dials.
-    greeters: JoinSet<()>,
-    pumps: JoinSet<()>,
+    openers: JoinSet<()>,
+    /// One a link.
+    link_tasks: JoinSet<()>,
     closing: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
 }
 
@@ -126,16 +138,18 @@ impl<E: Endpoint> Links<E> {
     /// Starts to accept callers, on the current tokio runtime.
     pub fn new(endpoint: E) -> Self {
         let (endpoint, arrivals) = (Arc::new(endpoint), mpsc::channel(HANDSHAKES));
-        let mut greeters = JoinSet::new();
-        greeters.spawn(listen(endpoint.clone(), arrivals.0.clone()));
+        let (mut openers, uplink) = (JoinSet::new(), Uplink::new());
+        openers.spawn(listen(endpoint.clone(), uplink.clone(), arrivals.0.clone()));
         Self {
             endpoint,
             open: BTreeMap::new(),
             next_id: 0,
+            uplink,
+            deferred: None,
             arrivals,
             events: mpsc::channel(256),
-            greeters,
-            pumps: JoinSet::new(),
+            openers,
+            link_tasks: JoinSet::new(),
             closing: None,
         }
     }
@@ -144,17 +158,19 @@ impl<E: Endpoint> Links<E> {
         let (key, seen_at) = (opened.connection.key(), opened.connection.seen_at());
         let id = LinkId(self.next_id);
         self.next_id += 1;
-        let (link, pump) = opened.start(id, self.events.0.clone());
+        let (link, task) = opened.start(id, self.events.0.clone());
         self.open.insert(id, link);
-        self.pumps.spawn(pump);
+        self.link_tasks.spawn(task);
         LinkEvent::Up { link: id, key, dialled, seen_at }
     }
 
     fn poll_arrival(&mut self, cx: &mut Context<'_>) -> Option<LinkEvent> {
         while let Poll::Ready(Some(arrival)) = self.arrivals.1.poll_recv(cx) {
-            while self.greeters.try_join_next().or_else(|| self.pumps.try_join_next()).is_some() {}
+            while self.openers.try_join_next().or_else(|| self.link_tasks.try_join_next()).is_some()
+            {
+            }
             return Some(match arrival {
-                Arrival::Accepted(_) if self.pumps.len() >= LINKS => continue,
+                Arrival::Accepted(_) if self.link_tasks.len() >= LINKS => continue,
                 Arrival::Accepted(opened) => self.admit(opened, false),
                 Arrival::Dialled(opened) => self.admit(opened, true),
                 Arrival::Failed(key, error) => LinkEvent::DialFailed(key, error),
@@ -186,7 +202,8 @@ impl<E: Endpoint> Transport for Links<E> {
                 }
             }
             Transmit::Dial(address) => {
-                self.greeters.spawn(dial(self.endpoint.clone(), address, self.arrivals.0.clone()));
+                let (pace, arrivals) = (self.uplink.pace(), self.arrivals.0.clone());
+                self.openers.spawn(dial(self.endpoint.clone(), address, pace, arrivals));
             }
             Transmit::Close(link) => drop(self.open.remove(&link)),
         }
@@ -197,28 +214,34 @@ impl<E: Endpoint> Transport for Links<E> {
             return Poll::Ready(event);
         }
         loop {
-            let event = ready!(self.events.1.poll_recv(cx)).expect("a sender lives beside it");
-            let is_open = match &event {
-                LinkEvent::Datagram(link, _)
-                | LinkEvent::Stream(link, ..)
-                | LinkEvent::Moved(link, _) => self.open.contains_key(link),
-                LinkEvent::Down(link) => self.open.remove(link).is_some(),
-                LinkEvent::Up { .. } | LinkEvent::DialFailed(..) => true,
+            let event = match self.deferred.take() {
+                Some(event) => event,
+                None => ready!(self.events.1.poll_recv(cx)).expect("a sender lives beside it"),
             };
-            if is_open {
-                return Poll::Ready(event);
+            match event {
+                LinkEvent::Datagram(id, _) | LinkEvent::Stream(id, ..) => {
+                    let Some(link) = self.open.get_mut(&id) else { continue };
+                    if let Some(route) = link.moved() {
+                        self.deferred = Some(event);
+                        return Poll::Ready(LinkEvent::Moved(id, route));
+                    }
+                }
+                LinkEvent::Down(id) if self.open.remove(&id).is_none() => continue,
+                _ => {}
             }
+            return Poll::Ready(event);
         }
     }
 
     fn poll_close(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         let closing = self.closing.get_or_insert_with(|| {
-            self.greeters.abort_all();
+            self.openers.abort_all();
             self.open.clear();
             self.events.1.close();
-            let (mut pumps, endpoint) = (std::mem::take(&mut self.pumps), self.endpoint.clone());
+            let (mut link_tasks, endpoint) =
+                (std::mem::take(&mut self.link_tasks), self.endpoint.clone());
             Box::pin(async move {
-                while pumps.join_next().await.is_some() {}
+                while link_tasks.join_next().await.is_some() {}
                 endpoint.close().await;
             })
         });
@@ -231,21 +254,30 @@ impl<E: Endpoint> Transport for Links<E> {
 async fn dial<E: Endpoint>(
     endpoint: Arc<E>,
     mut address: Address,
+    pace: Pace,
     arrivals: mpsc::Sender<Arrival<E::Connection>>,
 ) {
     let key = address.key;
     address.routes.truncate(ROUTES);
     let opening = async {
-        Opened::dialled(endpoint.dial(address).await?).await.map_err(|_| DialError::NoAnswer)
+        let connection = endpoint.dial(address, pace.clone()).await?;
+        Opened::dialled(connection, pace).await.map_err(|_| DialError::NoAnswer)
     };
     let opened = timeout(DIAL_TIMEOUT, opening).await.unwrap_or(Err(DialError::NoAnswer));
     let _ = arrivals.send(opened.map_or_else(|e| Arrival::Failed(key, e), Arrival::Dialled)).await;
 }
 
-async fn listen<E: Endpoint>(endpoint: Arc<E>, arrivals: mpsc::Sender<Arrival<E::Connection>>) {
+async fn listen<E: Endpoint>(
+    endpoint: Arc<E>,
+    uplink: Uplink,
+    arrivals: mpsc::Sender<Arrival<E::Connection>>,
+) {
     let mut tasks = JoinSet::new();
     let mut oldest_first = VecDeque::<AbortHandle>::new();
-    while let Some(handshake) = endpoint.accept(oldest_first.len() > HANDSHAKES / 2).await {
+    let mut recent = Vec::<Instant>::new();
+    loop {
+        let (crowded, pace) = (oldest_first.len() > HANDSHAKES / 2, uplink.pace());
+        let Some(handshake) = endpoint.accept(crowded, pace.clone()).await else { return };
         while tasks.try_join_next().is_some() {}
         oldest_first.retain(|task| !task.is_finished());
         if oldest_first.len() >= HANDSHAKES {
@@ -253,11 +285,14 @@ async fn listen<E: Endpoint>(endpoint: Arc<E>, arrivals: mpsc::Sender<Arrival<E:
         }
         let arrivals = arrivals.clone();
         oldest_first.push_back(tasks.spawn(async move {
-            let opening = async { Opened::accepted(handshake.await?).await };
+            let opening = async { Opened::accepted(handshake.await?, pace).await };
             if let Ok(Ok(opened)) = timeout(IDLE_TIMEOUT, opening).await {
                 let _ = arrivals.send(Arrival::Accepted(opened)).await;
             }
         }));
-        sleep(HANDSHAKE_GAP).await;
+        recent.retain(|began| began.elapsed() < FEW_HANDSHAKES.1);
+        recent.push(Instant::now());
+        sleep(if recent.len() < FEW_HANDSHAKES.0 { CALM_HANDSHAKE_GAP } else { HANDSHAKE_GAP })
+            .await;
     }
 }

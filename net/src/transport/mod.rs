@@ -4,11 +4,15 @@
 //! links and moves bytes. The kit's own is [`quic`](crate::quic); a game brings another through
 //! [`Network::custom`](crate::Network::custom).
 
+mod congestion;
 mod driver;
 mod key;
+mod link;
 pub(crate) mod links;
-mod pace;
-mod pump;
+pub(crate) mod pace;
+mod path;
+#[cfg(all(test, feature = "lab"))]
+mod tests;
 pub(crate) mod tuning;
 
 use std::task::{Context, Poll};

@@ -1,158 +1,287 @@
-//! How fast the bulk lane may send.
+//! When a link's streams may send.
 //!
-//! QUIC's usual congestion control holds datagrams back after a loss, and finds a link's rate by
-//! filling its queue, which delays every input behind a snapshot. So the connection's window is
-//! fixed and wide, and only the bulk lane is slowed: as soon as the round trip begins to grow.
+//! QUIC's congestion window holds back every packet, datagrams too, so it normally stays wide
+//! open. Instead, new bytes of both lanes are handed to QUIC at the rate that [`Congestion`]
+//! finds. QUIC repeats lost bytes by itself: those are charged to the same rate, and the window
+//! closes while they are ahead of it, except for a packet that carries a datagram.
+//!
+//! An endpoint's transfers take turns, and each waits in its turn for as long as its write takes
+//! at its own rate. So several of them together start as gently as one, and any that sees a queue
+//! on the shared uplink slows them all.
 
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::Instant;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, sleep_until};
 
-/// In bytes a second: about what a weak home uplink carries.
-const FIRST_RATE: f64 = 128e3;
-const LEAST_RATE: f64 = 16e3;
-/// What may go at once after a rest, so that a small snapshot does not wait at all.
-const BURST_BYTES: f64 = 8e3;
-/// The queue that a transfer aims for, unless a long path's jitter would hide it.
-const QUEUE: Duration = Duration::from_millis(20);
-/// The smoothed round trip needs this long to show what a change of rate did.
-const SHORTEST_ROUND: Duration = Duration::from_millis(100);
-/// After this long, what was learnt about the round trip is out of date.
+use super::congestion::Congestion;
+
+/// The least that a transfer writes at once. It holds up a line of 256 kbit/s for 8 ms.
+pub(super) const SEGMENT_BYTES: usize = 200;
+/// A transfer writes this long a share of its rate at once.
+const BURST: Duration = Duration::from_millis(3);
+const BURST_BYTES: usize = 64 << 10;
+/// A lane that has no more than this to send may go ahead of the rate.
+const MESSAGE_BYTES: usize = 1100;
+/// The largest packet, which every path of QUIC's must carry.
+const PACKET_BYTES: f64 = 1200.0;
+/// What fits into one packet.
+const PAYLOAD_BYTES: usize = 1150;
+/// What IP, UDP and QUIC add to a packet of a stream.
+const HEADER_BYTES: usize = 60;
+/// The least that QUIC adds to a packet.
+const QUIC_BYTES: usize = 20;
+/// A packet with more than this beside its datagrams carries bytes of a lane.
+const ACK_BYTES: usize = 64;
+/// About what one end sends to open a link.
+const HANDSHAKE_BYTES: usize = 1500;
+/// Timers are about this late, and the rate makes up for that.
+const LATENESS: Duration = Duration::from_millis(2);
+/// After a rest this long, the rate is found anew.
 const REST: Duration = Duration::from_secs(1);
 
-/// What a connection knows of its path.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Path {
-    /// Smoothed.
-    pub round_trip: Duration,
-    pub sent_packets: u64,
-    pub lost_packets: u64,
+/// `time` after `from`, which counts as no earlier than a late timer explains.
+fn after(from: Instant, time: Duration, now: Instant) -> Instant {
+    (from + LATENESS).max(now) + time - LATENESS
 }
 
-/// A token bucket whose rate follows the path, in the manner of TCP Vegas.
-pub(super) struct Pace {
-    /// In bytes a second, while there is no queue.
-    rate: f64,
-    /// No queue has shown yet, so the rate grows fast.
-    probing: bool,
-    credit: f64,
-    credited_at: Instant,
-    /// The round trip without a queue of our making.
-    calm: Duration,
-    round: Round,
-}
+/// When any of an endpoint's transfers last wrote. The lock is fair, so that they take turns.
+#[derive(Clone)]
+pub(super) struct Uplink(Arc<tokio::sync::Mutex<Instant>>);
 
-/// About one round trip at one rate.
-struct Round {
-    began: Instant,
-    path: Path,
-    bytes: f64,
-}
-
-impl Pace {
-    pub fn new(now: Instant, path: Path) -> Self {
-        Self {
-            rate: FIRST_RATE,
-            probing: true,
-            credit: BURST_BYTES,
-            credited_at: now,
-            calm: path.round_trip,
-            round: Round { began: now, path, bytes: 0.0 },
-        }
+impl Uplink {
+    pub fn new() -> Self {
+        Self(Arc::new(Instant::now().into()))
     }
 
-    /// How many of `wanted` bytes go now.
-    pub fn take(&mut self, now: Instant, path: Path, wanted: usize) -> usize {
-        let rested = now - self.credited_at;
-        if rested > REST {
-            *self = Self::new(now, path);
+    /// The pace of one more link.
+    pub fn pace(&self) -> Pace {
+        let now = Instant::now();
+        let state = Mutex::new(State {
+            congestion: Congestion::new(now),
+            paid_at: now,
+            opened: None,
+            last_turn: None,
+            wrote_at: now,
+            answered: now,
+            newest_ack: None,
+            exempt: VecDeque::new(),
+            lost: 0,
+            closed: false,
+        });
+        Pace(Arc::new(Shared { state, uplink: self.clone(), closed: Notify::new() }))
+    }
+}
+
+/// One link's pace. Its clones serve the link and, as congestion controller, its connection.
+#[derive(Clone)]
+pub(crate) struct Pace(Arc<Shared>);
+
+struct Shared {
+    state: Mutex<State>,
+    uplink: Uplink,
+    closed: Notify,
+}
+
+struct State {
+    congestion: Congestion,
+    /// When the rate will have covered all that has been written.
+    paid_at: Instant,
+    /// When the link's first packet left.
+    opened: Option<Instant>,
+    /// When a transfer last took its turn.
+    last_turn: Option<Instant>,
+    wrote_at: Instant,
+    /// Nothing that was sent before this is still under way.
+    answered: Instant,
+    /// When the newest packet of the acknowledgement being read was sent, and its size.
+    newest_ack: Option<(Instant, u64)>,
+    /// The sizes of the datagrams and messages that QUIC has yet to send.
+    exempt: VecDeque<usize>,
+    /// Lost bytes that QUIC may yet repeat.
+    lost: usize,
+    /// Repeats are ahead of the rate.
+    closed: bool,
+}
+
+impl State {
+    /// How long so many bytes of a lane take at the link's rate.
+    fn time_for(&self, bytes: usize) -> Duration {
+        let with_headers = bytes + bytes.div_ceil(PAYLOAD_BYTES) * HEADER_BYTES;
+        Duration::from_secs_f64(with_headers as f64 / self.congestion.rate())
+    }
+
+    /// What a transfer may write at once: a part of a packet, or whole ones.
+    fn burst(&self) -> usize {
+        let bytes = (self.congestion.rate() * BURST.as_secs_f64()) as usize;
+        let bytes = bytes.clamp(SEGMENT_BYTES, BURST_BYTES);
+        if bytes < PAYLOAD_BYTES { bytes } else { bytes - bytes % PAYLOAD_BYTES }
+    }
+
+    /// How long a transfer must wait before it asks again, if at all.
+    fn wait(&self, now: Instant) -> Option<Duration> {
+        if self.wrote_at > self.answered && now > self.answered + self.congestion.window() {
+            return Some(BURST * 3);
         }
-        self.calm = self.calm.min(path.round_trip);
-        if now - self.round.began >= path.round_trip.max(SHORTEST_ROUND) {
-            self.adjust(now, path);
-            self.round = Round { began: now, path, bytes: 0.0 };
+        (self.paid_at > now).then(|| self.paid_at - now)
+    }
+
+    /// How many of its `waiting` bytes a transfer writes in its turn, and when.
+    fn plan(&mut self, now: Instant, last_write: Instant, waiting: usize) -> (usize, Instant) {
+        if self.last_turn.is_some_and(|turn| now > turn + REST) {
+            self.congestion.restart(now);
         }
-        let rate = self.rate_on(path);
-        let most = BURST_BYTES.max(rate / 100.0);
-        self.credit = most.min(self.credit + rate * rested.as_secs_f64());
-        self.credited_at = now;
-        let granted = wanted.min(self.credit as usize);
-        // Crumbs would each pay for a packet's headers.
-        if granted < wanted.min(1000) {
-            return 0;
+        let bytes = waiting.min(self.burst());
+        let due = match self.opened.filter(|_| self.last_turn.is_none()) {
+            // The first segments would take the handshake's queue for a part of the path.
+            Some(opened) => last_write.max(opened) + self.time_for(HANDSHAKE_BYTES),
+            None => last_write + self.time_for(bytes),
+        };
+        (bytes, due)
+    }
+
+    fn spend(&mut self, now: Instant, bytes: usize) {
+        self.paid_at = after(self.paid_at, self.time_for(bytes), now);
+        if self.wrote_at <= self.answered {
+            self.answered = now - Duration::from_nanos(1);
         }
-        self.credit -= granted as f64;
-        self.round.bytes += granted as f64;
+        self.wrote_at = now;
+    }
+
+    fn exempt(&mut self, bytes: usize) {
+        // QUIC's own queue is short too, and drops the oldest.
+        if self.exempt.len() < 256 {
+            self.exempt.push_back(bytes);
+        }
+    }
+}
+
+/// What the link calls.
+impl Pace {
+    /// Waits until some of a lane's `waiting` bytes may be written, and says how many.
+    /// `in_transfer` tells the rest of something long from a short message.
+    pub(super) async fn grant(&self, waiting: usize, in_transfer: bool) -> usize {
+        if !in_transfer && waiting <= MESSAGE_BYTES && self.go_ahead(waiting) {
+            return waiting;
+        }
+        self.wait().await;
+        let mut last_write = self.0.uplink.0.lock().await;
+        let (granted, due) = self.0.state.lock().plan(Instant::now(), *last_write, waiting);
+        if due > Instant::now() {
+            sleep_until(due).await;
+        }
+        let (now, mut state) = (Instant::now(), self.0.state.lock());
+        *last_write = after(due, Duration::ZERO, now);
+        state.last_turn = Some(now);
+        state.spend(now, granted);
+        if state.paid_at > now {
+            state.congestion.on_write(now);
+        }
         granted
     }
 
-    /// As with a window, a queue slows the sender at once.
-    fn rate_on(&self, path: Path) -> f64 {
-        self.rate * self.calm.max(QUEUE).div_duration_f64(path.round_trip.max(QUEUE))
+    /// Lets a message go at once, unless the link is too far ahead of its rate.
+    fn go_ahead(&self, bytes: usize) -> bool {
+        let (now, mut state) = (Instant::now(), self.0.state.lock());
+        let lead = state.time_for(state.burst() + MESSAGE_BYTES - bytes);
+        let allowed = state.paid_at <= now + lead;
+        if allowed {
+            state.spend(now, bytes);
+            state.exempt(bytes);
+        }
+        allowed
     }
 
-    fn adjust(&mut self, now: Instant, path: Path) {
-        let sent = path.sent_packets.saturating_sub(self.round.path.sent_packets);
-        let lost = path.lost_packets.saturating_sub(self.round.path.lost_packets);
-        // A bad radio link loses a tenth whatever we do; a short queue that overflows loses more.
-        let overflowing = lost >= 5 && lost * 5 > sent;
-        let queue = QUEUE.max(self.calm / 5);
-        let factor = if overflowing || (self.probing && path.round_trip > self.calm + queue / 3) {
-            self.probing = false;
-            0.7
-        } else if self.probing {
-            1.4
-        } else {
-            (self.calm + queue).div_duration_f64(path.round_trip).powf(0.4).min(1.25)
-        };
-        let allowed = self.rate_on(path) * (now - self.round.began).as_secs_f64();
-        // A rate that was not used has not been tried.
-        if factor < 1.0 || self.round.bytes * 2.0 >= allowed {
-            self.rate *= factor;
+    /// Waits for the link's own rate and window.
+    async fn wait(&self) {
+        while let Some(time) = { self.0.state.lock().wait(Instant::now()) } {
+            sleep(time).await;
         }
-        if self.rate_on(path) < LEAST_RATE {
-            // The delay is not of our making.
-            (self.rate, self.calm, self.probing) = (LEAST_RATE, path.round_trip, true);
+    }
+
+    /// Lets the packet that carries a datagram of this size through a closed window.
+    pub(super) fn exempt(&self, bytes: usize) {
+        self.0.state.lock().exempt(bytes);
+    }
+
+    /// Waits until the window has closed and may open again. QUIC must then be woken.
+    pub(super) async fn reopened(&self) {
+        self.0.closed.notified().await;
+        self.wait().await;
+        self.0.state.lock().closed = false;
+    }
+}
+
+/// What the connection calls.
+impl Pace {
+    pub fn is_open(&self) -> bool {
+        let state = self.0.state.lock();
+        !state.closed || !state.exempt.is_empty()
+    }
+
+    /// One packet has left. QUIC fills it with datagrams first, then with repeats.
+    pub fn on_packet(&self, now: Instant, bytes: u64) {
+        let state = &mut *self.0.state.lock();
+        state.opened.get_or_insert(now);
+        let mut rest = (bytes as usize).saturating_sub(QUIC_BYTES);
+        while let Some(size) = state.exempt.pop_front_if(|size| *size <= rest) {
+            rest -= size;
+        }
+        if rest <= ACK_BYTES {
+            // There was room for a repeat, so none is waiting.
+            state.lost = 0;
+        } else if state.lost > 0 {
+            let repeated = state.lost.min(rest + QUIC_BYTES);
+            state.lost -= repeated;
+            // Repeats that ride on datagrams cannot be held back, so they leave no lasting debt.
+            state.paid_at = state.paid_at.min(now);
+            state.spend(now, repeated.min(PAYLOAD_BYTES));
+            state.congestion.on_write(now);
+            state.last_turn = state.last_turn.and(Some(now));
+        }
+        state.closed = state.lost > 0 && state.paid_at > now;
+        if state.closed {
+            self.0.closed.notify_one();
+        }
+    }
+
+    pub fn on_arrival(&self, now: Instant, sent: Instant, bytes: u64) {
+        let state = &mut *self.0.state.lock();
+        state.newest_ack = Some((sent, bytes));
+        state.congestion.on_packets(now, sent, 1.0, 0.0);
+    }
+
+    /// An acknowledgement has been read to its end.
+    pub fn on_acknowledgement(&self, now: Instant) {
+        let state = &mut *self.0.state.lock();
+        let Some((sent, bytes)) = state.newest_ack.take() else { return };
+        state.answered = state.answered.max(sent);
+        // Only a segment is acknowledged at once.
+        if bytes as usize > SEGMENT_BYTES + QUIC_BYTES && sent <= state.wrote_at + BURST {
+            state.congestion.on_segment(now, sent);
+        }
+    }
+
+    /// Persistent congestion (RFC 9002, 7.6) sends the link back to slow start.
+    pub fn on_loss(&self, now: Instant, sent: Instant, bytes: u64, is_persistent: bool) {
+        let state = &mut *self.0.state.lock();
+        state.lost += bytes as usize;
+        if is_persistent {
+            state.congestion.restart(now);
+        } else {
+            // QUIC does not say how many packets these were. It reports most losses one by one.
+            let packets = (bytes as f64 / PACKET_BYTES).ceil();
+            state.congestion.on_packets(now, sent, 0.0, packets);
         }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use std::collections::VecDeque;
-
-    use super::*;
-
-    /// Sends for 20 s through a bottleneck with an endless queue. Gives the share of the capacity
-    /// that was used, and the longest wait in the queue after the first 3 s.
-    fn transfer(bytes_a_second: f64, round_trip_ms: usize) -> (f64, Duration) {
-        let began = Instant::now();
-        let base = Duration::from_millis(round_trip_ms as u64);
-        let mut path = Path { round_trip: base, ..Path::default() };
-        let mut pace = Pace::new(began, path);
-        let mut waits = VecDeque::from(vec![Duration::ZERO; round_trip_ms]);
-        let (mut queue, mut carried, mut worst) = (0.0, 0.0, Duration::ZERO);
-        for ms in 0..20_000 {
-            queue += pace.take(began + Duration::from_millis(ms), path, usize::MAX) as f64;
-            let drained = f64::min(queue, bytes_a_second / 1e3);
-            (queue, carried) = (queue - drained, carried + drained);
-            let wait = Duration::from_secs_f64(queue / bytes_a_second);
-            worst = if ms > 3000 { worst.max(wait) } else { worst };
-            waits.push_back(wait);
-            let sample = base + waits.pop_front().unwrap();
-            if ms % 16 == 0 {
-                path.round_trip = (path.round_trip * 7 + sample) / 8;
-            }
-        }
-        (carried / (bytes_a_second * 20.0), worst)
-    }
-
-    #[test]
-    fn a_transfer_uses_most_of_a_link_and_keeps_its_queue_short() {
-        for (capacity, round_trip_ms) in [(125e3, 40), (1e6, 20), (1e6, 80), (12e6, 150)] {
-            let (share, wait) = transfer(capacity, round_trip_ms);
-            assert!(share > 0.8, "{capacity} B/s, {round_trip_ms} ms: used {share}");
-            assert!(wait.as_millis() < 100, "{capacity} B/s, {round_trip_ms} ms: queued {wait:?}");
-        }
+impl fmt::Debug for Pace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Pace(..)")
     }
 }

@@ -10,12 +10,10 @@ pub(crate) const IDLE_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) const KEEP_ALIVE: Duration = Duration::from_secs(1);
 /// What one lane may have under way.
 pub(crate) const LANE_WINDOW_BYTES: u32 = 1 << 20;
-/// More than both lanes can fill, so that a datagram never waits for it.
-pub(crate) const WINDOW_BYTES: u64 = 4 * LANE_WINDOW_BYTES as u64;
 
-/// Applies the settings to a library's builder.
+/// Applies the settings for the connection of one [`Pace`](super::pace::Pace) to a builder.
 macro_rules! tuned {
-    ($config:expr) => {{
+    ($config:expr, $pace:expr) => {{
         use $crate::transport::tuning::{IDLE_TIMEOUT, LANE_WINDOW_BYTES};
         // Acknowledgements ride on the next tick's datagram, also after a loss.
         let mut acks = AckFrequencyConfig::default();
@@ -24,7 +22,12 @@ macro_rules! tuned {
             .reordering_threshold(0u8.into());
         $config
             .ack_frequency_config(Some(acks))
-            .congestion_controller_factory(std::sync::Arc::new(FixedWindow))
+            .congestion_controller_factory(std::sync::Arc::new($pace))
+            // The pace must see each packet before the next is made.
+            .enable_segmentation_offload(false)
+            // Jitter reorders many packets. Only one that is late by the clock counts as lost.
+            .packet_threshold(1000)
+            .time_threshold(1.5)
             .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
             // A lost handshake is repeated after three times this.
             .initial_rtt(Duration::from_millis(80))
@@ -38,28 +41,56 @@ macro_rules! tuned {
     }};
 }
 
-/// Defines `FixedWindow`, given the parameters of the library's `on_congestion_event`.
-macro_rules! fixed_window {
-    ($($parameter:ty),*) => {
-        /// Leaves congestion to the pace of the bulk lane.
-        #[derive(Debug)]
-        struct FixedWindow;
+/// Makes `Pace` the library's congestion controller. iroh's calls have more parameters than
+/// quinn's: the types of those that come before and after the ones in use are given.
+macro_rules! pace_as_controller {
+    (on_ack($($number:ty)?), on_congestion_event($($ecn:ty, $largest:ty)?)) => {
+        impl Controller for Pace {
+            fn on_sent(&mut self, now: Instant, bytes: u64, _: u64) {
+                self.on_packet(now.into(), bytes);
+            }
 
-        impl Controller for FixedWindow {
-            fn on_congestion_event(&mut self, $(_: $parameter),*) {}
+            fn on_ack(
+                &mut self,
+                now: Instant,
+                sent: Instant,
+                bytes: u64,
+                $(_: $number,)?
+                _: bool,
+                _: &RttEstimator,
+            ) {
+                self.on_arrival(now.into(), sent.into(), bytes);
+            }
+
+            fn on_end_acks(&mut self, now: Instant, _: u64, _: bool, _: Option<u64>) {
+                self.on_acknowledgement(now.into());
+            }
+
+            fn on_congestion_event(
+                &mut self,
+                now: Instant,
+                sent: Instant,
+                is_persistent: bool,
+                $(_: $ecn,)?
+                bytes: u64,
+                $(_: $largest,)?
+            ) {
+                self.on_loss(now.into(), sent.into(), bytes, is_persistent);
+            }
 
             fn on_mtu_update(&mut self, _: u16) {}
 
             fn window(&self) -> u64 {
-                $crate::transport::tuning::WINDOW_BYTES
+                if self.is_open() { self.initial_window() } else { 1 }
             }
 
+            /// More than both lanes can fill.
             fn initial_window(&self) -> u64 {
-                self.window()
+                4 * u64::from($crate::transport::tuning::LANE_WINDOW_BYTES)
             }
 
             fn clone_box(&self) -> Box<dyn Controller> {
-                Box::new(Self)
+                Box::new(self.clone())
             }
 
             fn into_any(self: Box<Self>) -> Box<dyn std::any::Any> {
@@ -67,12 +98,12 @@ macro_rules! fixed_window {
             }
         }
 
-        impl ControllerFactory for FixedWindow {
+        impl ControllerFactory for Pace {
             fn build(self: std::sync::Arc<Self>, _: Instant, _: u16) -> Box<dyn Controller> {
-                Box::new(Self)
+                Box::new(Pace::clone(&self))
             }
         }
     };
 }
 
-pub(crate) use {fixed_window, tuned};
+pub(crate) use {pace_as_controller, tuned};
