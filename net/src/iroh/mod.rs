@@ -3,15 +3,21 @@
 //!
 //! It contacts that relay and the peers, and uses the system's name servers. iroh's address
 //! lookup, its fallback name servers and its port mapping stay off.
+//!
+//! iroh tells this machine's addresses to whoever completes a handshake, before the protocol can
+//! check the match's secret. So a peer's route is `RELAY#PASS`, and the handshake fails unless the
+//! caller's ALPN ends in the pass. Only tickets and the other peers have that route.
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use data_encoding::BASE32_DNSSEC;
 use iroh::dns::DnsResolver;
 use iroh::endpoint::{
-    AckFrequencyConfig, BindOpts, Builder, Controller, ControllerFactory, QuicTransportConfig,
-    presets,
+    AckFrequencyConfig, BindOpts, Builder, ConnectOptions, Controller, ControllerFactory,
+    QuicTransportConfig, RttEstimator, presets,
 };
 use iroh::tls::CaTlsConfig;
 use iroh::{
@@ -24,9 +30,10 @@ use tokio::time::timeout;
 
 use crate::quic::routes;
 use crate::transport::links::{
-    ALPN, Connection, Endpoint, Handshake, Links, Path, streams_and_datagrams,
+    ALPN, Connection, Endpoint, Handshake, Links, streams_and_datagrams,
 };
-use crate::transport::tuning::{IDLE_TIMEOUT, KEEP_ALIVE, fixed_window, tuned};
+use crate::transport::pace::Pace;
+use crate::transport::tuning::{IDLE_TIMEOUT, KEEP_ALIVE, pace_as_controller, tuned};
 use crate::transport::{Address, DialError, Key, PrivateKey, Route, Transport};
 use crate::{Error, Relay};
 
@@ -43,33 +50,57 @@ pub(crate) async fn open(
     mut routes: Vec<Route>,
     key: &PrivateKey,
 ) -> Result<Box<dyn Transport>, Error> {
-    let named = match relay {
+    let named: Option<RelayUrl> = match relay {
         Relay::Public => None,
-        Relay::Url(url) => Some(url.parse::<RelayUrl>().map_err(|_| Error::RelayUrl(url))?),
+        Relay::Url(url) => Some(split_pass(&url).0.parse().map_err(|_| Error::RelayUrl(url))?),
     };
+    let candidates = named.clone().map_or(RelayMode::Default, |url| RelayMode::custom([url]));
+    let pass = pass_of(key);
     // The HTTPS probes stay on: where UDP is dropped, they alone find the relay.
     let mut probes = NetReportConfig::default();
     probes.captive_portal_check = false;
     let builder = iroh::Endpoint::builder(presets::Minimal)
         .secret_key(SecretKey::from_bytes(&key.0))
-        .alpns(vec![ALPN.into()])
-        .relay_mode(named.clone().map_or(RelayMode::Default, |url| RelayMode::custom([url])))
+        .alpns(vec![alpn(&pass)])
+        .relay_mode(candidates.clone())
         .net_report_config(probes)
         .dns_resolver(DnsResolver::builder().with_system_defaults().disable_fallback().build())
-        .ca_tls_config(CaTlsConfig::embedded().with_extra_roots(extra_authorities()?))
-        .transport_config(transport_config());
+        .ca_tls_config(CaTlsConfig::embedded().with_extra_roots(extra_authorities()?));
     let endpoint = listen_on(builder, local)?.bind().await.map_err(cannot_start)?;
 
     if is_host {
         let _ = timeout(RELAY_TIMEOUT, endpoint.online()).await;
     }
-    let Some(url) = home_relay(&endpoint).or(named.filter(|_| !is_host)) else {
+    let Some(relay) = home_relay(&endpoint).or(named.filter(|_| !is_host)) else {
         endpoint.close().await;
         return Err(Error::Relay(no_relay()));
     };
+    // iroh would move to a nearer relay, where nobody looks for this peer.
+    for other in candidates.relay_map().urls::<Vec<_>>().iter().filter(|&url| *url != relay) {
+        endpoint.remove_relay(other).await;
+    }
     // The others call through the relay, and iroh then finds a direct path by itself.
-    routes.insert(0, Route::Other(url.to_string()));
-    Ok(Box::new(Links::new(Iroh { endpoint, routes })))
+    let route = Route::Other(format!("{relay}#{pass}"));
+    if Relay::of(&route).is_none() {
+        endpoint.close().await;
+        return Err(Error::Relay("the relay's URL is too long for a ticket".into()));
+    }
+    routes.insert(0, route);
+    Ok(Box::new(Links::new(Iroh { endpoint, relay, pass, routes })))
+}
+
+/// It comes from the key, so that old routes still work after a restart.
+fn pass_of(key: &PrivateKey) -> String {
+    BASE32_DNSSEC.encode(&blake3::derive_key("instep iroh pass", &key.0)[..10])
+}
+
+/// The relay and the pass that a route names.
+fn split_pass(url: &str) -> (&str, &str) {
+    url.split_once('#').unwrap_or((url, ""))
+}
+
+fn alpn(pass: &str) -> Vec<u8> {
+    [ALPN, pass.as_bytes()].concat()
 }
 
 fn home_relay(endpoint: &iroh::Endpoint) -> Option<RelayUrl> {
@@ -114,8 +145,8 @@ fn extra_authorities() -> Result<Vec<CertificateDer<'static>>, Error> {
     Err(Error::Start(io::Error::other(format!("{CA_VARIABLE} names {path:?}: {cause}"))))
 }
 
-fn transport_config() -> QuicTransportConfig {
-    tuned!(QuicTransportConfig::builder())
+fn transport_config(pace: Pace) -> QuicTransportConfig {
+    tuned!(QuicTransportConfig::builder(), pace)
         .keep_alive_interval(KEEP_ALIVE)
         // A direct path that dies must give way to the relay before the seat is lost.
         .default_path_keep_alive_interval(KEEP_ALIVE)
@@ -123,10 +154,13 @@ fn transport_config() -> QuicTransportConfig {
         .build()
 }
 
-fixed_window!(Instant, Instant, bool, bool, u64, u64);
+pace_as_controller!(on_ack(u64), on_congestion_event(bool, u64));
 
 struct Iroh {
     endpoint: iroh::Endpoint,
+    /// The match's relay, the only one that is contacted.
+    relay: RelayUrl,
+    pass: String,
     routes: Vec<Route>,
 }
 
@@ -142,30 +176,37 @@ impl Endpoint for Iroh {
     }
 
     /// A relay delivers by key, so a wrong key looks like a peer that is not there.
-    async fn dial(&self, to: Address) -> Result<Self::Connection, DialError> {
+    async fn dial(&self, to: Address, pace: Pace) -> Result<Self::Connection, DialError> {
         let key = PublicKey::from_bytes(&to.key.0).map_err(|_| DialError::WrongKey)?;
-        let mut address = EndpointAddr::new(key);
+        let mut address = EndpointAddr::new(key).with_relay_url(self.relay.clone());
         for route in &to.routes {
-            address = match Relay::of(route) {
-                Some(Relay::Url(url)) => address.with_addrs(url.parse().map(TransportAddr::Relay)),
-                _ => address
-                    .with_addrs(routes::resolve(route).await.into_iter().map(TransportAddr::Ip)),
-            };
+            let found = routes::resolve(route).await;
+            address = address.with_addrs(found.into_iter().map(TransportAddr::Ip));
         }
-        let connected = timeout(IDLE_TIMEOUT, self.endpoint.connect(address, ALPN)).await;
-        connected.ok().and_then(Result::ok).ok_or_else(|| match home_relay(&self.endpoint) {
+        let alpn = match to.routes.iter().find_map(Relay::of) {
+            Some(Relay::Url(url)) => alpn(split_pass(&url).1),
+            _ => alpn(""),
+        };
+        let options = ConnectOptions::new().with_transport_config(transport_config(pace));
+        let connecting = async {
+            self.endpoint.connect_with_opts(address, &alpn, options).await.ok()?.await.ok()
+        };
+        let connected = timeout(IDLE_TIMEOUT, connecting).await;
+        connected.ok().flatten().ok_or_else(|| match home_relay(&self.endpoint) {
             Some(_) => DialError::Other("the ticket's player is not at its relay".into()),
             None => DialError::Other(no_relay()),
         })
     }
 
-    async fn accept(&self, crowded: bool) -> Option<Handshake<Self::Connection>> {
+    async fn accept(&self, crowded: bool, pace: Pace) -> Option<Handshake<Self::Connection>> {
         let mut caller = self.endpoint.accept().await?;
         while crowded && !caller.remote_addr_validated() {
             let _ = caller.retry();
             caller = self.endpoint.accept().await?;
         }
-        Some(Box::pin(async { caller.await.map_err(io::Error::other) }))
+        let config = self.endpoint.create_server_config_builder(vec![alpn(&self.pass)]);
+        let config = Arc::new(config.set_transport_config(transport_config(pace)).build());
+        Some(Box::pin(async { caller.accept_with(config)?.await.map_err(io::Error::other) }))
     }
 
     async fn close(&self) {
@@ -185,15 +226,8 @@ impl Connection for iroh::endpoint::Connection {
         None
     }
 
-    fn path(&self) -> Path {
-        let paths = self.paths();
-        let selected = paths.iter().find(|path| path.is_selected()).map(|path| path.stats());
-        selected.map_or_else(Path::default, |path| Path {
-            round_trip: path.rtt,
-            sent_packets: path.sent_packets,
-            lost_packets: path.lost_packets,
-        })
-    }
-
     streams_and_datagrams!();
 }
+
+#[cfg(test)]
+mod tests;
