@@ -58,15 +58,18 @@ plug() {
 
 now_ms() { echo $((${EPOCHREALTIME/./} / 1000)); }
 
-# play RUN SPACE ARGUMENTS...: a bot, whose events go to RUN.out with the time in front.
-play() {
+# run RUN SPACE ARGUMENTS...: a process, whose events go to RUN.out with the time in front.
+run() {
     : >"$work/$1.out"
-    INSTEP_HOME=$work/home-$2 ip netns exec "$prefix-$2" "$instep" "${@:3}" --bot --json --stats \
+    INSTEP_HOME=$work/home-$2 ip netns exec "$prefix-$2" "$instep" "${@:3}" --json --stats \
         2>"$work/$1.err" > >(while read -r line; do
             echo "$((${EPOCHREALTIME/./} / 1000)) $line"
         done >>"$work/$1.out") &
     pid[$1]=$!
 }
+
+# play RUN SPACE ARGUMENTS...: the same for a bot.
+play() { run "$@" --bot; }
 
 # await RUN EVENT [COUNT]: waits for that event, or for the COUNTth of them, and prints it.
 await() {
@@ -77,6 +80,9 @@ await() {
         sleep 0.1
     done
 }
+
+# since TIME: how long after it the event in the input came.
+since() { read -r time _ && echo "$((time - $1)) ms"; }
 
 # field KEY: its last value in each line of the input.
 field() { sed -E "s/.*\"$1\":\"?([^\",}]*).*/\1/"; }

@@ -38,9 +38,6 @@ crash() {
     wait "${pid[$1]}" 2>/dev/null || true
 }
 
-# since TIME: how long after it the event in the input came.
-since() { read -r time _ && echo "$((time - $1)) ms"; }
-
 echo "kill -9 the host, at $loss% loss:"
 gather a
 crash a-host
