@@ -9,8 +9,9 @@ use instep_sim::{Bot, Game, Tick};
 
 use super::checker::{self, Settled, Verdict, Violation};
 use super::cluster::{Cluster, Ticket, Wire};
-use super::{Fate, Network, Node, Outgoing, Profile};
-use crate::protocol::{Address, Peer, Phase, Secret};
+use super::{Fate, Network, Node, Outgoing, Profile, Traffic};
+use crate::playing::Playing;
+use crate::protocol::{Address, Peer, Phase, Secret, Time};
 use crate::{Config, Event, Hosting, InputError, Raw, Types};
 
 /// One match on virtual machines. Time passes only in the `run` methods, [`Self::settle`] and
@@ -18,6 +19,8 @@ use crate::{Config, Event, Hosting, InputError, Raw, Types};
 pub struct Lab<T: Types> {
     cluster: Cluster,
     events: Vec<Vec<(Duration, Event<T>)>>,
+    /// When the newest process of each node started.
+    started: Vec<Duration>,
     /// The secret of the processes that start from now on.
     pub secret: Secret,
 }
@@ -58,7 +61,8 @@ impl<T: Types> Lab<T> {
     fn of(mut cluster: Cluster) -> Self {
         cluster.events = Some(Vec::new());
         let events = cluster.network.nodes().map(|_| Vec::new()).collect();
-        Self { secret: cluster.secret, cluster, events }
+        let started = cluster.network.nodes().map(|_| Duration::ZERO).collect();
+        Self { secret: cluster.secret, cluster, events, started }
     }
 
     /// Starts a process on `node` that opens the match. The lab names it, and has it record to
@@ -96,6 +100,7 @@ impl<T: Types> Lab<T> {
     fn prepare(&mut self, node: Node) {
         self.cluster.secret = self.secret;
         self.events[node.0].clear();
+        self.started[node.0] = self.now();
     }
 
     /// Where a ticket from `node` leads.
@@ -184,6 +189,11 @@ impl<T: Types> Lab<T> {
         &mut self.cluster.network
     }
 
+    /// What `from` has sent to `to` so far.
+    pub fn traffic(&self, from: Node, to: Node) -> Traffic {
+        self.cluster.network.traffic(from, to)
+    }
+
     /// The virtual time since the lab was made.
     pub fn now(&self) -> Duration {
         self.cluster.now()
@@ -202,6 +212,31 @@ impl<T: Types> Lab<T> {
     /// The world of `node`, which rollback may have run ahead. `None` if no process runs there.
     pub fn world(&self, node: Node) -> Option<&dyn Simulation> {
         Some(&*self.cluster.process(node)?.world)
+    }
+
+    /// The game's side of the peer of `node`. `None` if no process runs there.
+    pub fn playing(&self, node: Node) -> Option<&Playing> {
+        Some(&self.cluster.process(node)?.playing)
+    }
+
+    /// Lends that side with its world and the time on its clock, as a game's own loop has them.
+    pub fn drive<R>(
+        &mut self,
+        node: Node,
+        frame: impl FnOnce(&mut Playing, &mut dyn Simulation, Time) -> R,
+    ) -> Option<R> {
+        let Cluster { machines, carrier, network, .. } = &mut self.cluster;
+        let time = (network.now() - self.started[node.0]).mul_f64(machines[node.0].clock_rate);
+        let process = machines[node.0].process.as_mut()?;
+        let result = frame(&mut process.playing, &mut *process.world, time);
+        carrier.wake(network, node);
+        Some(result)
+    }
+
+    /// The last tick of the replay that earlier processes have left on the disk of `node`, or 0.
+    pub fn recorded(&self, node: Node) -> Tick {
+        let replay = self.cluster.machines[node.0].disk.earlier().replay;
+        replay.map_or(Tick::ZERO, |replay| replay.info().ticks)
     }
 
     /// The last tick that `node` has confirmed, with its hashes and seats.

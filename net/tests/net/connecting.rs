@@ -1,6 +1,6 @@
 //! Getting into a match, and being told why not.
 
-use instep_net::protocol::{Address, DialError, Refusal};
+use instep_net::protocol::{Address, DialError};
 
 use crate::support::*;
 
@@ -9,7 +9,7 @@ fn connecting_hangs_not_when_the_address_drops_every_packet() -> Outcome {
     for wire in WIRES {
         let mut lab = Match { wire, ..of(2) }.start()?;
         lab.network().split(&[Node(2)]);
-        lab.join(Node(2), HOST, spectator());
+        lab.join(Node(2), HOST, Config { patience: secs(8), ..spectator() });
         let failure = failure(&mut lab, Node(2), secs(10))?;
         assert_eq!(failure, Failure::Unreachable(DialError::NoAnswer));
     }
@@ -27,7 +27,7 @@ fn connecting_hangs_not_when_the_ticket_is_wrong() -> Outcome {
         lab.secret.0[0] ^= 1;
         lab.join(Node(3), HOST, Config::default());
         assert_eq!(failure(&mut lab, Node(3), secs(2))?, Failure::WrongSecret);
-        let learnt = |peer: &instep_net::Peer<_>| (peer.setup().is_some(), peer.players().len());
+        let learnt = |peer: &Peer| (peer.seat_count().is_some(), peer.players().len());
         assert_eq!(lab.peer(Node(3), learnt), Some((false, 0)));
         assert_eq!(finish_undisturbed(&mut lab)?.finishers, nodes(0..2));
     }

@@ -58,7 +58,6 @@ fn bursty_needs_at_most_11_ticks() -> Outcome {
 
 #[test]
 fn the_delay_can_be_fixed_and_freed_during_play() -> Outcome {
-    use instep_net::Delay;
     let mut lab = of(2).start()?;
     for (delay, expected) in
         [(Delay::Fixed(12), 12..=12), (Delay::Fixed(6), 6..=6), (Delay::Auto, 3..=4)]

@@ -1,6 +1,7 @@
 //! Peers whose states differ.
 
-use instep_net::protocol::{Delay, Lane, Speed};
+use instep_net::Speed;
+use instep_net::protocol::Lane;
 use instep_replay::Report;
 
 use crate::support::*;

@@ -30,7 +30,7 @@ fn assail(
         });
     });
     outcome?;
-    // This counts all three peers, the judge's history and the packets in flight.
+    // This counts all three peers, the checker's history and the packets in flight.
     assert!(heap.bytes_max < 4 << 20, "the heap grew by {} bytes", heap.bytes_max);
     assert!(lab.tick(Node(1)) > Tick(660), "the others were held up: {}", lab.tick(Node(1)));
     let left = leaves(&lab, HOST);
@@ -48,21 +48,21 @@ fn framed(body: &[u8]) -> Vec<u8> {
 #[test]
 fn a_member_that_floods_with_datagrams_is_dropped() -> Outcome {
     // A probe, which asks for an answer.
-    assert_eq!(assail(50, None, |_| vec![0xe0, 0, 0])?, Some(LeaveReason::Flooded));
+    assert_eq!(assail(50, None, |_| vec![0x61, 0, 0, 0])?, Some(LeaveReason::Flooded));
     Ok(())
 }
 
 #[test]
 fn a_member_that_floods_with_requests_is_dropped() -> Outcome {
-    // Message 2 asks for history: of fork 0, ticks 1 to 100.
-    let request = instep_sim::encoding::encode(&(2u32, 0u64, Tick(1)..Tick(100))).unwrap();
+    // Message 11 asks for history: of fork 0, never revived, ticks 1 to 100.
+    let request = instep_sim::encoding::encode(&(11u32, 0u64, 0u64, Tick(1)..Tick(100))).unwrap();
     assert_eq!(assail(2, Some(Lane::Control), |_| framed(&request))?, Some(LeaveReason::Flooded));
     Ok(())
 }
 
 #[test]
 fn a_member_that_sends_nonsense_is_dropped() -> Outcome {
-    assert_eq!(assail(1, None, |_| vec![0x80, 0xff])?, Some(LeaveReason::Nonsense));
+    assert_eq!(assail(1, None, |_| vec![0, 0xff])?, Some(LeaveReason::Nonsense));
     for lane in [Lane::Control, Lane::Bulk] {
         assert_eq!(assail(1, Some(lane), |_| framed(&[0xff; 9]))?, Some(LeaveReason::Nonsense));
     }
@@ -72,7 +72,7 @@ fn a_member_that_sends_nonsense_is_dropped() -> Outcome {
 #[test]
 fn a_member_that_sends_ticks_far_ahead_is_dropped() -> Outcome {
     // Inputs, in epoch 0: from tick 100 on, 2^28 unchanged entries.
-    let packet = vec![0x84, 0, 100, 0, 0, 0, 0x80, 0x80, 0x80, 0x80, 1];
+    let packet = vec![4, 0, 100, 0, 0, 0, 0x80, 0x80, 0x80, 0x80, 1];
     assert_eq!(assail(1, None, |_| packet.clone())?, Some(LeaveReason::FarAhead));
     Ok(())
 }
@@ -85,10 +85,11 @@ fn a_message_that_claims_gigabytes_is_not_waited_for() -> Outcome {
     Ok(())
 }
 
+/// `MUTATION_SEEDS=N` tries more.
 #[test]
 fn mutated_messages_cause_no_panic_livelock_or_growth() {
-    let seeds = crate::soak::seeds_or(0..300);
-    for seed in seeds {
+    let count = std::env::var("MUTATION_SEEDS").map_or(300, |count| count.parse().unwrap());
+    for seed in 0..count {
         let mut rng = Rng::new(seed);
         let mutations = (0..1 + rng.below(6)).map(|_| Mutation::from(rng.next_u64().to_le_bytes()));
         let mutations: Vec<_> = mutations.collect();

@@ -1,6 +1,6 @@
 //! Slow links, slow machines, wrong clocks, and peers that hold the others up.
 
-use instep_net::protocol::{Delay, Trouble};
+use instep_net::protocol::Trouble;
 
 use crate::support::*;
 
@@ -94,7 +94,7 @@ fn waiting_ends_by_timeout_or_kick_when_a_live_link_brings_no_input() -> Outcome
 }
 
 fn paused(lab: &Lab<Tally>, node: Node) -> bool {
-    lab.peer(node, |peer| peer.confirmed().unwrap().paused).unwrap()
+    lab.confirmed(node).unwrap().paused
 }
 
 #[test]

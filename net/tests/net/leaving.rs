@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use instep_net::protocol::{Delay, Lane, Refusal};
+use instep_net::protocol::Lane;
 
 use crate::support::*;
 

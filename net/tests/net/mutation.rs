@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use instep_net::lab::{Fate, Lab, Node, Outgoing, Profile, Tally, Violation, Wire};
-use instep_net::protocol::{Config, Hosting};
+use instep_net::{Config, Hosting};
 use instep_sim::{Frame, Game, Start, Tick};
 
 /// Changes one datagram, or one write to a stream.

@@ -3,10 +3,13 @@
 use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 use std::sync::{Arc, Mutex};
 
-use instep_net::protocol::{Certainty, Delay, InputError, Speed};
+use instep_net::playing::Playing;
+use instep_net::protocol::{Credentials, Key, Secret};
+use instep_net::{Certainty, InputError, Speed};
 use instep_replay::Destination;
-use instep_sim::{Runner, Start, limits};
+use instep_sim::{GameSimulation, Runner, Start, limits};
 
+use crate::games::Pad;
 use crate::support::*;
 
 #[test]
@@ -135,6 +138,42 @@ fn a_match_resumes_from_its_replay() -> Outcome {
 }
 
 #[test]
+fn a_match_that_is_resumed_near_tick_2_to_the_31_plays_across_it() -> Outcome {
+    let first = Match { ticks: 150, ..of(3) }.start()?.finish()?;
+    let (_, mut at) = first.replays[0].1.last_checkpoint::<Tally>().unwrap();
+    at.tick = Tick((1 << 31) - 300);
+    let game = Match { ticks: (1 << 31) + 900, profile: Profile::FAR, ..of(3) };
+    let mut lab = game.lab();
+    let config = |node: Node| Config { rollback: 4 * node.0 as u32, ..Config::default() };
+    gather(&mut lab, Hosting { resume: Some(at), ..game.hosting() }, 3, config)?;
+    lab.run_for(secs(4))?;
+    lab.join(Node(1), HOST, Config::default());
+    lab.join(Node(3), HOST, spectator());
+    let verdict = lab.finish()?;
+    assert_eq!((verdict.frames.len(), verdict.finishers), (1200, nodes(0..4)));
+    assert_eq!(verdict.ending.unwrap().tick, Tick(game.ticks));
+    Ok(())
+}
+
+#[test]
+fn a_match_below_1_hz_keeps_its_rate_and_takes_a_restarted_player_back() -> Outcome {
+    for (wire, seconds) in [(Wire::Bare, 2), (Wire::Bare, 10), (Wire::Quic, 3)] {
+        let mut lab = Lab::<Pad>::new(wire, 3, Profile::WIFI, 1);
+        lab.play_by(Arc::new(Pad::bot));
+        let hosting = Hosting::new(TickRate::new(1, seconds), 3, 1);
+        let hosting = Hosting { max_ticks: Some(Tick(60)), ..hosting };
+        gather(&mut lab, hosting, 3, |_| Config::default())?;
+        lab.run_for(secs(20) * seconds)?;
+        assert!((19..=20).contains(&lab.tick(HOST).0), "{}", lab.tick(HOST));
+        assert_eq!(leaves(&lab, HOST), []);
+        lab.join(Node(2), HOST, Config::default());
+        assert_eq!(lab.finish()?.finishers, nodes(0..3));
+        assert_eq!(seated(&lab, HOST), Seats::first(3));
+    }
+    Ok(())
+}
+
+#[test]
 fn spectators_come_and_go_at_any_time_and_never_slow_the_players() -> Outcome {
     let game = Match { ticks: 2400, ..of(2) };
     let mut lab = game.lab();
@@ -178,7 +217,7 @@ fn rollback_confirms_the_hashes_and_events_of_plain_lockstep() -> Outcome {
     let mut lab = Match { profile: Profile::FAR, ..of(3) }.start_with(predicting)?;
     lab.run_for(secs(10))?;
     assert!(stats(&lab, HOST).rollbacks > 20);
-    assert!(lab.peer(HOST, |peer| peer.tick()).unwrap() > lab.tick(HOST));
+    assert!(lab.playing(HOST).unwrap().tick() > lab.tick(HOST));
     let verdict = finish_undisturbed(&mut lab)?;
 
     let mut plain = Runner::<Tally>::new(Arc::new(0), &Start { seed: 1, seats: 3 }).unwrap();
@@ -254,16 +293,23 @@ fn the_disk_fills_and_the_match_goes_on() -> Outcome {
 }
 
 #[test]
-fn an_update_plays_at_most_8_ticks_and_keeps_the_backlog() {
-    use instep_net::protocol::{Identity, Key, Peer, Secret};
-    let identity = Identity { key: Key([1; 32]), incarnation: 1, routes: Vec::new() };
-    let alone = Hosting::<Tally>::new(0, 1, 1);
-    let mut peer = Peer::host(ms(0), identity, Secret([2; 16]), alone, Config::default()).unwrap();
-    peer.update(ms(0));
-    // At 60 a second, 12 ticks are due by then.
-    peer.update(ms(205));
-    assert_eq!((peer.tick(), peer.deadline()), (Tick(8), ms(205)));
-    peer.update(ms(205));
-    assert_eq!(peer.tick(), Tick(12));
-    assert!(peer.deadline() > ms(205));
+fn a_piece_of_work_plays_at_most_one_tick_and_keeps_the_backlog() {
+    let credentials =
+        Credentials { key: Key([1; 32]), incarnation: 1, routes: Vec::new(), entropy: [3; 32] };
+    let alone = Hosting::<Tally>::new(0, 1, 1).into_raw().unwrap();
+    let (secret, world) = (Secret([2; 16]), &mut GameSimulation::<Tally>::new());
+    let mut playing =
+        Playing::host(ms(0), credentials, secret, alone, Config::default(), world).unwrap();
+    let mut ticks = vec![0];
+    // At 60 a second, 12 ticks are due after 205 ms.
+    for now in [ms(0), ms(205)] {
+        for _ in 0..50 {
+            playing.peer().lock().update(now);
+            playing.work(world, now);
+            ticks.push(playing.tick().0);
+        }
+    }
+    ticks.dedup();
+    assert_eq!(ticks, Vec::from_iter(0..=12));
+    assert!(playing.peer().lock().deadline() > ms(205));
 }

@@ -4,7 +4,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use instep_net::lab::Outgoing;
-use instep_net::protocol::{Lane, Refusal};
+use instep_net::protocol::Lane;
 
 use crate::support::*;
 
@@ -105,7 +105,7 @@ fn no_way_back_is_blocked_when_the_donor_dies_during_a_snapshot() -> Outcome {
         if given < 50_000 { Fate::Send } else { Fate::Drop }
     });
     lab.join(Node(3), Node(1), Config::default());
-    lab.run_until(secs(5), |lab| lab.peer(Node(3), |peer| peer.setup().is_some()) == Some(true))?;
+    lab.run_until(secs(5), |lab| lab.peer(Node(3), Peer::seat_count) == Some(Some(4)))?;
     lab.run_for(ms(500))?;
     assert_eq!(lab.tick(Node(3)), Tick::ZERO, "half of the snapshot has come");
     lab.crash(Node(1));

@@ -4,8 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use instep_net::lab::{Fate, Lab, Node, Profile, Settled, Tally, Verdict, Violation, Wire};
-pub use instep_net::protocol::{Config, Event, Failure, Hosting, LeaveReason, Phase, Stats};
-pub use instep_sim::{Game, Seat, Seats, Tick};
+pub use instep_net::protocol::{LeaveReason, Peer, Refusal};
+pub use instep_net::{Config, Delay, Event, Failure, Hosting, Phase, Stats, Types};
+pub use instep_sim::{Game, Seat, Seats, Tick, TickRate};
+
+use crate::games::Pad;
 
 pub type Outcome<T = ()> = Result<T, Violation>;
 
@@ -39,7 +42,8 @@ pub fn of(players: usize) -> Match {
 
 impl Match {
     pub fn lab(&self) -> Lab<Tally> {
-        let mut lab = Lab::new(self.wire, self.players + 4, self.profile.clone(), self.seed);
+        let mut lab =
+            Lab::<Tally>::new(self.wire, self.players + 4, self.profile.clone(), self.seed);
         lab.play_by(Arc::new(Tally::bot));
         lab
     }
@@ -54,14 +58,7 @@ impl Match {
 
     /// Runs until the host starts the match; the guests have not heard of that yet.
     pub fn open(&self, lab: &mut Lab<Tally>, config: impl Fn(Node) -> Config<Tally>) -> Outcome {
-        lab.host(HOST, self.hosting(), config(HOST))?;
-        for node in nodes(1..self.players) {
-            lab.join(node, HOST, config(node));
-            lab.run_until(secs(15), |lab| {
-                lab.peer(HOST, |host| host.players().len()) > Some(node.0)
-            })?;
-        }
-        lab.run_until(secs(15), |lab| lab.phase(HOST) != Phase::Lobby).map(drop)
+        gather(lab, self.hosting(), self.players, config)
     }
 
     /// Runs until the match is two seconds old.
@@ -77,44 +74,73 @@ impl Match {
     }
 }
 
+/// Lets the first nodes come one after another, until the host starts the match.
+pub fn gather<T: Types>(
+    lab: &mut Lab<T>,
+    hosting: Hosting<T>,
+    players: usize,
+    config: impl Fn(Node) -> Config<T>,
+) -> Outcome {
+    lab.host(HOST, hosting, config(HOST))?;
+    for node in nodes(1..players) {
+        lab.join(node, HOST, config(node));
+        lab.run_until(secs(15), |lab| lab.peer(HOST, |host| host.players().len()) > Some(node.0))?;
+    }
+    lab.run_until(secs(15), |lab| lab.phase(HOST) != Phase::Lobby).map(drop)
+}
+
+/// Two players of [`Pad`] at `rate` ticks a second, three seconds into their match.
+pub fn two_pads(
+    profile: Profile,
+    rate: u32,
+    ticks: u32,
+    config: impl Fn(Node) -> Config<Pad>,
+) -> Outcome<Lab<Pad>> {
+    let mut lab = Lab::new(Wire::Bare, 2, profile, 1);
+    let hosting = Hosting::new(TickRate::per_second(rate), 2, 1);
+    gather(&mut lab, Hosting { max_ticks: Some(Tick(ticks)), ..hosting }, 2, config)?;
+    lab.run_for(secs(3))?;
+    Ok(lab)
+}
+
 pub fn nodes(numbers: impl IntoIterator<Item = usize>) -> Vec<Node> {
     numbers.into_iter().map(Node).collect()
 }
 
-pub fn spectator<G: Game>() -> Config<G> {
+pub fn spectator<T: Types>() -> Config<T> {
     Config { local: Vec::new(), ..Config::default() }
 }
 
-pub fn run_to<G: Game>(lab: &mut Lab<G>, node: Node, tick: u32) -> Outcome<Duration> {
+pub fn run_to<T: Types>(lab: &mut Lab<T>, node: Node, tick: u32) -> Outcome<Duration> {
     lab.run_until(secs(30 + u64::from(tick) / 30), |lab| lab.tick(node) >= Tick(tick))
 }
 
 /// Waits until `node` is in `phase`, and says how long that took.
 #[track_caller]
-pub fn wait_for<G: Game>(lab: &mut Lab<G>, node: Node, phase: Phase) -> Outcome<Duration> {
+pub fn wait_for<T: Types>(lab: &mut Lab<T>, node: Node, phase: Phase) -> Outcome<Duration> {
     lab.run_until(secs(20), |lab| lab.phase(node) == phase)
 }
 
 /// Waits until `node` gives up, as the test means it to.
 #[track_caller]
-pub fn failure<G: Game>(lab: &mut Lab<G>, node: Node, limit: Duration) -> Outcome<Failure> {
-    let failure = |lab: &Lab<G>| lab.peer(node, |peer| peer.failure().cloned()).flatten();
+pub fn failure<T: Types>(lab: &mut Lab<T>, node: Node, limit: Duration) -> Outcome<Failure> {
+    let failure = |lab: &Lab<T>| lab.peer(node, |peer| peer.failure().cloned()).flatten();
     lab.run_until(limit, |lab| failure(lab).is_some())?;
     lab.excuse(node);
     Ok(failure(lab).unwrap())
 }
 
-pub fn stats<G: Game>(lab: &Lab<G>, node: Node) -> Stats {
+pub fn stats<T: Types>(lab: &Lab<T>, node: Node) -> Stats {
     lab.peer(node, |peer| peer.stats()).expect("the node runs")
 }
 
-pub fn saw<G: Game>(lab: &Lab<G>, node: Node, wanted: impl Fn(&Event<G>) -> bool) -> bool {
+pub fn saw<T: Types>(lab: &Lab<T>, node: Node, wanted: impl Fn(&Event<T>) -> bool) -> bool {
     lab.events(node).iter().any(|(_, event)| wanted(event))
 }
 
 /// The leaves that `node` has reported.
-pub fn leaves<G: Game>(lab: &Lab<G>, node: Node) -> Vec<(Seat, Tick, LeaveReason)> {
-    let leave = |(_, event): &(_, Event<G>)| match *event {
+pub fn leaves<T: Types>(lab: &Lab<T>, node: Node) -> Vec<(Seat, Tick, LeaveReason)> {
+    let leave = |(_, event): &(_, Event<T>)| match *event {
         Event::Left { seat, tick, reason } => Some((seat, tick, reason)),
         _ => None,
     };
@@ -122,13 +148,13 @@ pub fn leaves<G: Game>(lab: &Lab<G>, node: Node) -> Vec<(Seat, Tick, LeaveReason
 }
 
 /// The ticks at which `seat` left in the true history.
-pub fn left_at<G: Game>(verdict: &Verdict<G>, seat: u8) -> Vec<Tick> {
+pub fn left_at<T: Types>(verdict: &Verdict<T>, seat: u8) -> Vec<Tick> {
     let leaves = verdict.frames.iter().filter(|frame| frame.left.contains(Seat(seat)));
     leaves.map(|frame| frame.tick).collect()
 }
 
 /// Finishes a match in which nobody may ever have lost a seat.
-pub fn finish_undisturbed<G: Game>(lab: &mut Lab<G>) -> Outcome<Verdict<G>> {
+pub fn finish_undisturbed<T: Types>(lab: &mut Lab<T>) -> Outcome<Verdict<T>> {
     let verdict = lab.finish()?;
     let left = verdict.frames.iter().skip(1).find(|frame| !frame.left.is_empty());
     assert_eq!(left.map(|frame| (frame.tick, frame.left)), None);
@@ -137,8 +163,8 @@ pub fn finish_undisturbed<G: Game>(lab: &mut Lab<G>) -> Outcome<Verdict<G>> {
 }
 
 /// The seats that have a player, as `node` sees it.
-pub fn seated<G: Game>(lab: &Lab<G>, node: Node) -> Seats {
-    lab.peer(node, |peer| Some(peer.confirmed()?.seated)).flatten().unwrap_or_default()
+pub fn seated<T: Types>(lab: &Lab<T>, node: Node) -> Seats {
+    lab.confirmed(node).map_or(Seats::NONE, |at| at.seated)
 }
 
 /// How one peer fared over some time.
@@ -151,7 +177,7 @@ pub struct Spell {
 }
 
 /// Lets `time` pass, and gives the spells of the first `players` nodes.
-pub fn measure<G: Game>(lab: &mut Lab<G>, players: usize, time: Duration) -> Outcome<Vec<Spell>> {
+pub fn measure<T: Types>(lab: &mut Lab<T>, players: usize, time: Duration) -> Outcome<Vec<Spell>> {
     let before: Vec<_> = nodes(0..players).into_iter().map(|node| stats(lab, node)).collect();
     lab.run_for(time)?;
     let spell = |(node, before): (Node, Stats)| {

@@ -1,7 +1,10 @@
 //! Tickets, the QUIC transport and sessions, on loopback.
 
 mod game;
+mod loops;
 mod middlebox;
+mod returning;
 mod session;
+mod support;
 mod ticket;
 mod transport;

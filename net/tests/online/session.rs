@@ -1,76 +1,14 @@
 use std::path::Path;
-use std::time::Duration;
 
 use instep_net::protocol::{DialError, Key, LeaveReason, Route, Secret};
 use instep_net::transport::PrivateKey;
-use instep_net::{
-    Error, Event, Failure, Hosting, Network, Options, Phase, Relay, Session, Speed, Storage,
-    Summary, quic,
-};
+use instep_net::{Error, Event, Failure, Network, Options, Phase, Relay, Session, Storage, quic};
 use instep_replay::{Destination, Report, Saved};
-use instep_sim::{Digest, Rng, Seat, Tick};
+use instep_sim::{Seat, Tick};
 use tempfile::tempdir;
 
 use crate::game::{FATAL, Sum};
-
-fn person(home: &Path) -> Options<Sum> {
-    Options {
-        network: Network::loopback(),
-        storage: Storage::In(home.into()),
-        ..Options::default()
-    }
-}
-
-fn bot(home: &Path) -> Options<Sum> {
-    person(home).played_by(|_: &u32, _: &u32, _: Seat, rng: &mut Rng| rng.next_u64() as u8 % 8)
-}
-
-fn hosting(goal: u32, seats: u8) -> Hosting<Sum> {
-    Hosting { speed: Speed::Times(4.0), ..Hosting::new(goal, seats, 1) }
-}
-
-fn join(host: &Session<Sum>, options: Options<Sum>) -> Session<Sum> {
-    Session::join(&host.ticket().unwrap().to_string().parse().unwrap(), options).unwrap()
-}
-
-#[track_caller]
-fn expect<T>(session: &Session<Sum>, mut pick: impl FnMut(Event<Sum>) -> Option<T>) -> T {
-    let mut seen = Vec::new();
-    while let Some(event) = session.wait_event(Duration::from_secs(60)) {
-        seen.extend((!matches!(event, Event::Game { .. })).then(|| format!("{event:?}")));
-        if let Some(found) = pick(event) {
-            return found;
-        }
-    }
-    panic!("the event did not come; there were {seen:?}")
-}
-
-#[track_caller]
-fn started(session: &Session<Sum>) -> Option<Seat> {
-    expect(session, |event| match event {
-        Event::Started { seats, .. } => Some(seats.lowest()),
-        _ => None,
-    })
-}
-
-fn end(session: Session<Sum>) -> Summary {
-    while session.wait_event(Duration::from_secs(60)).is_some() {}
-    assert!(!session.is_open() && session.phase() == Phase::Closed);
-    session.close()
-}
-
-/// Plays to the end, and checks that the replay leads there too.
-fn chain(session: Session<Sum>) -> Digest {
-    let summary = end(session);
-    let chain = summary.ending.unwrap().unwrap().chain;
-    let verified = summary.replay.unwrap().unwrap().open().unwrap().verify::<Sum>().unwrap();
-    assert!(verified.ok() && verified.complete && verified.hash == chain, "{verified}");
-    chain
-}
-
-fn files(folder: impl AsRef<Path>) -> usize {
-    std::fs::read_dir(folder).map_or(0, Iterator::count)
-}
+use crate::support::*;
 
 #[test]
 fn three_players_of_one_name_and_a_spectator_finish_with_one_hash() {
