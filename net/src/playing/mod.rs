@@ -26,8 +26,8 @@ pub(crate) use self::bots::LocalPlayers;
 use self::events::Events;
 pub(crate) use self::events::WAITING_EVENTS;
 use self::pacer::Pacer;
-use self::recording::Recording;
 pub(crate) use self::recording::name_beside;
+use self::recording::{Attachment, Recording};
 use self::reports::Reports;
 use self::stage::Stage;
 use self::timeline::Timeline;
@@ -244,7 +244,7 @@ impl Playing {
         self.peer.lock().playback().report(outcome);
     }
 
-    /// Writes the agreed ticks to the replay. The match's last ticks go in once they are stable.
+    /// Writes the agreed ticks to the replay. A member's last ticks go in once they are stable.
     fn record(&mut self, world: &dyn Simulation) {
         let Some(timeline) = self.stage.as_mut().and_then(|stage| stage.timeline.as_mut()) else {
             return;
@@ -254,7 +254,8 @@ impl Playing {
         else {
             return;
         };
-        let is_end = !self.end_is_recorded && timeline.is_over(last) && stable >= at.tick;
+        let sure = if self.outlook.is_member { stable } else { agreed };
+        let is_end = !self.end_is_recorded && timeline.is_over(last) && sure >= at.tick;
         self.recording.record(world, &timeline.history, if is_end { at.tick } else { agreed });
         timeline.prune(keep, agreed);
         if is_end {
@@ -272,9 +273,9 @@ impl Playing {
         let (is_news, drill) =
             (self.events.is_news(tick), self.drill.take_if(|at| *at == tick).is_some());
         let objections = timeline.confirm(world, &self.inputs[0], drill, &mut self.events)?;
-        // No frame leads to what a drill has made, and a restarted process may have to go on from it.
         if drill || self.recording.wants_keyframe(tick) {
-            self.recording.add_keyframe(timeline.export(world)?);
+            let kind = if drill { Attachment::Drill } else { Attachment::Keyframe };
+            self.recording.attach(kind, timeline.export(world)?);
         }
         if is_news {
             self.events.describe(timeline.confirmed(), &self.outlook);

@@ -11,9 +11,13 @@ use instep_sim::{Simulation, Tick, TickRate};
 use super::history::History;
 use crate::protocol::Opening;
 
+const GAPS_ASKED: usize = 32;
+
 /// A state that goes into the replay once its tick does.
-enum Attachment {
+pub enum Attachment {
     Keyframe,
+    /// No frame leads to what a drill has made, and a restarted process may have to go on from it.
+    Drill,
     Recovery,
 }
 
@@ -68,8 +72,10 @@ impl Recording {
         self.options.wants_keyframe(tick) && tick > self.last()
     }
 
-    pub fn add_keyframe(&mut self, state: RawCheckpoint) {
-        self.attachments.push_back((Attachment::Keyframe, state));
+    pub fn attach(&mut self, kind: Attachment, state: RawCheckpoint) {
+        if state.at.tick > self.last() {
+            self.attachments.push_back((kind, state));
+        }
     }
 
     /// Records the ticks through `last` that the replay lacks.
@@ -85,6 +91,7 @@ impl Recording {
             {
                 match kind {
                     Attachment::Keyframe => recorder.keyframe(world, &state),
+                    Attachment::Drill => recorder.skip_to(world, &state),
                     Attachment::Recovery => recorder.restore(world, &state),
                 }
             }
@@ -151,20 +158,22 @@ impl Recording {
         self.recorder.as_mut()?.so_far().ok()
     }
 
-    pub fn missing(&self) -> Option<Range<Tick>> {
-        self.recorder.as_ref()?.missing()
+    /// The first few gaps.
+    pub fn missing(&self) -> Vec<Range<Tick>> {
+        self.recorder.iter().flat_map(RawRecorder::gaps).take(GAPS_ASKED).collect()
     }
 
-    pub fn excerpt(&mut self, frames: Range<Tick>) -> Option<Vec<u8>> {
-        self.recorder.as_mut()?.excerpt(frames)
+    /// The first stretch of the `wanted` frames that this replay has.
+    pub fn excerpt(&mut self, wanted: Vec<Range<Tick>>) -> Option<Vec<u8>> {
+        let recorder = self.recorder.as_mut()?;
+        wanted.into_iter().take(GAPS_ASKED).find_map(|frames| recorder.excerpt(frames))
     }
 
-    /// Fills the start of the first gap, and says whether that has become smaller.
+    /// Fills a part of a gap, and says whether any has become smaller.
     pub fn backfill(&mut self, world: &dyn Simulation, excerpt: &[u8]) -> bool {
         let before = self.missing();
-        self.recorder
-            .as_mut()
-            .is_some_and(|it| it.backfill(world, excerpt).is_ok() && it.missing() != before)
+        self.recorder.as_mut().is_some_and(|it| it.backfill(world, excerpt).is_ok())
+            && self.missing() != before
     }
 
     pub fn take_error(&mut self) -> Option<Error> {

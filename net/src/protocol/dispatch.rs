@@ -11,7 +11,7 @@ use super::observe::{Backfill, send_elsewhere};
 use super::parts::Parts;
 use super::search::LobbyView;
 use super::standing::{Role, Standing};
-use super::wire::{Branch, Malformed, Message, Packet, Reply, Request};
+use super::wire::{Ask, Branch, Malformed, Message, Packet, Reply, Request};
 use super::{Lane, LeaveReason, LinkId, Notice, Refusal, Task};
 
 /// What a request counts for against its link's allowance, by the work that it can cause.
@@ -180,13 +180,19 @@ impl Dispatch<'_> {
     /// Serves a guest or an observer.
     fn request(&mut self, link: LinkId, request: Request) {
         let Parts { now, membership, replica, controls, connections, .. } = self.parts;
+        if matches!(request, Request::Ask(Ask { branch: None, .. })) {
+            // A founder that has missed the start can begin only from the first roster.
+            membership.remind(*now, Sender { path: link.into(), member: None }, None, connections);
+        }
         match (request, &mut self.standing.role, membership.roster()) {
             (Request::Ask(_), ..) if !connections.spend(link, ASK_COST) => {}
             (Request::Ask(ask), Role::Lobby(lobby), _) if !replica.has_state() => {
                 lobby.ask(*now, link, ask, controls, connections)
             }
             (Request::Ask(ask), Role::Member(member), Some(roster))
-                if member.votes() && ask.branch.is_none_or(|it| it.fork == roster.epoch.fork()) =>
+                if member.votes()
+                    && membership.cut_off_since().is_none()
+                    && ask.branch.is_none_or(|it| it.fork == roster.epoch.fork()) =>
             {
                 member.feeds.ask(*now, link, ask, roster, replica, connections);
             }
@@ -200,7 +206,7 @@ impl Dispatch<'_> {
         }
     }
 
-    fn want_history(&mut self, link: LinkId, branch: Branch, frames: Range<Tick>) {
+    fn want_history(&mut self, link: LinkId, branch: Branch, frames: Vec<Range<Tick>>) {
         let is_ours = self.branch() == Some(branch);
         let Parts { membership, replica, connections, .. } = self.parts;
         let is_served = self.standing.member().is_some_and(|member| member.feeds.serves(link));

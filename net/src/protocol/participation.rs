@@ -103,6 +103,10 @@ impl Participation {
             self.supervisor.ask_for_seat(now, roster.epoch, (lockstep, replica), connections);
         }
         self.feeds.upkeep(now, lockstep.slack(), roster, replica.stable(), connections);
+        if membership.cut_off_since().is_some() {
+            // The match may be going on elsewhere.
+            self.feeds.dismiss(connections);
+        }
         self.feeds.shed(now, lockstep.exchange.congested_at(), connections);
         let is_valid = |pass: &_| roster.lock.is_some_and(|lock| lock.admits(Some(*pass), true));
         if now >= self.pass_at

@@ -388,6 +388,12 @@ impl Peer {
         Invitation { secret: self.secret, pass: self.parts.membership.pass }
     }
 
+    /// Whether a new player can come in with that. After a kick it cannot, until the new pass is here.
+    pub fn can_invite(&self) -> bool {
+        let lock = self.standing.roster(&self.parts).and_then(|roster| roster.lock);
+        lock.is_none_or(|lock| lock.admits(self.parts.membership.pass, true))
+    }
+
     /// What the peer is doing.
     pub fn phase(&self) -> Phase {
         self.standing.phase(&self.parts)

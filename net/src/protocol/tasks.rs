@@ -28,9 +28,9 @@ pub enum Task {
     ReportObserver(RawCheckpoint, RawCheckpoint),
     /// Report a desync among the members, with the kept side's and the odd side's states.
     Report(Dispute, Option<(Arc<Evidence>, Arc<Evidence>)>),
-    /// Give the start of these frames from the replay.
-    Excerpt(LinkId, Branch, Range<Tick>),
-    /// Fill the replay's first gap.
+    /// Give the first of these frames that are in the replay.
+    Excerpt(LinkId, Branch, Vec<Range<Tick>>),
+    /// Fill a gap in the replay.
     Backfill(Vec<u8>),
     /// Pass this on to the game.
     Tell(Notice),
@@ -70,8 +70,8 @@ pub enum Outcome {
     Excerpt(LinkId, Branch, Option<Vec<u8>>),
     /// Whether the excerpt fitted.
     Backfilled(bool),
-    /// The replay's first gap is now this.
-    Missing(Option<Range<Tick>>),
+    /// The replay's gaps are now these.
+    Missing(Vec<Range<Tick>>),
     /// The match's last tick is in the replay.
     EndRecorded,
     /// Everyone was ready for a pause, and the game did not grant it.
@@ -95,6 +95,8 @@ pub struct Progress {
 pub struct Outlook {
     /// No move is waiting. Until then the ticks below may be of another history than the world's.
     pub is_settled: bool,
+    /// Other members wait for this peer's word on the match's last tick.
+    pub is_member: bool,
     /// The frames through this tick are complete and due.
     pub playable: Tick,
     /// Rollback may guess the frames through this tick.

@@ -40,12 +40,13 @@ impl<T: Types> Client<T> {
     }
 
     /// A ticket that leads to this peer. There is none for a spectator or a solo match.
-    /// A kick [replaces](crate::Event::TicketChanged) it.
+    /// After a kick there is none either, until its [successor](crate::Event::TicketChanged) is here.
     pub fn ticket(&self) -> Option<&Ticket> {
         let newest =
             std::iter::successors(self.tickets.as_ref(), |it| it.next.get().map(|next| &**next))
                 .last()?;
-        let pass = self.handle.peer.lock().invitation().pass;
+        let pass =
+            Some(self.handle.peer.lock()).filter(|peer| peer.can_invite())?.invitation().pass;
         if pass == newest.ticket.pass {
             return Some(&newest.ticket);
         }

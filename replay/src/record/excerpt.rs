@@ -12,8 +12,11 @@ use crate::format::pack::Effort;
 use crate::format::value;
 use crate::play::Cursor;
 
-/// Chunks for some of `frames`, from their start.
-pub fn write(archive: &Archive, frames: Range<Tick>) -> Option<Vec<u8>> {
+/// The largest snapshot that an excerpt begins with.
+const STATE_BYTES: usize = 8 << 20;
+
+/// Chunks for the first of `frames` that the archive has.
+pub fn write(archive: &Archive, mut frames: Range<Tick>) -> Option<Vec<u8>> {
     let timeline = &archive.timeline;
     if frames.is_empty() || frames.start == Tick::ZERO {
         return None;
@@ -21,11 +24,17 @@ pub fn write(archive: &Archive, frames: Range<Tick>) -> Option<Vec<u8>> {
     if frames.start <= timeline.origin {
         return Some(archive.state_chunk(timeline.origin).ok()?.to_bytes());
     }
+    let mut out = Vec::new();
+    if let Some(gap) = timeline.gaps().find(|gap| gap.contains(&frames.start)) {
+        // The frames after a gap are of no use without the state that they follow from.
+        let state = archive.state_chunk(gap.end - 1).ok().filter(|_| gap.end < frames.end)?;
+        (out, frames.start) =
+            (Some(state.to_bytes()).filter(|it| it.len() <= STATE_BYTES)?, gap.end);
+    }
     let span = timeline.span_at(frames.start)?;
     let end = span.ticks.end.min(frames.end);
     let restore = timeline.anchors.range(frames.start..end).find(|(_, at)| at.binds());
     let end = restore.map_or(end, |(tick, _)| tick.next());
-    let mut out = Vec::new();
     archive.block(span).ok()?.slice(frames.start..end).write(Some(Effort::Quick), &mut out);
     if let Some((_, anchor)) = restore {
         out.extend(archive.store.read(anchor.bytes.clone()).ok()?);
@@ -33,15 +42,24 @@ pub fn write(archive: &Archive, frames: Range<Tick>) -> Option<Vec<u8>> {
     Some(out)
 }
 
-/// The chunks of `excerpt` that fill the start of the first gap in `archive`.
+/// The chunks of `excerpt` that fill a part of a gap in `archive`.
 pub fn wanted(archive: &Archive, world: &dyn Simulation, excerpt: &[u8]) -> Result<Vec<u8>, Error> {
     let chunks = chunk::split(excerpt)?;
-    let Some(ticks) = archive.timeline.gaps().next() else { return Ok(Vec::new()) };
+    let first = chunks.first().ok_or_else(not_an_excerpt)?.head.tick;
+    let mut gaps = archive.timeline.gaps();
+    let Some(ticks) = gaps.find(|gap| gap.end > first) else { return Ok(Vec::new()) };
     let gap = Gap { archive, world, ticks };
     match &chunks[..] {
         [origin] if origin.head.kind == Kind::ORIGIN => gap.wanted_origin(origin),
-        [frames] => gap.wanted_frames(frames, None),
-        [frames, restore] => gap.wanted_frames(frames, Some(restore)),
+        [state, frames, rest @ ..] if state.head.kind != Kind::FRAMES => {
+            let is_state = matches!(state.head.kind, Kind::SNAPSHOT | Kind::RESTORE);
+            if !is_state || !gap.ticks.contains(&first) || frames.head.tick != first.next() {
+                return Err(not_an_excerpt());
+            }
+            let later = Gap { ticks: first.next()..gap.ticks.end, ..gap };
+            Ok([later.checked_state(state)?, later.wanted_frames(frames, rest)?].concat())
+        }
+        [frames, rest @ ..] => gap.wanted_frames(frames, rest),
         _ => Err(not_an_excerpt()),
     }
 }
@@ -64,9 +82,9 @@ impl Gap<'_> {
         self.checked_state(origin)
     }
 
-    fn wanted_frames(&self, frames: &Chunk, restore: Option<&Chunk>) -> Result<Vec<u8>, Error> {
+    fn wanted_frames(&self, frames: &Chunk, rest: &[Chunk]) -> Result<Vec<u8>, Error> {
         let gap = &self.ticks;
-        if frames.head.kind != Kind::FRAMES || frames.head.tick > gap.start {
+        if frames.head.kind != Kind::FRAMES || frames.head.tick > gap.start || rest.len() > 1 {
             return Err(not_an_excerpt());
         }
         let seats = self.archive.header.start.seats;
@@ -78,7 +96,7 @@ impl Gap<'_> {
             block.write(Some(Effort::Quick), &mut wanted);
             Cursor::checked(seats, self.world, &self.archive.maker).check(block)?;
         }
-        if let Some(restore) = restore {
+        if let [restore] = rest {
             if (restore.head.kind, restore.head.tick.next()) != (Kind::RESTORE, block.ticks.end) {
                 return Err(not_an_excerpt());
             }

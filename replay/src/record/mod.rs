@@ -213,7 +213,12 @@ impl RawRecorder {
 
     /// The frames of the first gap.
     pub fn missing(&self) -> Option<Range<Tick>> {
-        self.archive.timeline.gaps().next()
+        self.gaps().next()
+    }
+
+    /// The frames of each gap, in order.
+    pub fn gaps(&self) -> impl Iterator<Item = Range<Tick>> {
+        self.archive.timeline.gaps()
     }
 
     /// The last tick recorded.
@@ -242,10 +247,11 @@ impl RawRecorder {
         (!self.errors.is_empty()).then(|| self.errors.remove(0))
     }
 
-    /// Chunks for some of `frames`, from their start, or `None` if this replay lacks that frame.
+    /// Chunks for the first of `frames` that this replay has, or `None` if it has none.
     ///
-    /// An excerpt holds at most 4,096 frames or about 256 KiB of them, and at most one state:
-    /// that of a recovery at its last tick, or the origin of a resumed match.
+    /// An excerpt holds at most 4,096 frames or about 256 KiB of them. After a gap it begins with
+    /// the snapshot that they follow from, and it ends with the state of any recovery at its last
+    /// tick. The origin of a resumed match is an excerpt of its own.
     pub fn excerpt(&mut self, frames: Range<Tick>) -> Option<Vec<u8>> {
         if frames.start >= self.block.ticks.start {
             self.flush();
@@ -253,7 +259,7 @@ impl RawRecorder {
         excerpt::write(&self.archive, frames)
     }
 
-    /// Fills the start of the first gap from a peer's [`Self::excerpt`]. What is not missing any
+    /// Fills a part of a gap from a peer's [`Self::excerpt`]. What is not missing any
     /// more is ignored. An excerpt that is refused changes nothing.
     pub fn backfill(&mut self, world: &dyn Simulation, excerpt: &[u8]) -> Result<(), Error> {
         self.seal();

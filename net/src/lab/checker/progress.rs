@@ -20,8 +20,9 @@ const CALM_BACKLOG: usize = 1500;
 const LOOK_PERIOD: Duration = Duration::from_millis(250);
 
 /// Once nothing is broken, everyone must be back in the match within this time.
-pub(in crate::lab) fn recovery_time(tick: Duration) -> Duration {
-    Duration::from_secs(12) + tick * 16
+/// Players are seated one decision after another, so a crowd takes longer.
+pub(in crate::lab) fn recovery_time(tick: Duration, nodes: usize) -> Duration {
+    Duration::from_secs(12 + 2 * nodes.saturating_sub(5) as u64) + tick * 16
 }
 
 /// Who could go on with the match, judging only by who runs and which addresses they know.
@@ -172,7 +173,9 @@ pub(in crate::lab) fn settle(cluster: &mut Cluster) -> Result<Settled, Violation
         if std::mem::replace(&mut had_quorum, has_quorum) != has_quorum || missing.is_some() {
             steady = now;
         }
-        if let Some(node) = missing.filter(|_| now > healed + recovery_time(tick)) {
+        if let Some(node) =
+            missing.filter(|_| now > healed + recovery_time(tick, cluster.machines.len()))
+        {
             let (time, standing) = (now - healed, standing(cluster, node));
             return Err(cluster.violation(format!(
                 "{node} is not back {time:.1?} after the healing: {standing}"
@@ -200,7 +203,8 @@ pub(in crate::lab) fn finish(
 ) -> Result<Verdict<Raw>, Violation> {
     let absences = run_out(cluster, settled)?;
     let (mut finishers, mut absent) = (Vec::new(), Vec::new());
-    let (checker, recovery) = (&cluster.checker, recovery_time(pace(cluster)));
+    let (checker, recovery) =
+        (&cluster.checker, recovery_time(pace(cluster), cluster.machines.len()));
     for node in cluster.network.nodes() {
         let Some(record) = checker.record(node).filter(|record| !record.killed) else { continue };
         let failure = cluster.peer(node, |peer| peer.failure().cloned()).flatten();
@@ -241,7 +245,7 @@ fn run_out(cluster: &mut Cluster, settled: Settled) -> Result<Vec<Option<Absence
         absences(cluster)
     };
     let (began, recovery, mut motion) =
-        (cluster.now(), recovery_time(pace(cluster)), Motion::new(cluster));
+        (cluster.now(), recovery_time(pace(cluster), cluster.machines.len()), Motion::new(cluster));
     let mut backlogged: Vec<_> = obliged(cluster).collect();
     while !cluster.checker.has_ended() {
         let still = cluster.now() - motion.last();

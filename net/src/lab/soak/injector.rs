@@ -143,7 +143,11 @@ impl<'a> Injector<'a> {
             }
             Step::KillMajority => self.kill_majority().ok_or(step)?,
             Step::Arrive(node) => {
-                let (via, role) = (self.draw_seated().ok_or(step)?, &self.scenario.roles[node.0]);
+                let has_ticket =
+                    |cluster: &Cluster, via| cluster.peer(via, Peer::can_invite) == Some(true);
+                let via =
+                    self.draw_seated().filter(|&via| has_ticket(self.cluster, via)).ok_or(step)?;
+                let role = &self.scenario.roles[node.0];
                 self.cluster.join(node, self.cluster.ticket_from(via), role.config());
                 self.counts
                     .add(if role.players == 0 { Count::Spectator } else { Count::LateJoin }, 1);

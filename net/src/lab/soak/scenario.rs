@@ -80,7 +80,7 @@ impl Scenario {
         let calm = if rng.chance(1, 6) {
             0
         } else {
-            ticks_in(recovery_time(tick) + Duration::from_secs(2))
+            ticks_in(recovery_time(tick, seats.into()) + Duration::from_secs(2))
         };
         let ticks = soak.ticks.min(Tick(ticks_in(soak.faults_for)) + 4 + calm);
         let faults_until = ((ticks - calm).max(Tick(ticks.0 / 5)), soak.faults_for * 2 + tick * 4);

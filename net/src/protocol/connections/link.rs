@@ -22,6 +22,7 @@ pub struct Link {
     pub introduction: Option<Introduction>,
     pub heard_at: Time,
     pub round_trip: Option<Duration>,
+    pub least_round_trip: Option<Duration>,
     /// The members that its other end has a working link to.
     pub reaches: Seats,
     /// That of the roster which its other end has.
@@ -49,6 +50,7 @@ impl Link {
             introduction: None,
             heard_at: now,
             round_trip: None,
+            least_round_trip: None,
             reaches: Seats::NONE,
             epoch: None,
             measured_at: None,
@@ -61,6 +63,12 @@ impl Link {
             invited_bytes: 0,
             inboxes: Default::default(),
         }
+    }
+
+    pub(super) fn measure(&mut self, now: Time, round_trip: Duration) {
+        self.least_round_trip =
+            Some(self.least_round_trip.map_or(round_trip, |least| least.min(round_trip)));
+        (self.round_trip, self.measured_at) = (Some(round_trip), Some(now));
     }
 
     pub(super) fn is_heard(&self, now: Time) -> bool {

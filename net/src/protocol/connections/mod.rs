@@ -30,7 +30,7 @@ use super::{
 /// Set in a datagram's first byte while its sender hears the receiver on this link.
 const HEARS_YOU: u8 = 0x80;
 
-const PROBE_PLAYERS: Duration = Duration::from_millis(150);
+const PROBE_PLAYERS: Duration = Duration::from_millis(220);
 const MEASURE_EVERY: Duration = Duration::from_secs(1);
 /// In a lobby, and between a spectator and its source.
 const PROBE_OTHERS: Duration = Duration::from_millis(450);
@@ -314,9 +314,7 @@ impl Connections {
         link.reaches = probe.reaches;
         match probe.kind {
             ProbeKind::Plain => {}
-            ProbeKind::Echo => {
-                (link.round_trip, link.measured_at) = (Some(probe.stamp.age(now)), Some(now))
-            }
+            ProbeKind::Echo => link.measure(now, probe.stamp.age(now)),
             ProbeKind::WantsEcho => self.probe(id, ProbeKind::Echo, probe.stamp),
         }
         Some(Datagram::Standing(self.sender(id, Envelope::Direct)?, probe.epoch))

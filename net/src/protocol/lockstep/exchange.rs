@@ -162,7 +162,11 @@ impl Exchange {
             round_trip: link.and_then(|link| link.round_trip).unwrap_or_default(),
             status_came_at: None,
             gauge: Gauge::new(now),
-            throttle: Throttle::new(now, clock.time_of(1.0)),
+            throttle: Throttle::new(
+                now,
+                clock.time_of(1.0).min(clock.heartbeat),
+                link.and_then(|link| link.least_round_trip),
+            ),
             path: None,
             acked: Tick::ZERO,
             streamed: (Tick::ZERO, now),

@@ -9,7 +9,7 @@ use std::time::Duration;
 use crate::protocol::Time;
 
 /// The least time between two packets at each level, in seconds.
-const GAPS: [f64; 6] = [0.0, 1.0 / 60.0, 1.0 / 30.0, 1.0 / 20.0, 1.0 / 15.0, 1.0 / 10.0];
+const GAPS: [f64; 7] = [0.0, 1.0 / 60.0, 1.0 / 30.0, 1.0 / 20.0, 1.0 / 15.0, 0.1, 0.2];
 /// A queue shorter than this, beyond the link's jitter, is none.
 const QUEUE_SECONDS: f64 = 0.025;
 /// A round trip that changes by less than this between two levels is not filled by this link.
@@ -19,7 +19,7 @@ const TRIAL: Duration = Duration::from_millis(300);
 const FIRST_PROBE: Duration = Duration::from_secs(20);
 
 pub struct Throttle {
-    /// The length of a tick in seconds. No gap below it has any effect.
+    /// The time between two rounds of packets, in seconds. No gap below it has any effect.
     tick: f64,
     level: usize,
     /// The last three round trips, newest first, in seconds.
@@ -39,14 +39,15 @@ pub struct Throttle {
 }
 
 impl Throttle {
-    pub fn new(now: Time, tick: Duration) -> Self {
+    /// `base` is the shortest round trip that the link has had, since its queue may be full already.
+    pub fn new(now: Time, tick: Duration, base: Option<Duration>) -> Self {
         Self {
             tick: tick.as_secs_f64(),
             level: 0,
             recent: [0.0; 3],
             samples: 0,
             smoothed: 0.0,
-            base: f64::MAX,
+            base: base.map_or(f64::MAX, |base| base.as_secs_f64()),
             jitter: 0.0,
             changed_at: now,
             trial: None,
@@ -132,7 +133,8 @@ mod tests {
     /// Runs for 15 s on a link that carries so many packets a second, and whose path takes `path`
     /// seconds at each time. Gives the packets a second and the queue in seconds at the end.
     fn run(capacity: f64, path: impl Fn(f64) -> f64) -> (f64, f64) {
-        let (mut throttle, mut queue, mut rate) = (Throttle::new(Time::ZERO, TICK), 0.0_f64, 0.0);
+        let (mut throttle, mut queue, mut rate) =
+            (Throttle::new(Time::ZERO, TICK, None), 0.0_f64, 0.0);
         for step in 0..150 {
             rate = 60.0 / throttle.gap().div_duration_f64(TICK).ceil().max(1.0);
             queue = (queue + (rate / capacity - 1.0) / 10.0).clamp(0.0, 1.0);

@@ -16,8 +16,8 @@ const REFUSALS: u32 = 20;
 
 #[derive(Default)]
 pub struct Backfill {
-    /// The replay's first gap.
-    missing: Option<Range<Tick>>,
+    /// The replay's gaps.
+    missing: Vec<Range<Tick>>,
     source: Option<LinkId>,
     /// Whether the source has yet to answer.
     asked: bool,
@@ -26,18 +26,20 @@ pub struct Backfill {
 }
 
 impl Backfill {
-    pub fn set_missing(&mut self, missing: Option<Range<Tick>>) {
-        self.missing = missing;
+    pub fn set_missing(&mut self, missing: Vec<Range<Tick>>) {
+        if self.missing != missing {
+            (self.missing, self.refusals) = (missing, 0);
+        }
     }
 
     /// Whether there is nothing more to wait for.
     pub fn is_content(&self) -> bool {
-        self.missing.is_none() || self.refusals >= REFUSALS
+        self.missing.is_empty() || self.refusals >= REFUSALS
     }
 
     /// Whether the players that have been asked so far have sufficed.
     pub fn is_served(&self) -> bool {
-        self.missing.is_none() || self.refusals < 2
+        self.missing.is_empty() || self.refusals < 2
     }
 
     /// Asks every player once more, before the match ends.
@@ -47,13 +49,12 @@ impl Backfill {
 
     pub fn upkeep(&mut self, now: Time, branch: Branch, connections: &mut Connections) {
         let source_is_gone = self.source.is_none_or(|link| connections.link(link).is_none());
-        if let Some(frames) = self.missing.clone().filter(|_| now >= self.ask_at || source_is_gone)
-        {
+        if !self.missing.is_empty() && (now >= self.ask_at || source_is_gone) {
             if self.asked || self.refusals > 0 || source_is_gone {
                 self.source = connections.next_player(self.source);
             }
             if let Some(source) = self.source {
-                connections.send(source, &Message::WantHistory(branch, frames));
+                connections.send(source, &Message::WantHistory(branch, self.missing.clone()));
                 (self.asked, self.ask_at) = (true, now + ANSWER_TIME);
             }
         }

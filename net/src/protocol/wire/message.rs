@@ -45,7 +45,7 @@ pub enum Message {
     Evidence(Epoch, Arc<Evidence>),
 
     // Filling the gaps in a replay.
-    WantHistory(Branch, Range<Tick>),
+    WantHistory(Branch, Vec<Range<Tick>>),
     History(Branch, Option<ByteBuf>),
 }
 
