@@ -18,10 +18,11 @@ fn stick(frame: usize) -> i16 {
 }
 
 /// The guest presses a button 1,000 times, for one frame each, and moves its stick in every frame.
+/// Says whether each press is played for a tick or two, and no stick is sent older than a tick.
 ///
 /// A second player at its machine gives a numbered command for every tick. Both inputs of a tick
 /// are taken together, so the frame in which a command leaves the queue dates the stick beside it.
-fn press_1000_times(rate: u32, name: &str, profile: Profile, rollback: u32) -> Outcome {
+fn press_1000_times(rate: u32, name: &str, profile: Profile, rollback: u32) -> Outcome<bool> {
     let mut lab = Lab::<Pad>::new(Wire::Bare, 2, profile, rate.into());
     let hosting = Hosting::new(TickRate::per_second(rate), 3, 1);
     let config =
@@ -59,28 +60,35 @@ fn press_1000_times(rate: u32, name: &str, profile: Profile, rollback: u32) -> O
 
     let frames = finish_undisturbed(&mut lab)?.frames;
     let runs = frames.chunk_by(|a, b| a.inputs[1].buttons == b.inputs[1].buttons);
-    let played: Vec<_> = runs.filter(|run| run[0].inputs[1].buttons == 1).map(<[_]>::len).collect();
+    let played: Vec<_> = runs.filter(|run| run[0].inputs[1].buttons == 1).collect();
+    let longest = played.iter().max_by_key(|run| run.len()).expect("a press is played");
     let ages = frames.iter().filter(|frame| frame.inputs[2].buttons == 1).filter_map(|frame| {
         let sent = *sent_in.get(frame.inputs[2].stick as usize)?;
         let age = (0..=sent).rev().position(|earlier| stick(earlier) == frame.inputs[1].stick);
-        Some((age.expect("the stick has been there") as u32 + 1) * FRAME_MS)
+        Some(((age.expect("the stick has been there") as u32 + 1) * FRAME_MS, frame.tick))
     });
-    let (longest, oldest) = (*played.iter().max().unwrap(), ages.max().unwrap());
-    let figures = format!(
-        "{rate} Hz, {name}, rollback {rollback}: {} of 1000 presses, for at most {longest} ticks; \
-         the stick at most {oldest} ms old",
-        played.len()
+    let (oldest, at) = ages.clone().max().expect("a command is played");
+    let too_old = ages.filter(|(age, _)| *age > tick_ms).count();
+    println!(
+        "{rate} Hz, {name}, rollback {rollback}: {} of 1000 presses, for at most {} ticks (at {}); \
+         the stick is at most {oldest} ms old (at {at}), and {too_old} times older than a tick",
+        played.len(),
+        longest.len(),
+        longest[0].tick,
     );
-    println!("{figures}");
-    assert!(played.len() == 1000 && longest <= 2 && oldest <= tick_ms, "{figures}");
-    Ok(())
+    Ok(played.len() == 1000 && longest.len() <= 2 && too_old == 0)
 }
 
 fn on_every_profile(rate: u32) -> Outcome {
+    let mut failed = Vec::new();
     for (name, profile) in Profile::STANDARD {
-        press_1000_times(rate, name, profile.clone(), 0)?;
-        press_1000_times(rate, name, profile, 8)?;
+        for rollback in [0, 8] {
+            if !press_1000_times(rate, name, profile.clone(), rollback)? {
+                failed.push((name, rollback));
+            }
+        }
     }
+    assert_eq!(failed, []);
     Ok(())
 }
 

@@ -72,7 +72,7 @@ fn a_member_that_sends_nonsense_is_dropped() -> Outcome {
 #[test]
 fn a_member_that_sends_ticks_far_ahead_is_dropped() -> Outcome {
     // Inputs, in epoch 0: from tick 100 on, 2^28 unchanged entries.
-    let packet = vec![4, 0, 100, 0, 0, 0, 0x80, 0x80, 0x80, 0x80, 1];
+    let packet = vec![4, 0, 100, 0, 0, 0x80, 0x80, 0x80, 0x80, 1];
     assert_eq!(assail(1, None, |_| packet.clone())?, Some(LeaveReason::FarAhead));
     Ok(())
 }

@@ -117,17 +117,22 @@ fn pause_race_of_two_peers_within_one_delay_window() -> Outcome {
 }
 
 #[test]
-fn a_pause_shorter_than_the_delay_keeps_commands_in_order() -> Outcome {
+fn a_pause_about_as_short_as_the_delay_or_shorter_keeps_commands_in_order() -> Outcome {
     let delay = |node| Delay::Fixed(if node == Node(1) { 40 } else { 4 });
     let config = |node| Config { delay: delay(node), ..Config::default() };
-    let mut lab = Match { ticks: 700, ..of(2) }.start_with(config)?;
-    (0..60).for_each(|number| lab.send(Node(1), 0, vec![number]).unwrap());
-    lab.run_for(ms(800))?;
-    lab.steer(HOST, |peer| peer.pause(true));
-    lab.run_for(ms(50))?;
-    lab.steer(HOST, |peer| peer.pause(false));
-    let frames = finish_undisturbed(&mut lab)?.frames;
-    assert!((1..100).contains(&frames.iter().filter(|frame| frame.paused).count()));
+    // A tick is paused once every player's input asks for it, so the shortest pause stops none.
+    for (millis, paused_ticks) in [(50, 0..10), (800, 1..48)] {
+        let mut lab = Match { ticks: 700, ..of(2) }.start_with(config)?;
+        (0..60).for_each(|number| lab.send(Node(1), 0, vec![number]).unwrap());
+        lab.run_for(ms(800))?;
+        lab.steer(HOST, |peer| peer.pause(true));
+        lab.run_for(ms(millis))?;
+        lab.steer(HOST, |peer| peer.pause(false));
+        let frames = finish_undisturbed(&mut lab)?.frames;
+        assert!(paused_ticks.contains(&frames.iter().filter(|frame| frame.paused).count()));
+        let short = frames.iter().map(|frame| &frame.inputs[1]).filter(|it| it.len() == 1);
+        assert!(short.map(|input| input[0]).eq(0..60));
+    }
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use instep_net::lab::Bandwidth;
+use instep_net::lab::{Bandwidth, Traffic};
 
 use crate::games::Pad;
 use crate::support::*;
@@ -77,7 +77,14 @@ fn a_spectator_costs_at_most_8_kbit_with_idle_inputs() -> Outcome {
 /// `floor` is the longest way from one player to another, in whole ticks.
 fn plays_at_full_speed(name: &str, floor: f64, narrow: impl FnOnce(&mut Lab<Pad>)) -> Outcome {
     let mut lab = four_players(true, narrow)?;
+    let before = lab.traffic(HOST, Node(1));
     let spells = measure(&mut lab, 4, secs(30))?;
+    let Traffic { packets, bytes } = lab.traffic(HOST, Node(1)) - before;
+    println!(
+        "{name}: the host sends a guest {} packets/s of {} bytes",
+        packets / 30,
+        bytes / packets
+    );
     for spell in &spells {
         let (rate, Spell { mean_delay, mean_latency, .. }) = (spell.ticks as f64 / 30.0, spell);
         println!(

@@ -140,7 +140,7 @@ fn catching_up_ends_in_a_refusal_for_a_joiner_slower_than_real_time() -> Outcome
     let mut lab = Match { spare_seats: 1, ticks: 3600, ..of(2) }.start()?;
     lab.run_for(secs(5))?;
     lab.set_tick_cost(Node(2), ms(25));
-    lab.join(Node(2), HOST, Config::default());
+    lab.join(Node(2), HOST, Config { patience: secs(20), ..Config::default() });
     let spells = measure(&mut lab, 2, secs(40))?;
     assert!(spells.iter().all(|spell| spell.ticks >= 2398 && spell.stalled == 0), "{spells:?}");
     assert_eq!(failure(&mut lab, Node(2), secs(1))?, Failure::Refused(Refusal::TooSlow));

@@ -108,7 +108,7 @@ fn a_wrong_secret_or_key_gets_nothing_and_the_match_goes_on() {
         assert!(error.is_connection() && matches!(error, Error::Failed(got) if got == expected));
         assert!(host.poll_event().is_none() && host.players().len() == 1);
     }
-    assert_eq!((files(home.path().join("replays")), files(home.path().join("keys"))), (0, 1));
+    assert_eq!((files(home.path().join("replays")), keys(home.path())), (0, 1));
     let guest = join(&host, bot(home.path()));
     assert_eq!(chain(host), chain(guest));
 }

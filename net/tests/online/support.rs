@@ -69,3 +69,9 @@ pub fn chain(session: Session<Sum>) -> Digest {
 pub fn files(folder: impl AsRef<Path>) -> usize {
     std::fs::read_dir(folder).map_or(0, Iterator::count)
 }
+
+/// How many keys there are in `home`, not counting the notes beside each.
+pub fn keys(home: &Path) -> usize {
+    let paths = std::fs::read_dir(home.join("keys")).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|it| it == "key")).count()
+}
