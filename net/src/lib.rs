@@ -37,3 +37,8 @@ pub use session::{
 };
 pub use ticket::{Ticket, TicketError};
 pub use types::{OnTick, Raw, RawOnTick, Types};
+
+/// The port in the manual must compile.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/from-ggrs.md")]
+struct FromGgrs;

@@ -71,3 +71,44 @@ impl Journal {
         self.writing.take().unwrap_or_default()
     }
 }
+
+/// How far the replay has been brought into line with the decisions, and whether the disk knows.
+///
+/// A restarted process cuts its replay back for every revival after the stored epoch. So after a
+/// cut no tick is played until that epoch is durable, or the next process would cut it away too.
+pub struct ReplayEpoch {
+    /// It will be in line with this epoch once the playing side has made its moves.
+    pub applied: Epoch,
+    noted: Epoch,
+    /// A cut is not known to the disk, and whether the write that is under way tells of it.
+    unsaved_cut: Option<bool>,
+}
+
+impl ReplayEpoch {
+    pub fn new(stored: Epoch) -> Self {
+        Self { applied: stored, noted: stored, unsaved_cut: None }
+    }
+
+    pub fn cut(&mut self) {
+        self.unsaved_cut = Some(false);
+    }
+
+    /// The playing side has made its moves. Says whether there is something new to store.
+    pub fn settle(&mut self) -> bool {
+        std::mem::replace(&mut self.noted, self.applied) != self.applied
+    }
+
+    /// The epoch for a write that begins.
+    pub fn begin_write(&mut self) -> Epoch {
+        self.unsaved_cut = self.unsaved_cut.map(|_| self.noted == self.applied);
+        self.noted
+    }
+
+    pub fn end_write(&mut self) {
+        self.unsaved_cut.take_if(|is_written| *is_written);
+    }
+
+    pub fn holds_the_game(&self) -> bool {
+        self.unsaved_cut.is_some()
+    }
+}

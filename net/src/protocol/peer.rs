@@ -256,7 +256,8 @@ impl Peer {
     pub fn poll_store(&mut self) -> Option<Vec<u8>> {
         self.wants_store().then(|| {
             self.parts.membership.journal.begin_write();
-            let (addresses, replay_epoch) = (self.addresses(), self.standing.replay_epoch);
+            let (addresses, replay_epoch) =
+                (self.addresses(), self.standing.replay_epoch.begin_write());
             Memory { addresses, replay_epoch, ..self.parts.membership.memory() }.encode()
         })
     }
@@ -264,6 +265,7 @@ impl Peer {
     /// What [`poll_store`](Self::poll_store) last gave is durable.
     pub fn stored(&mut self, now: Time) {
         self.set_time(now);
+        self.standing.replay_epoch.end_write();
         self.parts.membership.stored(&mut self.parts.connections);
         self.deadline = self.deadline.min(self.parts.now);
     }

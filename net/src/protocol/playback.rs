@@ -134,10 +134,9 @@ fn outlook(now: Time, parts: &Parts, standing: &Standing) -> Outlook {
     let timing = parts.membership.roster().map(|roster| roster.timing);
     let rate = timing.and_then(|timing| timing.ticks_per_second());
     let (complete, agreed, played) = (replica.complete(), replica.agreed(), replica.played());
+    let is_held = follower.has_diverged() || standing.replay_epoch.holds_the_game();
     let (playable, predictable, position) = match (member, rate) {
-        _ if parts.exit.is_closed() || !replica.has_state() || follower.has_diverged() => {
-            (played, played, None)
-        }
+        _ if parts.exit.is_closed() || !replica.has_state() || is_held => (played, played, None),
         (Some(member), _) => {
             let (playable, predictable) = member.lockstep.playable(now, replica);
             (playable, predictable, rate.map(|_| member.lockstep.clock.position_at(now)))

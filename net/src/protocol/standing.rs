@@ -7,6 +7,7 @@ use instep_sim::{Seat, limits};
 use super::connections::Link;
 use super::lobby::Lobby;
 use super::membership::{Change, Epoch, Member, Roster, Update};
+use super::memory::ReplayEpoch;
 use super::participation::{OwnVote, Participation};
 use super::parts::Parts;
 use super::search::Search;
@@ -30,10 +31,7 @@ pub struct Standing {
     /// Why each seat was last left.
     pub reasons: [Option<LeaveReason>; limits::PLAYERS as usize],
     pub has_hosted: bool,
-    /// The replay holds nothing that a decision before this epoch has made void.
-    pub replay_epoch: Epoch,
-    /// The same, once the playing side has made its moves.
-    applied: Epoch,
+    pub replay_epoch: ReplayEpoch,
     /// The epoch that began this process's last membership.
     entered: Option<Epoch>,
     failed_admissions: u8,
@@ -47,8 +45,7 @@ impl Standing {
             search,
             reasons,
             has_hosted: false,
-            replay_epoch,
-            applied: replay_epoch,
+            replay_epoch: ReplayEpoch::new(replay_epoch),
             entered: None,
             failed_admissions: 0,
         }
@@ -258,7 +255,7 @@ impl Standing {
     /// Gives up the part of the own history that the match has not kept.
     fn reconcile(&mut self, roster: &Roster, parts: &mut Parts) {
         let (applied, Parts { now, replica, controls, exit, .. }) =
-            (std::mem::replace(&mut self.applied, roster.epoch), parts);
+            (std::mem::replace(&mut self.replay_epoch.applied, roster.epoch), parts);
         let cut = if applied.fork() != roster.epoch.fork() {
             controls.take_back(replica.agreed());
             controls.forget_sent();
@@ -273,13 +270,15 @@ impl Standing {
         if has_history && exit.ending().is_none() {
             self.search.follower.give_up(*now, replica);
             replica.make(cut);
+            if controls.count() > 0 {
+                self.replay_epoch.cut();
+            }
         }
     }
 
     /// Notes for the next process how far the replay has been brought into line.
     pub fn note_moves(&mut self, parts: &mut Parts) {
-        if self.replay_epoch != self.applied && parts.replica.is_settled() {
-            self.replay_epoch = self.applied;
+        if parts.replica.is_settled() && self.replay_epoch.settle() {
             parts.membership.journal.touch();
         }
     }
@@ -341,7 +340,8 @@ impl Standing {
         let departures = member.lockstep.depart_all(parts.replica.stable());
         let update = parts.membership.fork(parts.now, |_| Some(Change::Leave(departures, None)));
         // The history so far belongs to the fork too.
-        self.applied = parts.membership.roster().map_or(self.applied, |roster| roster.epoch);
+        self.replay_epoch.applied =
+            parts.membership.roster().map_or(self.replay_epoch.applied, |roster| roster.epoch);
         self.follow_roster(update, parts);
     }
 

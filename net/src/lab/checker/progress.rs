@@ -158,8 +158,11 @@ pub(in crate::lab) fn settle(cluster: &mut Cluster) -> Result<Settled, Violation
     cluster.note("all has healed");
     let (healed, tick, mut motion) = (cluster.now(), pace(cluster), Motion::new(cluster));
     let (mut steady, mut had_quorum) = (healed, true);
-    while !cluster.checker.has_ended() {
+    loop {
         motion.look(cluster)?;
+        if cluster.checker.has_ended() {
+            return Ok(Settled::Ended);
+        }
         let (now, outlook) = (cluster.now(), Outlook::of(cluster));
         let moves = |node: Node| now <= motion.0[node.0].1 + Duration::from_secs(1) + tick * 3;
         let is_back = |node| outlook.is_inside(cluster, node) && moves(node);
@@ -188,7 +191,6 @@ pub(in crate::lab) fn settle(cluster: &mut Cluster) -> Result<Settled, Violation
             });
         }
     }
-    Ok(Settled::Ended)
 }
 
 fn standing(cluster: &Cluster, node: Node) -> String {
