@@ -32,8 +32,8 @@ use self::reports::Reports;
 use self::stage::Stage;
 use self::timeline::Timeline;
 use crate::protocol::{
-    Address, Credentials, Evidence, Failure, Inputs, Invitation, Notice, Opening, Outcome, Outlook,
-    Peer, Secret, Task, Time, Timing,
+    Address, Credentials, Evidence, Failure, Inputs, Invitation, Move, Notice, Opening, Outcome,
+    Outlook, Peer, Secret, Task, Time, Timing,
 };
 use crate::transport::SharedPeer;
 use crate::{Config, Event, Hosting, Raw, RawOnTick};
@@ -176,9 +176,8 @@ impl Playing {
     /// Begins a frame of a steady loop at `now`, which then plays a steady number of ticks.
     /// Once this has been called, no later tick is played until it is called again.
     pub fn begin_frame(&mut self, now: Time) {
-        let position = self.peer.lock().playback().outlook(now).position;
-        self.limit =
-            position.map_or(Tick::MAX, |(position, _)| self.pacer.limit(position, self.tick()));
+        let position = self.peer.lock().playback().position(now);
+        self.limit = position.map_or(Tick::MAX, |position| self.pacer.limit(position, self.tick()));
     }
 
     /// Plays every tick as soon as it is due, as before the first [`begin_frame`](Self::begin_frame).
@@ -190,7 +189,7 @@ impl Playing {
     pub fn work(&mut self, world: &mut dyn Simulation, now: Time) -> bool {
         let job = self.next_job(now);
         self.record(world);
-        let has_more = matches!(job, Job::Task(_) | Job::Confirm);
+        let (is_task, is_tick) = (matches!(job, Job::Task(_)), matches!(job, Job::Confirm));
         let done = match job {
             Job::Task(task) => self.perform(task, world),
             Job::Confirm => self.confirm(world),
@@ -198,15 +197,25 @@ impl Playing {
             Job::Rest => self.stop_guessing(world),
         };
         if let Err(why) = done {
-            // The world is in no known state any more.
-            self.stage.iter_mut().for_each(|stage| stage.timeline = None);
+            self.stage.iter_mut().for_each(Stage::lose_state);
             self.report(Outcome::Failed(why.to_string()));
             self.report(Outcome::Moved(None, None));
         }
         while let Some(error) = self.recording.take_error() {
             self.events.push(Event::RecordingFailed(error.to_string()));
         }
-        has_more
+        is_task || is_tick && !self.has_caught_up()
+    }
+
+    /// Whether the confirmed tick is the last that is due, and nothing is to be guessed or ended.
+    fn has_caught_up(&self) -> bool {
+        let Outlook { predictable, last, .. } = self.outlook;
+        self.timeline().is_some_and(|timeline| {
+            let tick = timeline.confirmed().tick;
+            tick >= predictable.min(self.limit)
+                && timeline.shown().tick == tick
+                && !timeline.is_over(last)
+        })
     }
 
     fn next_job(&mut self, now: Time) -> Job {
@@ -344,6 +353,11 @@ impl Playing {
                     .iter()
                     .for_each(|timeline| self.recording.record(world, &timeline.history, agreed));
                 if let Some(stage) = &mut self.stage {
+                    if matches!(step, Move::Begin)
+                        && self.drill.take_if(|at| *at == Tick::ZERO).is_some()
+                    {
+                        stage.tamper_with_origin(world)?;
+                    }
                     stage.make(
                         step,
                         world,
@@ -456,9 +470,9 @@ impl Playing {
         self.timeline().map_or(Tick::ZERO, |timeline| timeline.shown().tick)
     }
 
-    /// Where the match's clock was at the last [`work`](Self::work), in ticks, and how many ticks
-    /// pass in a second. `None` if the ticks are played as they come.
-    pub fn clock(&self) -> Option<(f64, f64)> {
+    /// Where the match's clock was at the last [`work`](Self::work), in ticks.
+    /// `None` if the ticks are played as they come.
+    pub fn clock(&self) -> Option<f64> {
         self.outlook.position
     }
 

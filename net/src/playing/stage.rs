@@ -58,6 +58,21 @@ impl Stage {
         self.timeline.as_ref().map_or(self.counts, |timeline| timeline.counts)
     }
 
+    /// The world is in no known state any more.
+    pub fn lose_state(&mut self) {
+        (self.counts, self.timeline) = (self.counts(), None);
+    }
+
+    /// A desync drill at tick 0.
+    pub fn tamper_with_origin(&mut self, world: &mut dyn Simulation) -> Result<(), Error> {
+        if self.opening.origin.is_none() {
+            world.tamper()?;
+            self.origin.0 = Position::first(&self.opening.start, world.digest(&mut Vec::new())?);
+            self.origin.1 = world.save(None)?;
+        }
+        Ok(())
+    }
+
     fn drop_timeline(
         &mut self,
         world: &mut dyn Simulation,

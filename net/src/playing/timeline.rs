@@ -135,6 +135,9 @@ impl Timeline {
         world: &mut dyn Simulation,
         events: &mut Events,
     ) -> Result<Option<Box<dyn Snapshot>>, Error> {
+        if index == self.guesses.len() {
+            return Ok(None);
+        }
         let mut first = None;
         for Guess { frame, before, mut cues, .. } in self.guesses.drain(index..) {
             events.undo(frame.tick, &mut cues);

@@ -233,9 +233,7 @@ impl Dispatch<'_> {
             _ if follower.source() != Some(link) => {}
             Reply::Refused(refusal) => parts.fail(refusal),
             Reply::Busy(why, players) => {
-                if parts.membership.roster().is_none() {
-                    players.iter().for_each(|player| parts.connections.book.add(player, now));
-                }
+                players.iter().for_each(|player| parts.connections.book.add(player, now));
                 follower.turned_away = follower.turned_away.or(why.map(|why| (why, now)));
                 follower.give_up(now, &mut parts.replica);
             }

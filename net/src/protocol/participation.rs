@@ -92,7 +92,7 @@ impl Participation {
     pub fn upkeep(&mut self, parts: &mut Parts) {
         let Parts { now, settings, membership, replica, connections, exit, .. } = parts;
         let (now, lockstep) = (*now, &mut self.lockstep);
-        lockstep.upkeep(now, replica);
+        lockstep.upkeep(now, replica, connections);
         for remote in lockstep.exchange.remotes() {
             let offence = connections.offence(remote.member.key());
             offence.into_iter().for_each(|reason| membership.detector.suspect(remote.id, reason));
@@ -107,7 +107,12 @@ impl Participation {
             // The match may be going on elsewhere.
             self.feeds.dismiss(connections);
         }
-        self.feeds.shed(now, lockstep.exchange.congested_at(), connections);
+        self.feeds.shed(
+            now,
+            lockstep.exchange.congested_at(),
+            roster.voters().count() > 1,
+            connections,
+        );
         let is_valid = |pass: &_| roster.lock.is_some_and(|lock| lock.admits(Some(*pass), true));
         if now >= self.pass_at
             && let Some(pass) = membership.pass.filter(is_valid)

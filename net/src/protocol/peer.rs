@@ -41,6 +41,8 @@ pub struct Peer {
     standing: Standing,
     backfill: Backfill,
     secret: Secret,
+    /// An earlier process has used this key.
+    has_memory: bool,
     /// What the playing side was last told that it may do.
     outlook: Outlook,
     upkeep_at: Time,
@@ -76,6 +78,7 @@ impl Peer {
         memory: Option<&[u8]>,
         settings: Settings,
     ) -> Self {
+        let has_memory = memory.is_some();
         let memory = memory.and_then(Memory::decode).unwrap_or_default();
         let mut connections = Connections::new(now, credentials, invitation.secret, &settings);
         known
@@ -93,7 +96,16 @@ impl Peer {
         parts.settings.check().unwrap_or_else(|why| parts.fail(Failure::Invalid(why)));
         let (backfill, secret, outlook) =
             (Backfill::default(), invitation.secret, Outlook::default());
-        Self { parts, standing, backfill, secret, outlook, upkeep_at: now, deadline: now }
+        Self {
+            parts,
+            standing,
+            backfill,
+            secret,
+            has_memory,
+            outlook,
+            upkeep_at: now,
+            deadline: now,
+        }
     }
 
     /// The calls of the playing side.
@@ -418,13 +430,21 @@ impl Peer {
 
     /// Whether a match may still keep a seat or a vote for this key.
     pub fn may_have_seat(&self) -> bool {
-        let has_closed_lobby = self.standing.has_hosted && self.parts.membership.roster().is_none();
-        self.ending().is_none() && !has_closed_lobby && !self.parts.is_spectator()
+        let Parts { membership, connections, .. } = &self.parts;
+        // A guest may be on the first roster without knowing it.
+        let is_guest = connections.has_connected && !self.standing.has_hosted;
+        let is_known = membership.roster().is_some() || is_guest || self.has_memory;
+        is_known && self.ending().is_none() && !self.parts.is_spectator()
     }
 
     /// How many seats the match has, once that is known.
     pub fn seat_count(&self) -> Option<u8> {
         self.parts.replica.opening().map(|opening| opening.start.seats)
+    }
+
+    /// How many ticks pass in a second at full speed, if the match has begun and has a clock.
+    pub fn ticks_per_second(&self) -> Option<f64> {
+        self.parts.membership.roster()?.timing.ticks_per_second()
     }
 
     /// The last tick that the game has played with everyone's real inputs.

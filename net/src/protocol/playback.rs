@@ -21,12 +21,20 @@ pub struct Playback<'a> {
 impl Playback<'_> {
     /// Whether there is more to do than there was at the outlook `seen`.
     pub(super) fn has_work(parts: &Parts, standing: &Standing, seen: &Outlook) -> bool {
-        let (now, replica) = (outlook(parts.now, parts, standing), &parts.replica);
+        let replica = &parts.replica;
+        let is_due = || {
+            let Horizon { playable, predictable, .. } = horizon(parts.now, parts, standing);
+            playable > replica.played() && !replica.is_over() || predictable > seen.predictable
+        };
         replica.has_task()
-            || now.playable > replica.played() && !replica.is_over()
-            || now.predictable > seen.predictable
-            || now.agreed > seen.agreed
-            || now.stable > seen.stable && replica.is_over()
+            || replica.agreed() > seen.agreed
+            || replica.is_over() && replica.stable() > seen.stable
+            || is_due()
+    }
+
+    /// Where the clock is at `now`, in ticks, if ticks are played by it.
+    pub fn position(&self, now: Time) -> Option<f64> {
+        horizon(now.max(self.parts.now), self.parts, self.standing).position
     }
 
     /// Takes up the roster that an earlier process has left, once its replay has been reported.
@@ -128,32 +136,42 @@ impl Playback<'_> {
     }
 }
 
-fn outlook(now: Time, parts: &Parts, standing: &Standing) -> Outlook {
-    let (replica, follower, member) =
-        (&parts.replica, &standing.search.follower, standing.member());
-    let timing = parts.membership.roster().map(|roster| roster.timing);
-    let rate = timing.and_then(|timing| timing.ticks_per_second());
-    let (complete, agreed, played) = (replica.complete(), replica.agreed(), replica.played());
+/// How far the game may play and predict, and where the clock is.
+struct Horizon {
+    playable: Tick,
+    predictable: Tick,
+    position: Option<f64>,
+}
+
+fn horizon(now: Time, parts: &Parts, standing: &Standing) -> Horizon {
+    let (replica, follower) = (&parts.replica, &standing.search.follower);
+    let up_to = |tick, position| Horizon { playable: tick, predictable: tick, position };
     let is_held = follower.has_diverged() || standing.replay_epoch.holds_the_game();
-    let (playable, predictable, position) = match (member, rate) {
-        _ if parts.exit.is_closed() || !replica.has_state() || is_held => (played, played, None),
-        (Some(member), _) => {
-            let (playable, predictable) = member.lockstep.playable(now, replica);
-            (playable, predictable, rate.map(|_| member.lockstep.clock.position_at(now)))
-        }
-        (None, Some(rate)) if parts.is_spectator() => {
-            let position = follower.position(now, rate, complete);
-            (Tick(position as u32), Tick(position as u32), Some(position))
-        }
-        (None, _) => (complete, complete, None),
-    };
+    if parts.exit.is_closed() || !replica.has_state() || is_held {
+        up_to(replica.played(), None)
+    } else if let Some(member) = standing.member() {
+        let position = member.lockstep.position(now);
+        let (playable, predictable) = member.lockstep.playable(position, replica);
+        Horizon { playable, predictable, position }
+    } else {
+        let timing = parts.membership.roster().filter(|_| parts.is_spectator()).map(|it| it.timing);
+        let rate = timing.and_then(|timing| timing.ticks_per_second());
+        let position = rate.map(|rate| follower.position(now, rate, replica.complete()));
+        up_to(position.map_or(replica.complete(), |it| Tick(it as u32)), position)
+    }
+}
+
+fn outlook(now: Time, parts: &Parts, standing: &Standing) -> Outlook {
+    let (replica, member, agreed) = (&parts.replica, standing.member(), parts.replica.agreed());
+    let Horizon { playable, predictable, position } = horizon(now, parts, standing);
+    let timing = parts.membership.roster().map(|roster| &roster.timing);
     let unclocked = member.filter(|member| !member.lockstep.clock.is_running());
     Outlook {
         is_settled: replica.is_settled(),
         is_member: member.is_some(),
         playable,
         predictable,
-        position: position.zip(rate),
+        position,
         stable: replica.stable(),
         agreed,
         keep: member.map_or(agreed, |member| member.feeds.needed(agreed)),

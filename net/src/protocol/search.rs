@@ -11,6 +11,8 @@ use super::{DESYNCS, DialError, Failure, Key, Notice, Time};
 
 /// How long a restarted process listens for another fork before it goes on with its own.
 const LISTEN_FOR_FORKS: Duration = Duration::from_millis(1200);
+/// The game is told when nobody has answered for so long.
+const TELL_AFTER: Duration = Duration::from_secs(2);
 
 /// A lobby as its host has last described it.
 pub struct LobbyView {
@@ -69,13 +71,15 @@ impl Search {
         if let Some(failure) = self.failure(parts) {
             return parts.fail(failure);
         }
-        match parts.connections.book.failure() {
-            _ if self.follower.source().is_some() => self.has_told = false,
-            Some(Failure::Unreachable(error)) if !self.has_told => {
-                self.has_told = true;
-                parts.replica.tell(Notice::Waiting(error));
-            }
-            _ => {}
+        let error = match parts.connections.book.failure() {
+            Some(Failure::Unreachable(error)) => Some(error),
+            _ => (parts.now > self.follower.served_at + TELL_AFTER).then_some(DialError::NoAnswer),
+        };
+        if parts.connections.next_player(None).is_some() {
+            self.has_told = false;
+        } else if let Some(error) = error.filter(|_| !self.has_told) {
+            self.has_told = true;
+            parts.replica.tell(Notice::Waiting(error));
         }
     }
 

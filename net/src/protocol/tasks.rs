@@ -101,8 +101,8 @@ pub struct Outlook {
     pub playable: Tick,
     /// Rollback may guess the frames through this tick.
     pub predictable: Tick,
-    /// Where the clock is, in ticks, and how many pass in a second at full speed.
-    pub position: Option<(f64, f64)>,
+    /// Where the clock is, in ticks, if ticks are played by it.
+    pub position: Option<f64>,
     /// Every member holds the frames through this tick.
     pub stable: Tick,
     /// Every member has the same hashes through this tick, so it goes into the replay.

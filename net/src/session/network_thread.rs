@@ -130,7 +130,8 @@ async fn run(
             Some(_) => driven.stored(clock.now()),
             None => {}
         }
-        if driven.has_work() {
+        // A loop with frames of its own leaves the bell ringing.
+        if ring.is_empty() && driven.has_work() {
             let _ = ring.try_send(());
         }
     };

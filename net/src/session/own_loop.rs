@@ -120,11 +120,8 @@ impl<T: Types> Match<T> {
     /// How far the next tick had come at the last [`advance`](Self::advance), from 0 to 1,
     /// for smooth drawing.
     pub fn fraction(&self) -> f32 {
-        let ahead = self
-            .engine
-            .playing
-            .clock()
-            .map_or(1.0, |(position, _)| position - f64::from(self.tick().0));
+        let ahead =
+            self.engine.playing.clock().map_or(1.0, |position| position - f64::from(self.tick().0));
         ahead.clamp(0.0, 1.0) as f32
     }
 

@@ -111,7 +111,8 @@ impl<G: Game> Publisher<G> {
                     if old.shown.tick == tick { old.previous.clone() } else { old.shown.clone() }
                 };
                 let previous = old.as_ref().map_or_else(|| shown.clone(), before);
-                let clock = playing.clock().map(|(position, rate)| (now, position, rate));
+                let rate = playing.peer().lock().ticks_per_second();
+                let clock = playing.clock().zip(rate).map(|(position, rate)| (now, position, rate));
                 Some(States { shown, previous, confirmed, clock })
             }
         };

@@ -20,7 +20,7 @@ pub trait InputRules: Send + Sync + 'static {
 
     /// The fields of `input` in order, so that a [`Latch`](super::Latch) can keep short presses
     /// in each. By default, and if they do not add up to its length, every byte is a
-    /// [`Field::Byte`].
+    /// [`Field::Byte`]. Inputs of one length have the same fields, unless one is a [`Field::Choice`].
     fn fields(&self, _input: &[u8]) -> Vec<Field> {
         Vec::new()
     }

@@ -80,6 +80,8 @@ pub struct Connections {
     outbox: Outbox,
     /// Who has broken a limit. They are not let in again.
     offenders: Vec<(Key, LeaveReason)>,
+    /// Until when the handshake of an observer may be felt on this peer's other links.
+    greeting_until: Time,
     allowance: u32,
     allowance_renewed_at: Time,
 }
@@ -99,6 +101,7 @@ impl Connections {
             routes: Routes::default(),
             outbox: Outbox::default(),
             offenders: Vec::new(),
+            greeting_until: now,
             allowance: ALLOWANCE as u32,
             allowance_renewed_at: now,
         }
@@ -132,6 +135,11 @@ impl Connections {
     /// The best way to the member named `id`.
     pub fn path_to(&self, id: Seat) -> Option<Path> {
         self.routes.best(id)
+    }
+
+    /// Whether a stranger to the match has just connected.
+    pub fn is_greeting(&self) -> bool {
+        self.now < self.greeting_until
     }
 
     /// The members with a working direct link.
@@ -389,6 +397,9 @@ impl Connections {
             }
         };
         self.has_connected = true;
+        if !dialled && self.epoch.is_some() && !self.book.is_player(key) {
+            self.greeting_until = self.now + Duration::from_millis(1500);
+        }
         let (now, incarnation) = (self.now, Some(said.incarnation));
         match self.link_to(key).map(|old| (old.id, old.incarnation(), old.dialled, old.works(now)))
         {

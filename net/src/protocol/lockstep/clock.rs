@@ -22,6 +22,8 @@ const OFFSET_COVERED_SECONDS: f64 = 0.1;
 const LAG_WORTH_SECONDS: f64 = 0.035;
 const BACKLOG_SECONDS: f64 = 0.25;
 const HOLD_BEFORE_FALL: Duration = Duration::from_millis(800);
+/// Rises of the delay within this time count as one.
+const RISE: Duration = Duration::from_millis(1500);
 const FALL_EVERY: Duration = Duration::from_millis(200);
 /// The delay of a match without a clock: enough to keep every peer busy.
 const UNCLOCKED_DELAY: u32 = 16;
@@ -69,6 +71,8 @@ pub struct Clock {
     /// Ticks of lateness that rollback hides; `None` if the delay is fixed.
     hidden: Option<f64>,
     fall_at: Time,
+    /// When the delay last began to rise, and from what.
+    rise: (Time, u32),
     /// How late one in twenty of this machine's timers fires, in seconds.
     lateness: f64,
 }
@@ -96,6 +100,7 @@ impl Clock {
             delay: 0,
             hidden: None,
             fall_at: now,
+            rise: (Time::ZERO, MAX_DELAY),
             lateness: 0.0,
         };
         clock.choose_delay(delay, rollback);
@@ -230,10 +235,21 @@ impl Clock {
         }
     }
 
+    /// Takes back a rise of the delay that began `since` then.
+    pub fn excuse(&mut self, now: Time, since: Time) {
+        if self.rise.0 >= since && self.hidden.is_some() {
+            self.delay = self.delay.min(self.rise.1.max(1));
+            self.rise.0 = now;
+        }
+    }
+
     /// Rises at once to cover `need` ticks, and falls slowly.
     fn cover(&mut self, now: Time, need: f64) {
         let Some(hidden) = self.hidden else { return };
         let wanted = ((need - hidden).ceil() as u32).clamp(1, MAX_DELAY);
+        if wanted > self.delay && now > self.rise.0 + RISE {
+            self.rise = (now, self.delay);
+        }
         if wanted >= self.delay {
             (self.delay, self.fall_at) = (wanted, now + HOLD_BEFORE_FALL);
         } else if now >= self.fall_at {

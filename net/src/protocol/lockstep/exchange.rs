@@ -61,10 +61,11 @@ impl Remote {
         let is_newest = self.gauge.sample(clock.peek(now), packet.clock, entries);
         let Some(status) = packet.status.filter(|_| is_newest) else { return };
         self.gauge.count_sent(status.sent);
-        if let Some(sample) = status.echo.map(|echo| echo.age(now)).filter(|&age| age < SLOWEST) {
+        let sample = status.echo.map(|echo| echo.age(now));
+        sample.into_iter().for_each(|sample| self.throttle.sample(now, sample, self.gauge.loss));
+        if let Some(sample) = sample.filter(|&age| age < SLOWEST) {
             let before = if self.round_trip.is_zero() { sample } else { self.round_trip };
             self.round_trip = (before * 3 + sample) / 4;
-            self.throttle.sample(now, sample, self.gauge.loss);
         }
         (self.status, self.status_came_at) = (status, Some(now));
     }
@@ -221,6 +222,14 @@ impl Exchange {
 
     pub fn buffered(&self) -> usize {
         self.fences.len()
+    }
+
+    /// Forgets what the links have shown since a handshake may have filled their queues.
+    pub fn excuse(&mut self, since: Time) {
+        for remote in &mut self.remotes {
+            remote.throttle.excuse(since);
+            remote.gauge.excuse();
+        }
     }
 
     /// Lateness beyond `outage` ticks is not worth a delay.

@@ -94,6 +94,13 @@ impl Gauge {
         }
     }
 
+    /// The lateness of the last three buckets has a cause that will pass.
+    pub fn excuse(&mut self) {
+        self.open.worst = f64::MIN;
+        self.closed.iter_mut().flatten().for_each(|(_, worst)| *worst = f64::MIN);
+        self.spreads.iter_mut().rev().take(2).for_each(|spread| *spread = 0.0);
+    }
+
     /// Closes the bucket if it is time. Lateness beyond `outage` ticks is not worth a delay.
     pub fn upkeep(&mut self, now: Time, outage: f64) {
         if now < self.closes_at || self.open.count == 0.0 {

@@ -42,6 +42,8 @@ const UNAGREED: Duration = Duration::from_secs(20);
 const FAR_AHEAD: u32 = 512;
 /// Lateness beyond this is an outage, which no input delay should try to cover.
 const OUTAGE: Duration = Duration::from_millis(300);
+/// A handshake may have begun this long before its link is known of.
+const HANDSHAKE: Duration = Duration::from_millis(1500);
 /// A join takes effect this long after it is proposed, plus a few round trips,
 /// so that everyone knows of it before it could make them wait.
 const NOTICE: Duration = Duration::from_millis(350);
@@ -329,15 +331,16 @@ impl Lockstep {
             urgent: self.is_urgent(replica),
             stable: replica.stable(),
         };
-        let (vouched, reaches) = (replica.vouched(), connections.reached());
+        let (reaches, greeting) = (connections.reached(), connections.is_greeting());
         let status = || Status {
             complete: self.streams.complete(),
-            hash: (vouched.filter(|_| !self.recovery.is_open()))
+            hash: (replica.vouched().filter(|_| !self.recovery.is_open()))
                 .and_then(|tick| Some((tick, Packet::prefix(replica.chain_at(tick)?)))),
             lag: self.clock.wanted_lag,
             nearest: self.clock.nearest,
             delay: self.clock.delay,
             reaches,
+            greeting,
             pace: self.governor.limit(),
             waiting: self.waits.since().is_some(),
             recovering: self.recovery.holds_the_game(),
@@ -348,7 +351,7 @@ impl Lockstep {
     }
 
     /// Steers the clock and the delay, twenty times a second.
-    pub fn upkeep(&mut self, now: Time, replica: &Replica) {
+    pub fn upkeep(&mut self, now: Time, replica: &Replica, connections: &Connections) {
         self.exchange.upkeep(now, self.clock.ticks_in(OUTAGE).max(2.0));
         if self.me.votes() && self.clock.is_running() {
             let playable = replica.complete().min(self.clock.due()).min(self.recovery.limit());
@@ -360,6 +363,12 @@ impl Lockstep {
             speed,
             self.exchange.voters().filter_map(|remote| remote.transit(now)),
         );
+        // A handshake takes a narrow link for a moment. A short stall is better than a longer delay.
+        let is_greeting = |remote: &Remote| remote.status.greeting && remote.is_fresh(now);
+        if connections.is_greeting() || self.exchange.remotes().any(is_greeting) {
+            self.exchange.excuse(now.saturating_sub(HANDSHAKE));
+            self.clock.excuse(now, now.saturating_sub(HANDSHAKE));
+        }
     }
 
     /// The seats of the slowest machine that cannot keep up, and the share of full speed that it can.
@@ -370,15 +379,18 @@ impl Lockstep {
         others.chain(own).min_by(|a, b| a.1.total_cmp(&b.1))
     }
 
-    /// The last ticks that the game may play and may predict at `now`.
-    pub fn playable(&self, now: Time, replica: &Replica) -> (Tick, Tick) {
+    /// Where the clock is at `now`, in ticks, if it runs.
+    pub fn position(&self, now: Time) -> Option<f64> {
+        (self.clock.is_running() && self.clock_is_set).then(|| self.clock.position_at(now))
+    }
+
+    /// The last ticks that the game may play and may predict when the clock is at `position`.
+    pub fn playable(&self, position: Option<f64>, replica: &Replica) -> (Tick, Tick) {
         let limit = self.recovery.limit().min(self.last_tick);
-        let due = match self.clock.is_running() && self.clock_is_set {
-            true => Tick(self.clock.position_at(now) as u32).max(self.me.hears_from - 1),
-            false => Tick::MAX,
-        };
+        let due = position.map_or(Tick::MAX, |it| Tick(it as u32).max(self.me.hears_from - 1));
         let playable = replica.complete().min(due).min(limit);
-        let guessable = self.written().filter(|_| self.predicts).map(|own| own.min(due).min(limit));
+        let guessable =
+            self.predicts.then(|| self.written()).flatten().map(|own| own.min(due).min(limit));
         (playable, guessable.unwrap_or(playable).max(playable))
     }
 

@@ -16,12 +16,21 @@ const QUEUE_SECONDS: f64 = 0.025;
 const STEADY_SECONDS: f64 = 0.008;
 /// How long a new level gets to show its effect, besides the round trip.
 const TRIAL: Duration = Duration::from_millis(300);
+/// Once the queue is gone, the levels that were taken only to drain it are left at this pace.
+const STEP_DOWN: Duration = Duration::from_millis(700);
 const FIRST_PROBE: Duration = Duration::from_secs(20);
+/// Samples closer together than this have waited in a socket, and only the last one counts.
+const BURST: Duration = Duration::from_millis(10);
 
 pub struct Throttle {
     /// The time between two rounds of packets, in seconds. No gap below it has any effect.
     tick: f64,
     level: usize,
+    /// The lowest level at which the queue has not been seen to fill.
+    floor: usize,
+    /// When the queue last began to fill, and the level and the floor before that.
+    episode: (Time, usize, usize),
+    sampled_at: Time,
     /// The last three round trips, newest first, in seconds.
     recent: [f64; 3],
     samples: u32,
@@ -31,8 +40,8 @@ pub struct Throttle {
     /// The mean fall from one sample to the next. Unlike the rises, no filling queue adds to it.
     jitter: f64,
     changed_at: Time,
-    /// The queue when the level was last raised, and the level from which raising has been in vain.
-    trial: Option<(f64, Option<usize>)>,
+    /// The queue when the level was last raised, and whether the raise before had been in vain.
+    trial: Option<(f64, bool)>,
     /// How long the link must be calm before a lower level is tried.
     probe_after: Duration,
     congested_at: Option<Time>,
@@ -44,6 +53,9 @@ impl Throttle {
         Self {
             tick: tick.as_secs_f64(),
             level: 0,
+            floor: 0,
+            episode: (now, 0, 0),
+            sampled_at: Time::ZERO,
             recent: [0.0; 3],
             samples: 0,
             smoothed: 0.0,
@@ -69,6 +81,9 @@ impl Throttle {
     /// Takes a round trip that has been measured, with the share of packets that are `lost`.
     pub fn sample(&mut self, now: Time, round_trip: Duration, lost: f64) {
         let sample = round_trip.as_secs_f64();
+        if now < std::mem::replace(&mut self.sampled_at, now) + BURST && self.samples > 0 {
+            return self.recent[0] = sample;
+        }
         self.samples += 1;
         let fall = (self.recent[0] - sample).max(0.0);
         if self.trial.is_none() {
@@ -81,17 +96,34 @@ impl Throttle {
         // A few samples say little of the jitter.
         let doubt = if self.samples < 12 { self.base / 2.0 } else { 0.0 };
         if queue > QUEUE_SECONDS + doubt + 5.0 * self.jitter {
-            self.congested_at = Some(now);
-            if self.trial.is_none() || now >= self.changed_at + TRIAL + round_trip {
+            if self.congested_at.replace(now).is_none_or(|at| now > at + STEP_DOWN) {
+                self.episode = (now, self.level, self.floor);
+                self.floor = self.next_level();
+            }
+            // A queue that grows is not given a round trip's time, since that grows with it.
+            let grows = self.trial.is_some_and(|(before, _)| queue > before + 4.0 * QUEUE_SECONDS);
+            let wait = if grows { TRIAL } else { TRIAL + round_trip };
+            if self.trial.is_none() || now >= self.changed_at + wait {
                 self.relieve(now, queue, lost);
             }
             return;
         }
         self.trial = None;
         let calm_since = self.congested_at.unwrap_or_default().max(self.changed_at);
-        if self.level > 0 && now >= calm_since + self.probe_after {
-            self.level = if self.has_effect(self.level - 1) { self.level - 1 } else { 0 };
+        if self.level > self.floor && now >= calm_since + STEP_DOWN {
+            (self.level, self.changed_at) = (self.previous_level(), now);
+        } else if self.level > 0 && now >= calm_since + self.probe_after {
+            (self.level, self.floor) = (self.previous_level(), self.previous_level());
             (self.changed_at, self.probe_after) = (now, self.probe_after * 2);
+        }
+    }
+
+    /// What has filled the queue `since` then will pass by itself.
+    pub fn excuse(&mut self, since: Time) {
+        if let (began, level, floor) = self.episode
+            && began >= since
+        {
+            (self.level, self.floor, self.trial, self.congested_at) = (level, floor, None, None);
         }
     }
 
@@ -100,23 +132,25 @@ impl Throttle {
     }
 
     fn relieve(&mut self, now: Time, queue: f64, lost: f64) {
-        let (before, mut in_vain_from) = self.trial.unwrap_or((f64::MIN, None));
+        let (before, was_in_vain) = self.trial.unwrap_or((f64::MIN, false));
         let steady = STEADY_SECONDS + 2.0 * self.jitter;
         self.changed_at = now;
         if queue < before - steady {
             // It drains.
-            return self.trial = Some((queue, None));
+            return self.trial = Some((queue, false));
         }
         // A queue that is full is steady too, but loses packets.
         let is_steady = queue < before + steady && lost < 0.15;
-        if let Some(level) = in_vain_from.filter(|_| is_steady) {
+        if was_in_vain && is_steady {
             // The path has become longer, or somebody else fills it.
-            (self.level, self.base) = (level, self.smoothed);
-            return (self.trial, self.congested_at) = (None, None);
+            self.base = self.smoothed;
+            return self.excuse(Time::ZERO);
         }
-        in_vain_from = is_steady.then(|| self.previous_level());
-        let next = (self.level + 1..GAPS.len()).find(|&level| self.has_effect(level));
-        (self.level, self.trial) = (next.unwrap_or(self.level), Some((queue, in_vain_from)));
+        (self.level, self.trial) = (self.next_level(), Some((queue, is_steady)));
+    }
+
+    fn next_level(&self) -> usize {
+        (self.level + 1..GAPS.len()).find(|&level| self.has_effect(level)).unwrap_or(self.level)
     }
 
     fn previous_level(&self) -> usize {

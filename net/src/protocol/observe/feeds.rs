@@ -14,7 +14,7 @@ use crate::protocol::wire::{Ask, Message, Reply, Request};
 use crate::protocol::{DESYNCS, LinkId, Refusal, Secret, Time};
 
 /// A spectator gets its frames in few, full messages.
-const SPECTATOR_PERIOD: Duration = Duration::from_millis(240);
+const SPECTATOR_PERIOD: Duration = Duration::from_millis(320);
 /// Frames kept for an observer that has fallen behind. Further back, it gets another snapshot.
 const KEPT: u32 = 4096;
 /// A joiner that is behind must gain on the match in one of two such spells.
@@ -48,6 +48,7 @@ struct Feed {
     /// The last hash that it has matched, and whether it has played any tick to get there.
     checked: (Tick, bool),
     probation: Option<Probation>,
+    since: Time,
 }
 
 /// How a joiner that is behind stood when it was last judged.
@@ -134,6 +135,7 @@ impl Feeds {
             played: from,
             checked: (tick, from.is_some()),
             probation: None,
+            since: now,
         });
     }
 
@@ -295,17 +297,28 @@ impl Feeds {
         });
     }
 
-    /// The links to the other members were last congested then. While they are, spectators go.
-    pub fn shed(&mut self, now: Time, congested_at: Option<Time>, connections: &mut Connections) {
+    /// The links to the other members were last congested then. While they are, spectators go,
+    /// and so does a joiner that has had its time, if there `are_others` to serve it.
+    pub fn shed(
+        &mut self,
+        now: Time,
+        congested_at: Option<Time>,
+        are_others: bool,
+        connections: &mut Connections,
+    ) {
         self.congested_at = congested_at;
-        if congested_at > Some(self.shed_at + SHED_EVERY)
-            && congested_at.is_some_and(|at| now < at + SHED_EVERY)
-            && let Some(newest) = self.feeds.iter().rposition(|feed| feed.seats == 0)
-        {
+        if congested_at.is_none_or(|at| at <= self.shed_at + SHED_EVERY || now >= at + SHED_EVERY) {
+            return;
+        }
+        let is_stuck = |feed: &Feed| {
+            are_others && feed.probation.is_some() && now > feed.since + PROBATION / 2
+        };
+        let spectator = self.feeds.iter().rposition(|feed| feed.seats == 0);
+        if let Some(index) = spectator.or_else(|| self.feeds.iter().position(is_stuck)) {
             self.shed_at = now;
             send_elsewhere(
-                self.feeds.remove(newest).observer.0,
-                Some(Refusal::Crowded),
+                self.feeds.remove(index).observer.0,
+                spectator.map(|_| Refusal::Crowded),
                 connections,
             );
         }

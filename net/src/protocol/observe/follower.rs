@@ -17,8 +17,9 @@ const ASK_AGAIN: Duration = Duration::from_millis(200);
 /// After a desync the same snapshot could lead to it again, so the source gets time to take another.
 const NEWER_SNAPSHOT: Duration = Duration::from_secs(1);
 const REPORT_EVERY: Duration = Duration::from_millis(450);
+const SPECTATOR_REPORT_EVERY: Duration = Duration::from_secs(2);
 /// How far a spectator stays behind its source, to play smoothly what comes in batches.
-const CUSHION_SECONDS: f64 = 0.3;
+const CUSHION_SECONDS: f64 = 0.4;
 
 /// The player that this peer has asked.
 struct Source {
@@ -208,7 +209,10 @@ impl Follower {
             let is_idle = is_joiner && played == replica.complete();
             let has_moved = (played, agreed) != (was_played, was_agreed);
             played.since(was_played) >= WINDOW / 8
-                || has_moved && (is_idle || now >= at + REPORT_EVERY)
+                || has_moved
+                    && (is_idle
+                        || now
+                            >= at + if is_joiner { REPORT_EVERY } else { SPECTATOR_REPORT_EVERY })
         });
         if is_due {
             source.reported = Some((played, agreed, now));

@@ -83,6 +83,8 @@ pub struct Status {
     pub waiting: bool,
     /// It has stopped its game to settle a desync.
     pub recovering: bool,
+    /// Somebody has just connected to it, which may have filled its link for a moment.
+    pub greeting: bool,
 }
 
 impl<'a> Packet<'a> {
@@ -140,6 +142,7 @@ impl Status {
             self.pace.is_some(),
             self.waiting,
             self.recovering,
+            self.greeting,
         ];
         out.push(flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag)));
         out.push(self.sent);
@@ -183,6 +186,7 @@ impl Status {
             sent,
             waiting: has(4),
             recovering: has(5),
+            greeting: has(6),
         })
     }
 }
@@ -241,6 +245,7 @@ mod tests {
             pace: Some(0.75),
             waiting: true,
             recovering: false,
+            greeting: true,
         };
         let mut bytes = Vec::new();
         status.write(Tick(100), &mut bytes);

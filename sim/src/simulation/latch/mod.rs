@@ -37,6 +37,10 @@ pub struct Latch {
     since_tick: Since,
     /// The input for a tick. It has room for any that `controls` can give.
     next: Vec<u8>,
+    /// The fields of `held`.
+    fields: Vec<Field>,
+    /// How many ticks in a row have played `held`. After two, nothing changes until it does.
+    quiet_ticks: u8,
 }
 
 /// What has been set since the last tick.
@@ -59,6 +63,10 @@ impl Latch {
             Since::Merged => rules.merge(&self.next, input),
         };
         if self.controls.is_none() || self.held != input {
+            let has_variants = self.fields.iter().any(|it| matches!(it, Field::Choice { .. }));
+            if has_variants || self.held.len() != input.len() {
+                self.fields = fields(input, rules);
+            }
             input.clone_into(&mut self.held);
             self.record(rules);
         }
@@ -66,7 +74,7 @@ impl Latch {
         if let Some(merged) = merged {
             self.settle();
             merged.clone_into(&mut self.next);
-            self.since_tick = Since::Merged;
+            (self.since_tick, self.quiet_ticks) = (Since::Merged, 0);
         }
     }
 
@@ -74,10 +82,14 @@ impl Latch {
     /// does not allocate.
     pub fn take(&mut self) -> &[u8] {
         if std::mem::take(&mut self.since_tick) != Since::Merged
+            && self.quiet_ticks < 2
             && let Some(controls) = &mut self.controls
         {
             self.next.clear();
             controls.take(&mut self.next);
+            let is_quiet =
+                self.next == self.held && (self.quiet_ticks == 0 || !controls.is_behind());
+            self.quiet_ticks = if is_quiet { self.quiet_ticks.saturating_add(1) } else { 0 };
         }
         &self.next
     }
@@ -98,7 +110,8 @@ impl Latch {
             controls.settle();
             controls
         });
-        controls.set(0, &fields(&self.held, rules), &self.held);
+        controls.set(0, &self.fields, &self.held);
+        self.quiet_ticks = 0;
 
         // Fields from different moments may make an input that the game refuses, and whose sender
         // it removes. A tick cannot ask the game, so all that waits is tried out here.
