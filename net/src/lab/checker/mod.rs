@@ -36,7 +36,7 @@ use self::rosters::Rosters;
 pub use self::verdict::{Absence, Settled, Verdict, Violation};
 use super::Node;
 use super::machine::Observation;
-use crate::protocol::{Decision, Key, Phase};
+use crate::protocol::{Decision, Key, LeaveReason, Phase};
 use crate::{Ending, Event, Hosting, Raw, Speed, Stats};
 
 /// The most that a peer in play may hold, by [`Stats::buffered`], besides states on their way in.
@@ -288,10 +288,15 @@ impl Checker {
                 let mut suspects = self.rosters.holders(seats);
                 suspects.retain(|&node| self.plays(node));
                 let revival = decision.revived_at.is_some();
-                if !suspects
-                    .iter()
-                    .any(|&it| self.drops.has_cause(it, reason, revival, self.drills))
-                {
+                // A newcomer that hears too few voters gives its place up by itself.
+                let is_stranded =
+                    reason == LeaveReason::Restarted && self.rosters.voter_in(seats).is_none();
+                let has_cause = |&node: &Node| {
+                    let is_due_to =
+                        |reason| self.drops.has_cause(node, reason, revival, self.drills);
+                    is_due_to(reason) || is_stranded && is_due_to(LeaveReason::Silent)
+                };
+                if !suspects.iter().any(has_cause) {
                     return Err(format!("dropped seats {seats:?} as {reason:?}, without a cause"));
                 }
             }

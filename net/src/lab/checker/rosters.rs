@@ -59,7 +59,7 @@ impl Rosters {
         self.voters.last_key_value().map(|(epoch, voters)| (*epoch, &voters[..]))
     }
 
-    fn voter_in(&self, seats: Seats) -> Option<Node> {
+    pub fn voter_in(&self, seats: Seats) -> Option<Node> {
         let voters = self.newest()?.1;
         voters.iter().find(|(_, own)| !(*own & seats).is_empty()).map(|(node, _)| *node)
     }

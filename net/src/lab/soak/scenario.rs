@@ -98,9 +98,10 @@ impl Scenario {
             roles[victim].inject_desync = Some(Tick(rng.below(faults_until.0.0 + 1)));
         }
         if speed != Speed::Max && rng.chance(1, 4) {
-            // Four players at 60 Hz fit into 64 kbit/s, and a joiner's bytes take a second.
+            // Each link gets what it has among four players at 60 Hz on 64 kbit/s, or three quarters
+            // of that at lower rates, and a joiner's bytes take a second.
             let packets =
-                (roles.len() as u64 - 1) * u64::from(ticks_in(Duration::from_secs(1)).max(20));
+                (roles.len() as u64 - 1) * u64::from(ticks_in(Duration::from_secs(1)).max(45));
             let least = (packets * 35 / 100).max((soak.setup.len() + state.len()) as u64 / 125);
             for role in &mut roles {
                 (role.uplink, role.downlink) = (draw_line(least, rng), draw_line(least, rng));
