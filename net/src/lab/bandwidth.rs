@@ -34,6 +34,8 @@ pub(super) struct Line {
     pub limit: Option<Bandwidth>,
     /// In order, and apart from each other.
     busy: VecDeque<Range<Duration>>,
+    /// When it last dropped a packet.
+    pub overflowed_at: Option<Duration>,
 }
 
 impl Line {
@@ -56,6 +58,7 @@ impl Line {
         }
         let passed = merged.end;
         if passed - length - at > limit.buffer || limit.bits_per_second == 0 {
+            self.overflowed_at = Some(now);
             return None;
         }
         self.busy.drain(first..next);

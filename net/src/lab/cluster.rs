@@ -19,7 +19,7 @@ use crate::{Config, Event, Hosting, InputError, Raw};
 
 /// How often the game loop of every process runs.
 const LOOP_PERIOD: Duration = Duration::from_millis(50);
-/// A line on which a packet waits for so long is overrun.
+/// A line on which a packet waits for so long, or which has dropped one so recently, is overrun.
 const OVERRUN: Duration = Duration::from_millis(250);
 
 /// What carries the peers' bytes.
@@ -379,7 +379,11 @@ impl Cluster {
     /// What is wrong with `node` now.
     fn condition(&self, node: Node) -> Condition {
         let (machine, now, net) = (&self.machines[node.0], self.now(), &self.network);
-        let broken = |a, b| self.cuts.contains(&(a, b)) || net.queue(a, b) >= OVERRUN;
+        let broken = |a, b| {
+            self.cuts.contains(&(a, b))
+                || net.queue(a, b) >= OVERRUN
+                || net.overflows(a, b, OVERRUN)
+        };
         let mut players = net.nodes().filter(|&other| other != node && self.checker.plays(other));
         Condition {
             address: net.address(node),

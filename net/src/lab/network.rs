@@ -157,6 +157,12 @@ impl Network {
         up + self.downlinks[to.0].wait(self.now + up + self.profile(from, to).round_trip / 2)
     }
 
+    /// Whether a line between `from` and `to` has dropped a packet within the last `time`.
+    pub(super) fn overflows(&self, from: Node, to: Node, time: Duration) -> bool {
+        let last = self.uplinks[from.0].overflowed_at.max(self.downlinks[to.0].overflowed_at);
+        last.is_some_and(|at| self.now < at + time)
+    }
+
     /// Drops everything that `from` sends to `to`.
     pub fn cut_one_way(&mut self, from: Node, to: Node) {
         self.paths[from.0][to.0].cut = true;

@@ -63,7 +63,13 @@ impl Dispatch<'_> {
             link.epoch = epoch;
         }
         let Some(own) = membership.roster().map(|roster| roster.epoch) else { return };
-        if let Some(id) = from.member.filter(|_| epoch.map(Epoch::fork) == Some(own.fork())) {
+        // A founder may still be waiting for the first roster.
+        let is_founder = |id| {
+            membership.roster().and_then(|it| it.member(id)).is_some_and(|it| it.since == Epoch(0))
+        };
+        let is_of_this_fork =
+            |&id: &Seat| epoch.map_or_else(|| is_founder(id), |it| it.fork() == own.fork());
+        if let Some(id) = from.member.filter(is_of_this_fork) {
             membership.detector.hear(*now, id);
         }
         if epoch != Some(own) {

@@ -170,6 +170,18 @@ impl Stream {
         self.have = self.have.min(last);
     }
 
+    /// The last tick up to `last` through which the changes after `first` take at most `bytes`.
+    pub fn last_within(&self, first: Tick, last: Tick, bytes: usize) -> Tick {
+        let mut sum = 0;
+        let mut changes =
+            self.changes.range(self.changes_through(first)..).take_while(|(tick, _)| *tick <= last);
+        let excess = changes.find(|(_, entry)| {
+            sum += entry.len();
+            sum > bytes
+        });
+        excess.map_or(last, |(tick, _)| *tick - 1)
+    }
+
     /// The entries from `first` through `last`, for a reader that may hold none before them.
     pub fn excerpt(&self, first: Tick, last: Tick) -> Batch {
         let mut changes = Vec::new();

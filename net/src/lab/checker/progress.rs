@@ -17,12 +17,28 @@ const STEADY: Duration = Duration::from_secs(3);
 const CLOSING: Duration = Duration::from_secs(25);
 /// In calm play a peer must be down to so many items at some time, however old the match is.
 const CALM_BACKLOG: usize = 1500;
+/// A line is narrow if it has less than this for each other machine, in bits a second.
+const NARROW_BITS: u64 = 45_000;
 const LOOK_PERIOD: Duration = Duration::from_millis(250);
 
 /// Once nothing is broken, everyone must be back in the match within this time.
-/// Players are seated one decision after another, so a crowd takes longer.
-pub(in crate::lab) fn recovery_time(tick: Duration, nodes: usize) -> Duration {
-    Duration::from_secs(12 + 2 * nodes.saturating_sub(5) as u64) + tick * 16
+/// Players are seated one decision after another, so a crowd takes longer. So does a `narrowest`
+/// line that the match's own packets nearly fill, since what a joiner has missed must pass it too.
+pub(in crate::lab) fn recovery_time(
+    tick: Duration,
+    nodes: usize,
+    narrowest: Option<u64>,
+) -> Duration {
+    let is_narrow =
+        narrowest.is_some_and(|bits| bits < NARROW_BITS * nodes.saturating_sub(1) as u64);
+    let seconds = 12 + 2 * nodes.saturating_sub(5) as u64;
+    Duration::from_secs(seconds) * (1 + u32::from(is_narrow)) + tick * 16
+}
+
+fn recovery_time_of(cluster: &Cluster) -> Duration {
+    let narrowest =
+        cluster.network.nodes().filter_map(|it| cluster.network.narrowest(it, it)).min();
+    recovery_time(pace(cluster), cluster.machines.len(), narrowest)
 }
 
 /// Who could go on with the match, judging only by who runs and which addresses they know.
@@ -176,9 +192,7 @@ pub(in crate::lab) fn settle(cluster: &mut Cluster) -> Result<Settled, Violation
         if std::mem::replace(&mut had_quorum, has_quorum) != has_quorum || missing.is_some() {
             steady = now;
         }
-        if let Some(node) =
-            missing.filter(|_| now > healed + recovery_time(tick, cluster.machines.len()))
-        {
+        if let Some(node) = missing.filter(|_| now > healed + recovery_time_of(cluster)) {
             let (time, standing) = (now - healed, standing(cluster, node));
             return Err(cluster.violation(format!(
                 "{node} is not back {time:.1?} after the healing: {standing}"
@@ -205,8 +219,7 @@ pub(in crate::lab) fn finish(
 ) -> Result<Verdict<Raw>, Violation> {
     let absences = run_out(cluster, settled)?;
     let (mut finishers, mut absent) = (Vec::new(), Vec::new());
-    let (checker, recovery) =
-        (&cluster.checker, recovery_time(pace(cluster), cluster.machines.len()));
+    let (checker, recovery) = (&cluster.checker, recovery_time_of(cluster));
     for node in cluster.network.nodes() {
         let Some(record) = checker.record(node).filter(|record| !record.killed) else { continue };
         let failure = cluster.peer(node, |peer| peer.failure().cloned()).flatten();
@@ -247,7 +260,7 @@ fn run_out(cluster: &mut Cluster, settled: Settled) -> Result<Vec<Option<Absence
         absences(cluster)
     };
     let (began, recovery, mut motion) =
-        (cluster.now(), recovery_time(pace(cluster), cluster.machines.len()), Motion::new(cluster));
+        (cluster.now(), recovery_time_of(cluster), Motion::new(cluster));
     let mut backlogged: Vec<_> = obliged(cluster).collect();
     while !cluster.checker.has_ended() {
         let still = cluster.now() - motion.last();

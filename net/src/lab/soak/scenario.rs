@@ -76,26 +76,12 @@ impl Scenario {
             if rate.is_none() && rng.chance(1, 16) { Speed::Max } else { Speed::Times(times) };
 
         let ticks_in = |time: Duration| time.div_duration_f64(tick).ceil() as u32;
-        // Some faults last to the final tick. After the others there is time to see everyone back.
-        let calm = if rng.chance(1, 6) {
-            0
-        } else {
-            ticks_in(recovery_time(tick, seats.into()) + Duration::from_secs(2))
-        };
-        let ticks = soak.ticks.min(Tick(ticks_in(soak.faults_for)) + 4 + calm);
-        let faults_until = ((ticks - calm).max(Tick(ticks.0 / 5)), soak.faults_for * 2 + tick * 4);
-
         let mut roles = draw_roles(seats, rng);
         for role in &mut roles {
             if let Delay::Fixed(delay) = &mut role.delay {
                 // Nobody would choose a delay of seconds.
                 *delay = ticks_in(Duration::from_millis(600)).min(*delay);
             }
-        }
-        if soak.desyncs && rng.chance(1, 10) {
-            let victim =
-                rng.below(roles.iter().filter(|it| it.players > 0).count() as u32) as usize;
-            roles[victim].inject_desync = Some(Tick(rng.below(faults_until.0.0 + 1)));
         }
         if speed != Speed::Max && rng.chance(1, 4) {
             // Each link gets what it has among four players at 60 Hz on 64 kbit/s, or three quarters
@@ -106,6 +92,22 @@ impl Scenario {
             for role in &mut roles {
                 (role.uplink, role.downlink) = (draw_line(least, rng), draw_line(least, rng));
             }
+        }
+        let lines = roles.iter().flat_map(|role| [role.uplink, role.downlink]).flatten();
+        let narrowest = lines.map(|line| line.bits_per_second).min();
+        // Some faults last to the final tick. After the others there is time to see everyone back.
+        let calm = if rng.chance(1, 6) {
+            0
+        } else {
+            ticks_in(recovery_time(tick, roles.len(), narrowest) + Duration::from_secs(2))
+        };
+        let ticks = soak.ticks.min(Tick(ticks_in(soak.faults_for)) + 4 + calm);
+        let faults_until = ((ticks - calm).max(Tick(ticks.0 / 5)), soak.faults_for * 2 + tick * 4);
+
+        if soak.desyncs && rng.chance(1, 10) {
+            let victim =
+                rng.below(roles.iter().filter(|it| it.players > 0).count() as u32) as usize;
+            roles[victim].inject_desync = Some(Tick(rng.below(faults_until.0.0 + 1)));
         }
         let (setup, profile) = (soak.setup.clone(), draw_profile(rng));
         Ok(Self { setup, seats, profile, speed, tick, ticks, faults_until, roles })

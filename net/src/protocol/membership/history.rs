@@ -11,8 +11,10 @@ use crate::protocol::wire::{Batch, Message};
 use crate::protocol::{Decision, Time};
 
 const KEPT: usize = 32;
-/// Between two reminders of one peer, and before the first: the leader's word is on its way.
-const REMIND: Duration = Duration::from_millis(250);
+/// Nobody is reminded of a decision sooner than this, since the leader's word is on its way.
+const LEADERS_WORD: Duration = Duration::from_millis(125);
+/// A peer is told the same again only after this long.
+const REPEAT: Duration = Duration::from_millis(1600);
 
 #[derive(Default)]
 pub struct History {
@@ -22,7 +24,8 @@ pub struct History {
     changes: VecDeque<(Epoch, Change)>,
     summaries: VecDeque<Decision>,
     decided_at: Time,
-    told: Vec<(Path, Time)>,
+    /// Who has been brought up to which epoch, and since when.
+    told: Vec<(Path, Epoch, Time)>,
 }
 
 impl History {
@@ -30,6 +33,7 @@ impl History {
     pub fn restart(&mut self, roster: &Roster, changes: Vec<(Epoch, Change)>) {
         self.founding = (roster.epoch == Epoch(0)).then(|| roster.clone());
         self.changes = changes.into();
+        self.told.clear();
     }
 
     /// `change` has closed the epoch of `closed`.
@@ -68,13 +72,21 @@ impl History {
         roster: &Roster,
         connections: &mut Connections,
     ) {
-        self.told.retain(|(_, at)| now < *at + REMIND);
+        self.told.retain(|(.., at)| now < *at + REPEAT);
         let is_fresh_news =
-            theirs.map(Epoch::next) == Some(roster.epoch) && now < self.decided_at + REMIND / 2;
-        if is_fresh_news || self.told.iter().any(|(told, _)| *told == path) {
+            theirs.map(Epoch::next) == Some(roster.epoch) && now < self.decided_at + LEADERS_WORD;
+        // What it has been told is on its way by a stream, which a narrow link takes long to carry.
+        let told = self.told.iter_mut().find(|(told, ..)| *told == path);
+        if is_fresh_news || told.as_ref().is_some_and(|(_, epoch, _)| *epoch == roster.epoch) {
             return;
         }
-        self.told.push((path, now));
+        let theirs = match told {
+            Some((_, epoch, _)) => theirs.max(Some(std::mem::replace(epoch, roster.epoch))),
+            None => {
+                self.told.push((path, roster.epoch, now));
+                theirs
+            }
+        };
         let from = match (theirs, &self.founding) {
             (Some(epoch), _) if self.changes.iter().any(|(closed, _)| *closed == epoch) => epoch,
             (None, founding) => {

@@ -15,6 +15,8 @@ use crate::protocol::{DESYNCS, LinkId, Refusal, Secret, Time};
 
 /// A spectator gets its frames in few, full messages.
 const SPECTATOR_PERIOD: Duration = Duration::from_millis(320);
+/// Frames share their stream with votes, so one message holds about this much at most.
+const BATCH_BYTES: usize = 64 << 10;
 /// Frames kept for an observer that has fallen behind. Further back, it gets another snapshot.
 const KEPT: u32 = 4096;
 /// A joiner that is behind must gain on the match in one of two such spells.
@@ -147,7 +149,9 @@ impl Feeds {
             (Request::Enough, _) => self.end(link),
             (Request::Opened, stage @ Stage::Opening) => *stage = Stage::WantsSnapshot,
             (Request::Progress(serial, played, checked), Stage::Streaming)
-                if is_current(serial) && checked <= played && played <= feed.sent.0 =>
+                if is_current(serial)
+                    && checked <= played
+                    && (feed.checked.0..=feed.sent.0).contains(&played) =>
             {
                 feed.played = Some(played);
                 feed.checked = feed.checked.max((checked, checked > feed.checked.0));
@@ -333,12 +337,13 @@ pub fn send_elsewhere(link: LinkId, why: Option<Refusal>, connections: &mut Conn
 impl Feed {
     fn send_frames(&mut self, now: Time, replica: &Replica, connections: &mut Connections) {
         let Some((played, log)) = self.played.zip(replica.log()) else { return };
-        let last = replica.stable().min(played + WINDOW).max(self.sent.0);
+        let (first, newest) = (self.sent.0.next(), replica.stable().min(played + WINDOW));
+        let last = log.last_within(first, newest, BATCH_BYTES).max(self.sent.0);
         let checked = replica.agreed().min(last);
         let hash = replica.chain_at(checked).filter(|_| replica.is_settled());
         let (checked, prefix) = hash.map_or((Tick::ZERO, 0), |chain| (checked, chain.piece()));
         if last > self.sent.0 || checked > self.sent.1 {
-            let frames = log.excerpt(self.sent.0.next(), last);
+            let frames = log.excerpt(first, last);
             connections.send(
                 self.observer.0,
                 &Reply::Frames(self.observer.1, frames, checked, prefix).into(),

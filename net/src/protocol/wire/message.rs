@@ -91,9 +91,7 @@ impl Message {
     pub fn lane(&self) -> Lane {
         match self {
             Self::Request(Request::State(..))
-            | Self::Reply(
-                Reply::Opening(_) | Reply::Snapshot(..) | Reply::Frames(..) | Reply::State(..),
-            )
+            | Self::Reply(Reply::Opening(_) | Reply::Snapshot(..) | Reply::State(..))
             | Self::History(..)
             | Self::Evidence(..) => Lane::Bulk,
             _ => Lane::Control,
