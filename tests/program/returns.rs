@@ -3,8 +3,6 @@
 use std::net::UdpSocket;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
-
 use crate::matches::{PACED, host, join, seat};
 use crate::process::{Home, Process};
 
@@ -29,7 +27,7 @@ fn the_killed_host_of_two_is_seated_again() {
     host.kill();
     let (began, mut again) = (Instant::now(), rejoin(&home, &ticket, "host"));
     assert_eq!(again.wait_for("started")["seat"], 0);
-    println!("seated after {:?}", began.elapsed());
+    println!("the host was seated after {:?}", began.elapsed());
     home.finish([again, guest], 0);
 }
 
@@ -40,14 +38,25 @@ fn both_killed_players_are_seated_again_in_either_order() {
         let (mut host, mut guest, ticket) = two(&home, "", "");
         host.kill();
         guest.kill();
-        let again = order.map(|(name, _)| {
-            let mut player = rejoin(&home, &ticket, name);
-            player.ticket();
-            player
-        });
-        let again = home.finish(again, 0);
-        assert_eq!(again.each_ref().map(seat), order.map(|(_, seat)| json!(seat)));
+        let (began, mut again) =
+            (Instant::now(), order.map(|(name, _)| rejoin(&home, &ticket, name)));
+        for (player, (_, seat)) in again.iter_mut().zip(order) {
+            assert_eq!(player.wait_for("started")["seat"], seat);
+        }
+        println!("both were seated after {:?}", began.elapsed());
+        home.finish(again, 0);
     }
+}
+
+#[test]
+fn a_restarted_host_says_that_it_waits_for_its_guest() {
+    let home = Home::new();
+    let (mut host, mut guest, ticket) = two(&home, "", "");
+    host.kill();
+    guest.kill();
+    let mut again = rejoin(&home, &ticket, "host");
+    again.wait_for("waiting");
+    home.finish([again, rejoin(&home, &ticket, "ann")], 0);
 }
 
 #[test]
@@ -81,20 +90,23 @@ fn a_guest_that_quit_gets_its_seat_back() {
 }
 
 #[test]
-fn both_sides_of_a_fork_are_told_and_keep_their_replays() {
+fn both_sides_of_a_fork_are_told_and_one_joins_the_other_by_its_ticket() {
     let home = Home::new();
-    let (host, mut guest, _) = two(&home, "", "--alone-after 0.1");
+    let (mut host, ticket) = host(&home, "--players 2 --max-ticks 600");
+    let mut guest = join(&home, &ticket, "ann", "--stats --alone-after 0.1");
+    let guests_ticket = guest.ticket();
+    guest.wait_for("stats");
     host.signal("STOP");
     guest.wait_for("alone");
     guest.wait_for("quorum_regained");
     host.signal("CONT");
-    let mut sides = [host, guest];
-    sides.iter_mut().for_each(|side| drop(side.wait_for("forked")));
-    for side in sides {
-        side.interrupt();
-        let side = side.exits_with(0);
-        home.run(&format!("replay verify {}", side.one("saved")["file"].as_str().unwrap()), 0);
-    }
+    host.wait_for("forked");
+    guest.wait_for("forked");
+    host.interrupt();
+    host.exits_with(0);
+    let [again, _] = home.finish([rejoin(&home, &guests_ticket, "host"), guest], 0);
+    assert_eq!(seat(&again), 0);
+    home.run("replay verify host.replay", 0);
 }
 
 #[test]

@@ -43,6 +43,7 @@ impl Simulation for Machine {
         match self.variant.as_str() {
             "leaky" => self.memory[20] = self.steps,
             "slow" => std::thread::sleep(Duration::from_millis(40)),
+            "panics" => assert!(frame.tick.0 < 100, "a bug in the game"),
             _ => {}
         }
     }

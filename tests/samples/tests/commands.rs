@@ -4,6 +4,12 @@
 #[path = "../../program/process.rs"]
 mod process;
 
+#[allow(dead_code, reason = "the program uses the rest")]
+#[path = "../src/games.rs"]
+mod games;
+
+use instep_net::{Event, Hosting, Network, Options, Session, Storage};
+use instep_sim::Seat;
 use process::{Home, Process};
 use serde_json::json;
 
@@ -116,9 +122,11 @@ fn a_late_joiner_and_its_source_name_the_field_that_a_snapshot_got_wrong() {
 #[test]
 fn a_setup_of_40_mb_arrives_and_one_past_the_limit_is_refused_at_once() {
     let home = Home::new();
-    let mut host = home.start(&format!("{HOST} --rom 40000000 --speed max --max-ticks 20"));
-    let guest = home.start(&format!("join {} --bot --timeout 60", host.ticket()));
-    home.finish([host, guest], 0);
+    let mut host = home.start("host --bot --listen 127.0.0.1:0 --rom 40000000 --max-ticks 180");
+    let guest = home.start(&format!("join {} --bot", host.ticket()));
+    let [host, guest] = home.finish([host, guest], 0);
+    assert!(guest.all("download")[0]["total"].as_u64() >= Some(40_000_000));
+    assert!(host.all("left").is_empty() && guest.all("dropped").is_empty());
     let refused = home.run(&format!("{HOST} --rom 270000000"), 2);
     assert!(refused.all("ticket").is_empty() && refused.log().contains("MiB"), "{}", refused.log());
 }
@@ -129,4 +137,34 @@ fn a_slow_machine_is_named() {
     let mut host = home.start(HOST);
     let _slow = start_as(&home, "slow", &format!("join {} --bot --timeout 60", host.ticket()));
     assert_eq!(host.wait_for("slowed")["seats"], json!([1]));
+}
+
+#[test]
+fn a_panic_in_the_game_is_a_failure_that_leaves_the_replay() {
+    let home = Home::new();
+    let host = start_as(&home, "panics", &format!("{HOST} --players 1 --speed max")).exits_with(1);
+    assert!(host.one("error")["message"].as_str().unwrap().contains("a bug in the game"));
+    let verify =
+        home.run(&format!("replay verify {}", host.one("saved")["file"].as_str().unwrap()), 0);
+    assert_eq!(verify.one("verified")["ticks"], 99);
+}
+
+#[test]
+fn after_a_kick_a_player_prints_a_new_ticket_and_the_old_one_admits_nobody() {
+    let home = Home::new();
+    let options =
+        Options { network: Network::loopback(), storage: Storage::Nowhere, ..Options::default() };
+    let mut host = Session::<games::Gold<1>>::host(Hosting::new((), 3, 1), options).unwrap();
+    let join =
+        |ticket: &str, name| home.start(&format!("join {ticket} --bot --name {name} --timeout 60"));
+    let ticket = host.ticket().unwrap().to_string();
+    let (mut ann, mut bob) = (join(&ticket, "ann"), join(&ticket, "bob"));
+    let old = ann.ticket();
+    let seat = bob.wait_for("started")["seat"].as_u64().unwrap();
+    host.events().find(|event| matches!(event, Event::Started { .. }));
+    assert!(host.kick(Seat(seat as u8)));
+    assert!(bob.exits_with(3).log().contains("kicked"));
+    let new = ann.ticket();
+    assert!(join(&old, "cy").exits_with(3).log().contains("no longer valid"));
+    assert_eq!(join(&new, "cy").wait_for("started")["seat"], seat);
 }

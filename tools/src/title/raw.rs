@@ -12,7 +12,7 @@ use crate::data::{DataFiles, Embedded};
 use crate::feed::Feed;
 use crate::{Error, Program, Result};
 
-/// Any [`Simulation`] with what the commands need beyond it. It gets all of them but the window.
+/// Any [`Simulation`] with what the commands and the window need beyond it.
 /// A [`Game`](instep_sim::Game) uses [`Title`](crate::Title) instead.
 pub struct RawTitle {
     pub(crate) listing: Listing,
@@ -20,6 +20,8 @@ pub struct RawTitle {
     pub(crate) bot: Option<RawBot>,
     pub(crate) feed: Feed,
     pub(crate) rollback: u32,
+    #[cfg(feature = "window")]
+    pub(crate) view: Option<fn() -> Box<dyn crate::window::raw_view::AnyView>>,
     build: Box<Build>,
 }
 
@@ -39,6 +41,8 @@ impl RawTitle {
             bot: None,
             feed: Feed::EXPORTED,
             rollback: 0,
+            #[cfg(feature = "window")]
+            view: None,
             build: Box::new(|_, _| Ok(Vec::new())),
         }
     }
@@ -94,7 +98,15 @@ impl RawTitle {
         self
     }
 
-    /// Runs the command line for this one game. For several, see [`Program`].
+    /// Draws and controls a match in the window. Without this call, the window shows the state's
+    /// tree or its bytes.
+    #[cfg(feature = "window")]
+    pub fn view<V: crate::window::RawView + Default>(mut self) -> Self {
+        self.view = Some(|| Box::new(V::default()));
+        self
+    }
+
+    /// Runs the command line and the window for this one game. For several, see [`Program`].
     pub fn run(self) -> ExitCode {
         Program::of_one(&self).simulation(self).run()
     }

@@ -70,8 +70,9 @@ pub fn paragraphs(ui: &mut Ui, text: &str) {
 }
 
 /// A page for a wait. Returns whether the user has given up.
-pub fn busy(ui: &mut Ui, heading: &str) -> bool {
+pub fn busy(ui: &mut Ui, heading: &str, detail: Option<String>) -> bool {
     dialog(ui, heading, |ui| {
+        detail.into_iter().for_each(|detail| drop(ui.label(detail)));
         ui.spinner();
         ui.button("Cancel").clicked()
     })

@@ -13,12 +13,12 @@ use instep_sim::{Game, GameSimulation, Tick, limits};
 use super::Viewer;
 use super::desync::Desync;
 use super::frame::Screen;
-use super::live::{Live, Opening};
+use super::live::{GamePresenter, Live, Opening, RawPresenter};
 use super::start::Preview;
 use crate::args::GameArgs;
 use crate::commands::live::args::random_seed;
 use crate::commands::live::news::session_error;
-use crate::commands::live::runner::Role;
+use crate::commands::live::runner::{Role, Runner};
 use crate::console::Output;
 use crate::error::InFile;
 use crate::{Error, Program, RawTitle, Result, Title};
@@ -130,7 +130,7 @@ impl<G: Game> Launch for Title<G> {
     ) -> Result<Attended> {
         let session = session(&self, role, options).map_err(session_error)?;
         let ticket = session.ticket().cloned();
-        Ok((Box::new(Live::new(self, session, Some(out.clone()))), ticket))
+        Ok((Box::new(Live::new(GamePresenter::new(self), session, Some(out.clone()))), ticket))
     }
 
     fn open_replay(&self, path: &Path, at: Option<Tick>) -> Result<Box<dyn Screen>> {
@@ -146,29 +146,37 @@ impl<G: Game> Launch for Title<G> {
 }
 
 impl Launch for RawTitle {
-    fn offer(&self, _: &GameArgs) -> Result<(u8, Option<Preview>)> {
-        no_window(self)
+    fn offer(&self, game: &GameArgs) -> Result<(u8, Option<Preview>)> {
+        let (_, terms) = self.seats(&game.setup(self)?, None)?;
+        Ok((terms.max_players.clamp(1, limits::PLAYERS), None))
     }
 
-    fn launch(self: Arc<Self>, _: Plan<'_>, _: Profile) -> Result<Box<dyn Screen>> {
-        no_window(&self)
+    fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>> {
+        let (role, options) = plan.prepare(&self, profile)?;
+        let runner = Runner::open(&self, role, options).map_err(session_error)?;
+        Ok(Box::new(Live::new(RawPresenter::new(self, &runner), runner, None)))
     }
 
-    fn attend(self: Arc<Self>, _: Role, _: Options<Raw>, _: &Output) -> Result<Attended> {
-        no_window(&self)
+    fn attend(
+        self: Arc<Self>,
+        role: Role,
+        options: Options<Raw>,
+        out: &Output,
+    ) -> Result<Attended> {
+        let runner = Runner::open(&self, role, options).map_err(session_error)?;
+        let (ticket, game) = (runner.ticket().cloned(), RawPresenter::new(self, &runner));
+        Ok((Box::new(Live::new(game, runner, Some(out.clone()))), ticket))
     }
 
     fn open_replay(&self, _: &Path, _: Option<Tick>) -> Result<Box<dyn Screen>> {
-        no_window(self)
+        let (name, instead) = (self.name(), "use `replay dump` or `replay export`");
+        Err(Error::new(format!("there is no window for the replays of {name}: {instead}")))
     }
 
     fn open_report(&self, _: &Path) -> Result<Box<dyn Screen>> {
-        no_window(self)
+        let (name, instead) = (self.name(), "use `replay diff`");
+        Err(Error::new(format!("there is no window for the reports of {name}: {instead}")))
     }
-}
-
-fn no_window<T>(title: &RawTitle) -> Result<T> {
-    Err(Error::new(format!("{} has no window: host or join with --bot", title.name())))
 }
 
 /// Opens a session in the game's own types.

@@ -7,6 +7,7 @@ mod frame;
 pub mod input;
 mod launch;
 mod live;
+pub(crate) mod raw_view;
 mod replay;
 mod sandbox;
 mod stage;
@@ -18,6 +19,7 @@ mod tree;
 mod view;
 
 pub use eframe::egui;
+pub use raw_view::{RawScene, RawView};
 pub use replay::Viewer;
 pub use sandbox::Sandbox;
 use view::Order;

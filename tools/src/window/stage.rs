@@ -13,13 +13,12 @@ use crate::Title;
 pub struct Stage<G: Game> {
     view: Option<Box<dyn View<G>>>,
     inspector: Inspector,
-    inspecting: bool,
 }
 
 impl<G: Game> Stage<G> {
     pub fn new(title: &Title<G>) -> Self {
         let view = title.view.as_ref().map(|kind| (kind.new)());
-        Self { view, inspector: Inspector::default(), inspecting: false }
+        Self { view, inspector: Inspector::default() }
     }
 
     /// How to play, in the view's words.
@@ -29,23 +28,14 @@ impl<G: Game> Stage<G> {
 
     /// The button that puts the state's tree beside the view.
     pub fn inspector_toggle(&mut self, ui: &mut Ui) {
-        if self.view.is_some() {
-            ui.toggle_value(&mut self.inspecting, "Inspect")
-                .on_hover_text("Every field of the state");
-        }
+        self.inspector.toggle(ui, self.view.is_some());
     }
 
     /// Fills what is left of `ui`.
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene<'_, G>) {
-        let Some(view) = &mut self.view else {
-            return chrome::page(ui, 16, |ui| self.inspector.show(ui, scene));
-        };
-        if self.inspecting {
-            let frame = Frame::new().fill(theme::PANEL).inner_margin(10);
-            let side = Panel::right("inspector").default_size(400.0).size_range(300.0..=800.0);
-            side.frame(frame).show(ui, |ui| self.inspector.show(ui, scene));
-        }
-        chrome::page(ui, 0, |ui| fit(ui, ui.max_rect(), "stage", |ui| view.show(ui, scene)));
+        let values = |_| [scene.state, scene.previous].map(to_value);
+        self.inspector.update(self.view.is_some(), scene.tick, scene.jumped, values);
+        self.inspector.show(ui, self.view.as_mut().map(|view| |ui: &mut Ui| view.show(ui, scene)));
     }
 }
 
@@ -105,20 +95,47 @@ fn sharpen_text(ui: &Ui, scale: f32) {
     }
 }
 
-/// The tree of a scene's state, against the state before.
+/// The tree of a state against the state before: beside a view, or in place of one.
 #[derive(Default)]
-struct Inspector {
+pub struct Inspector {
     tree: Tree,
     values: Option<(Tick, [Value; 2])>,
+    is_beside_view: bool,
 }
 
 impl Inspector {
-    fn show<G: Game>(&mut self, ui: &mut Ui, scene: &Scene<'_, G>) {
-        self.values.take_if(|(tick, _)| *tick != scene.tick || scene.jumped);
-        let (_, values) = self.values.get_or_insert_with(|| {
+    pub fn toggle(&mut self, ui: &mut Ui, has_view: bool) {
+        if has_view {
+            ui.toggle_value(&mut self.is_beside_view, "Inspect")
+                .on_hover_text("Every field of the state");
+        }
+    }
+
+    /// Asks for the state at `tick` and the one before, if they are to be shown and are not here
+    /// yet. `values` is given the state that was shown last.
+    pub fn update(
+        &mut self,
+        has_view: bool,
+        tick: Tick,
+        jumped: bool,
+        values: impl FnOnce(Option<Value>) -> [Value; 2],
+    ) {
+        let old = self.values.take_if(|(shown, _)| *shown != tick || jumped);
+        if self.values.is_none() && (self.is_beside_view || !has_view) {
             self.tree.refresh();
-            (scene.tick, [scene.state, scene.previous].map(to_value))
-        });
-        self.tree.show(ui, values);
+            self.values = Some((tick, values(old.map(|(_, [state, _])| state))));
+        }
+    }
+
+    /// Fills what is left of `ui` with the `view` and the tree.
+    pub fn show(&mut self, ui: &mut Ui, view: Option<impl FnOnce(&mut Ui)>) {
+        let tree = |ui: &mut Ui| self.values.iter().for_each(|(_, it)| self.tree.show(ui, it));
+        let Some(view) = view else { return chrome::page(ui, 16, tree) };
+        if self.is_beside_view {
+            let frame = Frame::new().fill(theme::PANEL).inner_margin(10);
+            let side = Panel::right("inspector").default_size(400.0).size_range(300.0..=800.0);
+            side.frame(frame).show(ui, tree);
+        }
+        chrome::page(ui, 0, |ui| fit(ui, ui.max_rect(), "stage", view));
     }
 }

@@ -64,15 +64,15 @@ pub struct Scene<'a, G: Game> {
     pub names: &'a [String],
     /// Commands that were sent and are not in `state` yet, oldest first. Draw them at once.
     pub pending: &'a [G::Input],
-    pub(super) orders: Vec<Order<G>>,
+    pub(super) orders: Vec<Order<G::Input>>,
 }
 
 /// What a view has asked for.
-pub(super) enum Order<G: Game> {
+pub(super) enum Order<I> {
     /// See [`Scene::send`].
-    Send(G::Input),
+    Send(I),
     /// See [`Scene::hold`].
-    Hold(G::Input),
+    Hold(I),
     /// See [`Scene::pause`].
     Pause(bool),
 }
@@ -123,7 +123,7 @@ impl<'a, G: Game> Scene<'a, G> {
         point(before).lerp(point(now), self.fraction)
     }
 
-    fn order(&mut self, order: Order<G>) {
+    fn order(&mut self, order: Order<G::Input>) {
         if self.seat.is_some() {
             self.orders.push(order);
         }

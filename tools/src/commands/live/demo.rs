@@ -148,12 +148,12 @@ fn play(
 fn attend(mut peer: Runner, stop: &AtomicBool, hear: impl Fn(Tick, &[Event<Raw>])) -> Summary {
     while peer.is_open() {
         let events = peer.play(GLANCE);
-        hear(peer.tick(), &events);
+        hear(peer.live.tick(), &events);
         if interrupt::asked() || stop.load(Relaxed) {
             peer.leave();
         }
     }
-    let summary = peer.close();
+    let (summary, _) = peer.close();
     stop.fetch_or(summary.ending.is_err(), Relaxed);
     summary
 }

@@ -57,7 +57,7 @@ pub(super) fn follow(
             if interrupt::asked() || is_done { follower.runner.leave() } else { follower.glance() }
         }
     }
-    let mut summary = follower.runner.close();
+    let (mut summary, _) = follower.runner.close();
     if let (Ok(None), Some(cause)) = (&summary.replay, follower.recording_failure) {
         summary.replay = Err(io::Error::other(cause).into());
     }

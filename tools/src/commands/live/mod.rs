@@ -152,7 +152,7 @@ pub(super) fn join(program: &Program, args: &JoinArgs, out: &Output) -> Result<S
         news::tell_ticket(game, own, text, out);
     }
     let done = |runner: &mut Runner| {
-        let at = runner.confirmed().copied();
+        let at = runner.live.confirmed().copied();
         let has_failed = feed.as_mut().is_some_and(|feed| !feed.follow(&mut *runner.world, at));
         has_failed || (args.spectate && out.is_closed())
     };

@@ -189,7 +189,7 @@ pub(super) fn tell_stats(stats: &Stats, out: &Output) {
     out.event("stats", fields, text);
 }
 
-pub(super) fn replay_file(summary: &Summary) -> Option<&Path> {
+pub(crate) fn replay_file(summary: &Summary) -> Option<&Path> {
     match &summary.replay {
         Ok(Some(Saved::File(path))) => Some(path),
         _ => None,

@@ -2,16 +2,13 @@
 
 use std::ops::{Deref, DerefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use instep_net::{Error, Event, Hosting, Match, Options, Raw, Summary, Ticket};
+use instep_net::{Client, Error, Event, Hosting, Match, Options, Raw, Summary, Ticket};
 use instep_sim::simulation::{self, Step};
 use instep_sim::{Identity, RawFrame, Simulation};
 
 use crate::RawTitle;
-
-const SHORTEST_NAP: Duration = Duration::from_micros(50);
-const LONGEST_NAP: Duration = Duration::from_millis(2);
 
 /// How to take part in a match.
 pub(crate) enum Role {
@@ -24,7 +21,7 @@ pub(crate) enum Role {
 
 /// Plays on the caller's thread. A panic of the game ends the match, and the replay is saved.
 pub(crate) struct Runner {
-    live: Match,
+    pub live: Match,
     pub world: Box<dyn Simulation>,
     panic: Option<Error>,
 }
@@ -46,30 +43,29 @@ impl Runner {
         self.panic.is_none() && self.live.is_open()
     }
 
-    /// Plays what is due, and says whether that was a tick or more.
-    pub fn advance(&mut self) -> bool {
-        if self.panic.is_some() {
-            return false;
-        }
-        let ticks = guard(|| self.live.advance(&mut *self.world));
-        ticks.map_err(|panic| self.panic = Some(panic)).is_ok_and(|ticks| ticks > 0)
+    /// Plays the ticks of one frame, and gives the events so far.
+    #[cfg(feature = "window")]
+    pub fn advance(&mut self) -> Vec<Event<Raw>> {
+        self.guarded(Match::advance)
     }
 
-    /// Waits up to `limit` for a tick, plays it, and gives the events so far.
+    /// Waits up to `limit` for something to play, plays it, and gives the events so far.
     pub fn play(&mut self, limit: Duration) -> Vec<Event<Raw>> {
-        let (began, mut nap) = (Instant::now(), SHORTEST_NAP);
-        loop {
-            let has_played = self.advance();
-            let events: Vec<_> = std::iter::from_fn(|| self.live.poll_event()).collect();
-            if has_played || !events.is_empty() || !self.is_open() || began.elapsed() >= limit {
-                return events;
-            }
-            std::thread::sleep(nap);
-            nap = LONGEST_NAP.min(nap * 2);
-        }
+        self.guarded(|live, world| live.wait_and_advance_for(world, limit))
     }
 
-    pub fn close(self) -> Summary {
+    fn guarded<T>(
+        &mut self,
+        play: impl FnOnce(&mut Match, &mut dyn Simulation) -> T,
+    ) -> Vec<Event<Raw>> {
+        if self.panic.is_none() {
+            self.panic = guard(|| play(&mut self.live, &mut *self.world)).err();
+        }
+        std::iter::from_fn(|| self.live.poll_event()).collect()
+    }
+
+    /// Gives the world back too, unless it has panicked.
+    pub fn close(self) -> (Summary, Option<Box<dyn Simulation>>) {
         let Self { live, mut world, panic } = self;
         if panic.is_some() {
             world = Box::new(Wreck);
@@ -81,20 +77,21 @@ impl Runner {
             desyncs: 0,
         });
         summary.ending = panic.map_or(summary.ending, Err);
-        summary
+        let has_panicked = matches!(summary.ending, Err(Error::Panicked(_)));
+        (summary, (!has_panicked).then_some(world))
     }
 }
 
 impl Deref for Runner {
-    type Target = Match;
+    type Target = Client<Raw>;
 
-    fn deref(&self) -> &Match {
+    fn deref(&self) -> &Client<Raw> {
         &self.live
     }
 }
 
 impl DerefMut for Runner {
-    fn deref_mut(&mut self) -> &mut Match {
+    fn deref_mut(&mut self) -> &mut Client<Raw> {
         &mut self.live
     }
 }

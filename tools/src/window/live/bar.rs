@@ -2,8 +2,9 @@
 
 use eframe::egui::{Align2, Area, Button, Label, Modal, Order, RichText, Ui};
 use instep_net::Phase;
-use instep_sim::{Game, Seat};
+use instep_sim::Seat;
 
+use super::presenter::Presenter;
 use super::{Live, lobby};
 use crate::window::{chrome, theme};
 
@@ -17,10 +18,11 @@ pub enum Popup {
     Leave,
 }
 
-impl<G: Game> Live<G> {
+impl<P: Presenter> Live<P> {
     pub(super) fn top_bar(&mut self, ui: &mut Ui) {
-        let begun = self.mirror.picture.is_some();
-        let left = chrome::top_bar(ui, "Leave", &chrome::capitalized(G::NAME), |ui| {
+        let begun = self.game.standing().is_some();
+        let name = chrome::capitalized(self.game.title().name());
+        let left = chrome::top_bar(ui, "Leave", &name, |ui| {
             if self.leaving {
                 ui.weak("Saying goodbye and saving the replay…");
             } else if begun && self.session.is_some() {
@@ -41,7 +43,7 @@ impl<G: Game> Live<G> {
         let (mirror, Some(session)) = (&self.mirror, &mut self.session) else { return };
         for (seat, name) in (0..).map(Seat).zip(&mirror.names) {
             let seated =
-                mirror.picture.as_ref().is_some_and(|picture| picture.seated.contains(seat));
+                self.game.standing().is_some_and(|standing| standing.seated.contains(seat));
             let note = match (seated, mirror.seat == Some(seat)) {
                 (false, _) => " (away)",
                 (true, true) => " (you)",
@@ -52,7 +54,7 @@ impl<G: Game> Live<G> {
             let chip =
                 ui.add_enabled(seated, Button::new(theme::seat_label(seat, shown)).frame(false));
             let remote = mirror.players.iter().any(|it| it.seats.contains(seat) && !it.local);
-            if remote && mirror.seat.is_some() {
+            if remote && session.is_host() {
                 eframe::egui::Popup::menu(&chip).show(|ui| {
                     if ui.button(format!("Kick {name}")).clicked() {
                         session.kick(seat);
@@ -66,12 +68,11 @@ impl<G: Game> Live<G> {
     }
 
     fn buttons(&mut self, ui: &mut Ui) {
-        let Some((session, picture)) = self.session.as_mut().zip(self.mirror.picture.as_ref())
-        else {
+        let Some((session, standing)) = self.session.as_mut().zip(self.game.standing()) else {
             return;
         };
         let online = session.ticket().is_some() || self.mirror.seat.is_none();
-        let helps = !self.stage.help().is_empty();
+        let helps = !self.game.help().is_empty();
         for (popup, text, offered) in
             [(Popup::Help, "Help", helps), (Popup::Network, "Network", online)]
         {
@@ -80,13 +81,13 @@ impl<G: Game> Live<G> {
                 self.popup = (!open).then_some(popup);
             }
         }
-        self.stage.inspector_toggle(ui);
+        self.game.inspector_toggle(ui);
         if self.mirror.seat.is_some() {
-            let allowed = picture.paused || G::may_pause(&picture.setup, &picture.state);
-            let button = Button::new(if picture.paused { "Resume" } else { "Pause" });
+            let allowed = standing.paused || standing.may_pause;
+            let button = Button::new(if standing.paused { "Resume" } else { "Pause" });
             let response = ui.add_enabled(allowed, button);
             if response.on_disabled_hover_text("The game cannot be paused now").clicked() {
-                session.pause(!picture.paused);
+                session.pause(!standing.paused);
             }
         }
         if let Some(ticket) = session.ticket() {
@@ -95,8 +96,9 @@ impl<G: Game> Live<G> {
     }
 
     fn ending(&mut self, ui: &mut Ui) {
-        self.stage.inspector_toggle(ui);
+        self.game.inspector_toggle(ui);
         if let Some(path) = self.replay_file().map(|path| format!("Saved as {}", path.display()))
+            && P::OPENS_FILES
             && ui.add(theme::primary("Watch the replay")).on_hover_text(path).clicked()
         {
             self.watch_replay();
@@ -117,7 +119,7 @@ impl<G: Game> Live<G> {
         };
         match self.popup.filter(|_| self.session.is_some()) {
             Some(Popup::Help) => {
-                corner("How to play", &|ui| chrome::paragraphs(ui, self.stage.help()))
+                corner("How to play", &|ui| chrome::paragraphs(ui, self.game.help()))
             }
             Some(Popup::Network) => corner("Links", &|ui| self.history.show(ui, &self.mirror)),
             Some(Popup::Leave) => self.ask_to_leave(ui),

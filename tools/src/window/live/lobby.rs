@@ -3,28 +3,23 @@
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{Button, FontId, Label, ScrollArea, Ui, vec2};
 use instep_net::protocol::Route;
-use instep_net::{Session, Ticket};
-use instep_sim::{Game, Seat};
+use instep_net::{Client, Ticket};
+use instep_sim::Seat;
 
 use super::mirror::Mirror;
-use crate::Title;
+use super::presenter::Presenter;
+use crate::commands::live::news as printed;
 use crate::window::{chrome, theme};
 
-pub fn show<G: Game>(
-    ui: &mut Ui,
-    title: &Title<G>,
-    session: &mut Session<G>,
-    mirror: &Mirror<G>,
-    help: &str,
-) {
+pub fn show<P: Presenter>(ui: &mut Ui, game: &P, session: &mut Client<P::Types>, mirror: &Mirror) {
     chrome::centered_page(ui, vec2(1040.0, 580.0), |ui| {
         ui.spacing_mut().item_spacing = vec2(14.0, 10.0);
         ui.columns_const(|[left, right]| {
-            chrome::section(left, "Players", |ui| players(ui, title, session, mirror));
+            chrome::section(left, "Players", |ui| players(ui, game, session, mirror));
             if let Some(ticket) = session.ticket() {
                 chrome::section(right, "Invite friends", |ui| invitation(ui, ticket));
             }
-            chrome::help(right, help);
+            chrome::help(right, game.help());
         });
     });
 }
@@ -56,8 +51,8 @@ pub fn copy_button(ui: &mut Ui, button: Button<'_>, ticket: &str) {
     }
 }
 
-fn players<G: Game>(ui: &mut Ui, title: &Title<G>, session: &mut Session<G>, mirror: &Mirror<G>) {
-    let hosting = mirror.seat == Some(Seat(0));
+fn players<P: Presenter>(ui: &mut Ui, game: &P, session: &mut Client<P::Types>, mirror: &Mirror) {
+    let hosting = session.is_host();
     ScrollArea::vertical().max_height(420.0).show(ui, |ui| {
         for (seat, name) in (0..).map(Seat).zip(&mirror.names) {
             let row = theme::card().fill(theme::BACKGROUND).inner_margin(10);
@@ -68,7 +63,7 @@ fn players<G: Game>(ui: &mut Ui, title: &Title<G>, session: &mut Session<G>, mir
                         ui.weak("○ Open seat");
                         return chrome::from_right(ui, |ui| {
                             if hosting && ui.button("Add bot").clicked() {
-                                session.add_bot(title.any_bot());
+                                session.add_bot(game.bot());
                             }
                         });
                     };
@@ -90,6 +85,9 @@ fn players<G: Game>(ui: &mut Ui, title: &Title<G>, session: &mut Session<G>, mir
             });
         }
     });
+    if let Some(download) = mirror.stats.download {
+        ui.label(printed::download(download));
+    }
     ui.weak("The match starts as soon as every seat is taken.");
     if hosting {
         ui.horizontal(|ui| {

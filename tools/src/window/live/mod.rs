@@ -1,45 +1,50 @@
 //! A match from its lobby to its end.
 
+mod banners;
 mod bar;
+mod game;
 mod lobby;
 mod mirror;
 mod network;
 mod news;
 mod opening;
+mod presenter;
+mod raw;
 
 use std::path::Path;
-use std::sync::Arc;
 
 use eframe::egui::{self, Align2, Area, Order as Depth, Ui};
-use instep_net::{Event, Phase, Session, Summary};
-use instep_replay::{Report, Saved};
-use instep_sim::Game;
+use instep_net::{Event, Phase, Summary, Types};
 
+pub use self::game::GamePresenter;
 use self::mirror::Mirror;
 use self::news::News;
 pub use self::opening::Opening;
-use super::desync::Desync;
+use self::presenter::{Cues, Presenter};
+pub use self::raw::RawPresenter;
 use super::frame::{Cover, Flow, Screen};
-use super::stage::Stage;
-use super::{Order, Viewer, chrome, theme};
+use super::{Order, chrome, theme};
+use crate::Result;
 use crate::commands::live::news as printed;
 use crate::console::Output;
 use crate::error::Status;
-use crate::{Result, Title};
 
-pub struct Live<G: Game> {
-    title: Arc<Title<G>>,
+type Report<P> = <<P as Presenter>::Types as Types>::Report;
+
+pub struct Live<P: Presenter> {
+    game: P,
     /// There is either a session or, once it has closed, its summary.
-    session: Option<Session<G>>,
+    session: Option<P::Session>,
     summary: Option<Summary>,
     /// Where a command that opened the window prints the match's events.
     out: Option<Output>,
-    mirror: Mirror<G>,
-    stage: Stage<G>,
+    mirror: Mirror,
     news: News,
     history: network::History,
     /// The latest desync in words, until it is dismissed, and its report.
-    desync: Option<(String, Option<Report<G>>)>,
+    desync: Option<(String, Option<Box<Report<P>>>)>,
+    /// Other players go on in a fork of the match, and this one has not chosen a side yet.
+    is_forked: bool,
     popup: Option<bar::Popup>,
     leaving: bool,
     /// The view has been drawn since the last poll, so what it holds is up to date.
@@ -47,18 +52,18 @@ pub struct Live<G: Game> {
     cover: Cover,
 }
 
-impl<G: Game> Live<G> {
-    pub fn new(title: Arc<Title<G>>, session: Session<G>, out: Option<Output>) -> Self {
+impl<P: Presenter> Live<P> {
+    pub fn new(game: P, session: P::Session, out: Option<Output>) -> Self {
         Self {
-            stage: Stage::new(&title),
-            title,
+            game,
+            mirror: Mirror::of(&session),
             session: Some(session),
             summary: None,
             out,
-            mirror: Mirror::new(),
             news: News::default(),
             history: network::History::default(),
             desync: None,
+            is_forked: false,
             popup: None,
             leaving: false,
             drawn: false,
@@ -71,25 +76,35 @@ impl<G: Game> Live<G> {
         self.session.iter_mut().for_each(|session| session.leave());
     }
 
-    fn hear(&mut self, event: Event<G>) {
+    pub(super) fn hear(&mut self, event: Event<P::Types>) {
         self.out.iter().for_each(|out| printed::tell(&event, out));
         self.news.hear(&event, &self.mirror);
         match event {
-            Event::Game { event, certainty, .. } if certainty.is_new() => self.mirror.keep(event),
-            Event::TicketChanged => {
-                let ticket = self.session.as_ref().and_then(|session| session.ticket());
-                self.out.iter().for_each(|out| printed::tell_new_ticket(G::NAME, ticket, out));
+            Event::Game { event, certainty, .. } if certainty.is_new() => {
+                self.game.cues().keep(event)
             }
-            Event::Rewound(_) | Event::Recovered(_) | Event::Missed(_) => self.mirror.jumped = true,
+            Event::Rewound(_) | Event::Recovered(_) | Event::Missed(_) => {
+                self.game.cues().jumped = true
+            }
+            Event::TicketChanged => {
+                let (game, session) = (self.game.title().name(), self.session.as_ref());
+                let ticket = session.and_then(|session| session.ticket());
+                self.out.iter().for_each(|out| printed::tell_new_ticket(game, ticket, out));
+            }
+            Event::Forked => self.is_forked = true,
+            Event::Joined { .. } | Event::Started { .. } => self.is_forked = false,
             Event::Desync { tick, seats, report, .. } => {
                 let whose = if seats.is_empty() {
-                    "a spectator".into()
+                    "a spectator or late joiner".into()
                 } else {
                     self.mirror.named(self.mirror.without_bots(seats))
                 };
-                let text =
+                let mut text =
                     format!("Desync: at tick {tick}, the game of {whose} differed from the rest.");
-                self.desync = Some((text, report.map(|report| *report)));
+                if let Some(report) = report.as_ref().filter(|_| !P::OPENS_FILES) {
+                    text += &format!("\n{}.", chrome::capitalized(report));
+                }
+                self.desync = Some((text, report));
             }
             _ => {}
         }
@@ -98,7 +113,7 @@ impl<G: Game> Live<G> {
     /// Lets go of the held controls, for a view that cannot see its keys come up.
     fn release(&mut self) {
         // A spectator holds nothing, and is refused.
-        self.session.iter_mut().for_each(|session| drop(session.hold(0, G::Input::default())));
+        self.session.iter_mut().for_each(|session| drop(session.hold(0, self.game.idle_input())));
     }
 
     fn play(&mut self, ui: &mut Ui) {
@@ -106,9 +121,8 @@ impl<G: Game> Live<G> {
         if ui.input(|input| input.events.contains(&egui::Event::WindowFocused(false))) {
             self.release();
         }
-        let Some(mut scene) = self.mirror.scene() else { return };
-        self.stage.show(ui, &mut scene);
-        let orders = scene.orders;
+        let orders = self.game.show(ui, self.session.as_mut(), &self.mirror);
+        *self.game.cues() = Cues::NONE;
         let Some(session) = &mut self.session else { return };
         ui.ctx().request_repaint();
         for order in orders {
@@ -126,60 +140,16 @@ impl<G: Game> Live<G> {
         }
     }
 
-    fn banners(&mut self, ui: &mut Ui) {
-        if let (Some(text), Some(session)) = (self.news.holdup(&self.mirror), &mut self.session) {
-            chrome::notice(ui, theme::ACCENT, &text, |ui| {
-                let hint =
-                    "Play on from here in a match of your own, which the others can then join";
-                if self.mirror.phase == Phase::NoQuorum
-                    && ui.button("Go on alone").on_hover_text(hint).clicked()
-                {
-                    session.go_on_alone();
-                }
-            });
-        }
-        if let Some(Err(error)) = self.summary.as_ref().map(|summary| &summary.ending) {
-            chrome::notice(ui, theme::BAD, &format!("The match has stopped: {error}."), |_| {});
-        }
-        if let Some(Err(error)) = self.summary.as_ref().map(|summary| &summary.replay) {
-            chrome::notice(
-                ui,
-                theme::BAD,
-                &format!("Recording has failed; {}.", printed::unsaved(error)),
-                |_| {},
-            );
-        }
-        self.desync_banner(ui);
-        for (color, text) in self.news.recent() {
-            chrome::notice(ui, color, text, |_| {});
-        }
-    }
-
-    fn desync_banner(&mut self, ui: &mut Ui) {
-        let Some((text, report)) = &self.desync else { return };
-        let mut dismissed = false;
-        chrome::notice(ui, theme::BAD, text, |ui| {
-            ui.horizontal(|ui| {
-                if let Some(report) = report
-                    && ui.button("Show the difference").clicked()
-                {
-                    self.cover.0 = Some(Box::new(Desync::new(&self.title, report.clone())));
-                }
-                dismissed = ui.button("Dismiss").clicked();
-            });
-        });
-        self.desync.take_if(|_| dismissed);
-    }
-
     /// In place of a match that has not begun.
     fn waiting_room(&mut self, ui: &mut Ui) {
         if let (Some(session), Phase::Lobby) = (&mut self.session, self.mirror.phase) {
-            return lobby::show(ui, &self.title, session, &self.mirror, self.stage.help());
+            return lobby::show(ui, &self.game, session, &self.mirror);
         }
         let failure = self.summary.as_ref().and_then(|summary| summary.ending.as_ref().err());
         let left = match failure {
             Some(error) => chrome::failure(ui, "You are not in the match", error),
-            None => chrome::busy(ui, if self.leaving { "Leaving…" } else { "Joining…" }),
+            None if self.leaving => chrome::busy(ui, "Leaving…", None),
+            None => chrome::busy(ui, "Joining…", self.news.obstacle(&self.mirror)),
         };
         if left {
             self.leave();
@@ -187,31 +157,28 @@ impl<G: Game> Live<G> {
     }
 
     fn replay_file(&self) -> Option<&Path> {
-        match &self.summary.as_ref()?.replay {
-            Ok(Some(Saved::File(path))) => Some(path),
-            _ => None,
-        }
+        printed::replay_file(self.summary.as_ref()?)
     }
 
     fn watch_replay(&mut self) {
-        match self.replay_file().map(|path| Viewer::open(&self.title, path)) {
-            Some(Ok(viewer)) => self.cover.0 = Some(Box::new(viewer)),
+        match self.replay_file().and_then(|path| self.game.replay_screen(path)) {
+            Some(Ok(viewer)) => self.cover.0 = Some(viewer),
             Some(Err(error)) => self.news.say(theme::BAD, error.to_string()),
             None => {}
         }
     }
 }
 
-impl<G: Game> Screen for Live<G> {
+impl<P: Presenter> Screen for Live<P> {
     fn poll(&mut self) {
         if !std::mem::take(&mut self.drawn) {
             self.release();
         }
-        let Some(session) = &self.session else { return };
-        let events: Vec<_> = std::iter::from_fn(|| session.poll_event()).collect();
-        self.mirror.update(session);
+        let Some(session) = &mut self.session else { return };
+        let events = self.game.follow(session);
+        self.mirror = Mirror::of(session);
         self.history.sample(&self.mirror.stats);
-        self.summary = self.session.take_if(|session| !session.is_open()).map(Session::close);
+        self.summary = self.session.take_if(|it| !P::is_open(it)).map(|it| self.game.close(it));
         // A player on the way out must still learn that the replay is lost.
         self.leaving &= self.summary.as_ref().is_none_or(|summary| summary.replay.is_ok());
         events.into_iter().for_each(|event| self.hear(event));
@@ -222,12 +189,10 @@ impl<G: Game> Screen for Live<G> {
             return Flow::Stay;
         }
         self.top_bar(ui);
-        if self.mirror.picture.is_none() {
+        if self.game.standing().is_none() {
             self.waiting_room(ui);
         } else {
             self.play(ui);
-            self.mirror.events.clear();
-            self.mirror.jumped = false;
             let area = Area::new(ui.scope_id().with("banners")).order(Depth::Foreground);
             area.anchor(Align2::CENTER_TOP, [0.0, 134.0]).show(ui.ctx(), |ui| {
                 ui.set_max_width(620.0);
@@ -239,8 +204,9 @@ impl<G: Game> Screen for Live<G> {
     }
 
     fn close(self: Box<Self>) -> Result<Status> {
-        let summary = self.summary.or(self.session.map(Session::close));
-        let told = summary.zip(self.out).map(|(summary, out)| printed::conclude(summary, &out));
+        let Self { mut game, session, summary, out, .. } = *self;
+        let summary = summary.or(session.map(|session| game.close(session)));
+        let told = summary.zip(out).map(|(summary, out)| printed::conclude(summary, &out));
         told.unwrap_or(Ok(Status::Success))
     }
 }

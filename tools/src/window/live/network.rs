@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use eframe::egui::{Align2, Color32, FontId, Grid, Pos2, Stroke, Ui, pos2, vec2};
 use instep_net::protocol::{PeerStats, Stats};
-use instep_sim::{Game, Seat};
+use instep_sim::Seat;
 
 use super::mirror::Mirror;
 use crate::window::theme;
@@ -27,7 +27,7 @@ impl History {
         }
     }
 
-    pub fn show<G: Game>(&self, ui: &mut Ui, mirror: &Mirror<G>) {
+    pub fn show(&self, ui: &mut Ui, mirror: &Mirror) {
         let Stats { peers, delay, stalled_ticks, ticks, rollbacks, spectators, .. } = &mirror.stats;
         if peers.is_empty() {
             ui.weak("There is no link to another player.");
@@ -61,7 +61,7 @@ impl History {
     }
 }
 
-fn links<G: Game>(ui: &mut Ui, mirror: &Mirror<G>) {
+fn links(ui: &mut Ui, mirror: &Mirror) {
     for heading in ["Player", "Ping", "Lost", "Waits", ""] {
         ui.label(theme::caption(heading));
     }

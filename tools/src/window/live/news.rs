@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use eframe::egui::Color32;
 use instep_net::protocol::LeaveReason;
-use instep_net::{Event, Phase};
-use instep_sim::Game;
+use instep_net::{Event, Phase, Types};
 
 use super::mirror::Mirror;
-use crate::window::theme;
+use crate::commands::live::news::{self as printed, Evidence};
+use crate::window::{chrome, theme};
 
 const SHOWN_FOR: Duration = Duration::from_secs(6);
 const MOST_SHOWN: usize = 3;
@@ -19,6 +19,8 @@ const NOTICEABLE_WAIT: Duration = Duration::from_millis(400);
 pub struct News {
     recent: Vec<(Instant, Color32, String)>,
     waiting_since: Option<Instant>,
+    /// Why the match cannot be found, while it is being looked for.
+    unreachable: Option<String>,
 }
 
 impl News {
@@ -28,7 +30,7 @@ impl News {
         self.recent.drain(..self.recent.len().saturating_sub(MOST_SHOWN));
     }
 
-    pub fn hear<G: Game>(&mut self, event: &Event<G>, mirror: &Mirror<G>) {
+    pub fn hear<T: Types<Report: Evidence>>(&mut self, event: &Event<T>, mirror: &Mirror) {
         let (color, text) = match event {
             // The seats that were empty at the start "leave" in the first frame.
             Event::Left { seat, .. } if mirror.without_bots((*seat).into()).is_empty() => return,
@@ -53,7 +55,14 @@ impl News {
             Event::Dropped(reason) => {
                 (theme::BAD, format!("You lost your seat: this player {reason}."))
             }
-            Event::RecordingFailed(cause) => (theme::BAD, format!("Recording has failed: {cause}")),
+            Event::Waiting(cause) => return self.unreachable = Some(chrome::capitalized(cause)),
+            Event::TicketChanged => (
+                theme::INFO,
+                "There is a new ticket. After a kick, the old one admits nobody new.".into(),
+            ),
+            Event::RecordingFailed(_) | Event::Unplayed { .. } | Event::Missed(_) => {
+                (theme::BAD, printed::words(event).unwrap_or_default())
+            }
             _ => return,
         };
         self.say(color, text);
@@ -65,8 +74,17 @@ impl News {
         self.recent.iter().map(|(_, color, text)| (*color, text.as_str()))
     }
 
-    /// Why the match stands still, if it does.
-    pub fn holdup<G: Game>(&mut self, mirror: &Mirror<G>) -> Option<String> {
+    /// What a player who is not in the match yet is waiting for, if that is known.
+    pub fn obstacle(&mut self, mirror: &Mirror) -> Option<String> {
+        self.unreachable
+            .take_if(|_| !matches!(mirror.phase, Phase::Connecting | Phase::Reconnecting));
+        let unreachable = self.unreachable.as_ref().map(|cause| format!("{cause}\nStill trying."));
+        mirror.stats.download.map(printed::download).or(unreachable)
+    }
+
+    /// Why the match stands still or is slow, if it is.
+    pub fn holdup(&mut self, mirror: &Mirror, paused: bool) -> Option<String> {
+        let obstacle = self.obstacle(mirror).map(|text| format!("\n{text}")).unwrap_or_default();
         let waiting = mirror.stats.waiting_for;
         self.waiting_since = waiting.map(|_| self.waiting_since.unwrap_or_else(Instant::now));
         let noticeable = self.waiting_since.is_some_and(|since| since.elapsed() > NOTICEABLE_WAIT);
@@ -76,16 +94,19 @@ impl News {
                 "The other players cannot be reached. The match stops in {} s, unless you go on alone.",
                 mirror.stats.gives_up_in.unwrap_or_default().as_secs()
             ),
-            (Phase::Reconnecting, _) => "Reconnecting, to get your seat back…".into(),
-            (Phase::Joining, _) => "Catching up with the match…".into(),
+            (Phase::Reconnecting, _) => format!("Reconnecting, to get your seat back…{obstacle}"),
+            (Phase::Joining, _) => format!("Catching up with the match…{obstacle}"),
             (_, Some((seats, trouble))) if noticeable => {
                 let seats = mirror.without_bots(seats);
                 let names = mirror.named(seats);
                 let (one, many) = (format!("{names}, who {trouble}"), names);
                 format!("Waiting for {}…", if seats.len() == 1 { one } else { many })
             }
-            _ if mirror.picture.as_ref()?.paused => "Paused".into(),
-            _ => return None,
+            _ if paused => "Paused".into(),
+            _ => {
+                let (seats, speed) = mirror.stats.slowed_by?;
+                printed::slowed(&mirror.named(mirror.without_bots(seats)), speed)
+            }
         })
     }
 }

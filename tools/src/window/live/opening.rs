@@ -8,7 +8,7 @@ use eframe::egui::Ui;
 use instep_net::{Error, Session};
 use instep_sim::Game;
 
-use super::Live;
+use super::{GamePresenter, Live};
 use crate::Title;
 use crate::window::chrome;
 use crate::window::frame::{Flow, Screen};
@@ -16,7 +16,7 @@ use crate::window::frame::{Flow, Screen};
 pub enum Opening<G: Game> {
     Waiting(Arc<Title<G>>, Receiver<Result<Session<G>, Error>>),
     Failed(Error),
-    Open(Box<Live<G>>),
+    Open(Box<Live<GamePresenter<G>>>),
 }
 
 impl<G: Game> Opening<G> {
@@ -35,7 +35,7 @@ impl<G: Game> Screen for Opening<G> {
         if let Self::Waiting(title, opened) = self
             && let Ok(opened) = opened.try_recv()
         {
-            let live = |session| Live::new(Arc::clone(title), session, None);
+            let live = |session| Live::new(GamePresenter::new(Arc::clone(title)), session, None);
             *self = opened.map(live).map(Box::new).map_or_else(Self::Failed, Self::Open);
         }
         if let Self::Open(live) = self {
@@ -45,7 +45,7 @@ impl<G: Game> Screen for Opening<G> {
 
     fn show(&mut self, ui: &mut Ui) -> Flow {
         match self {
-            Self::Waiting(..) => Flow::leave_if(chrome::busy(ui, "Connecting…")),
+            Self::Waiting(..) => Flow::leave_if(chrome::busy(ui, "Connecting…", None)),
             Self::Failed(error) => Flow::leave_if(chrome::failure(ui, "Could not begin", error)),
             Self::Open(live) => live.show(ui),
         }

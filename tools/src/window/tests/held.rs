@@ -7,7 +7,7 @@ use instep_net::{Hosting, Network, Options, Session, Storage};
 use instep_sim::Tick;
 
 use super::*;
-use crate::window::live::Live;
+use crate::window::live::{GamePresenter, Live};
 
 /// The state is a clock, and whether seat 0 holds its button.
 struct Button;
@@ -42,7 +42,7 @@ impl View<Button> for ButtonView {
     }
 }
 
-type Player = Window<'static, Live<Button>>;
+type Player = Window<'static, Live<GamePresenter<Button>>>;
 
 /// A host that holds its button, and a guest that sees that.
 fn holding(inject_desync: Option<Tick>) -> [Player; 2] {
@@ -56,7 +56,8 @@ fn holding(inject_desync: Option<Tick>) -> [Player; 2] {
     drill.config.inject_desync = inject_desync;
     let guest = Session::join(host.ticket().unwrap(), drill).unwrap();
     let title = Arc::new(Title::default().view::<ButtonView>());
-    let [mut host, mut guest] = [host, guest].map(|it| window(Live::new(title.clone(), it, None)));
+    let [mut host, mut guest] =
+        [host, guest].map(|it| window(Live::new(GamePresenter::new(title.clone()), it, None)));
     click(&mut host, "Hold");
     host.step();
     see(&mut guest, "It is down");

@@ -11,10 +11,10 @@ use crate::Program;
 use crate::args::GameArgs;
 use crate::window::frame;
 use crate::window::launch::Profile;
-use crate::window::live::Live;
+use crate::window::live::{GamePresenter, Live};
 use crate::window::start::Start;
 
-fn start<'a>(program: &'a Program, name: &str, home: &Path) -> Window<'a, Start<'a>> {
+pub fn start<'a>(program: &'a Program, name: &str, home: &Path) -> Window<'a, Start<'a>> {
     let storage = Storage::In(home.join(name));
     let profile = Profile { name: name.into(), storage, listen: Network::loopback().listen };
     window(Start::new(program, &GameArgs::default(), profile).unwrap())
@@ -24,7 +24,7 @@ fn program() -> Program {
     Program::new("test", "1").game(title())
 }
 
-fn copy_ticket<S>(window: &mut Window<'_, S>) -> String {
+pub fn copy_ticket<S>(window: &mut Window<'_, S>) -> String {
     click(window, "Copy ticket");
     match &window.output().platform_output.commands[..] {
         [OutputCommand::CopyText(ticket)] => ticket.clone(),
@@ -76,13 +76,13 @@ fn friends_meet_by_ticket_and_hear_who_left() {
     assert_eq!(Profile::recall(Storage::In(home.path().join("Bo"))).name, "Bo");
 }
 
-fn options(name: &str) -> Options<Tally> {
+pub fn options(name: &str) -> Options<Tally> {
     let options = Options::default().named(name);
     Options { network: Network::loopback(), storage: Storage::Nowhere, ..options }
 }
 
-fn live(session: Session<Tally>) -> Window<'static, Live<Tally>> {
-    window(Live::new(Arc::new(title()), session, None))
+pub fn live(session: Session<Tally>) -> Window<'static, Live<GamePresenter<Tally>>> {
+    window(Live::new(GamePresenter::new(Arc::new(title())), session, None))
 }
 
 #[test]

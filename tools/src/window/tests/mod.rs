@@ -2,7 +2,9 @@
 
 mod held;
 mod live;
+mod raw;
 mod replay;
+mod trouble;
 
 use std::time::{Duration, Instant};
 
@@ -94,16 +96,28 @@ fn window<'a, S: Screen>(screen: S) -> Window<'a, S> {
     builder.with_step_dt(1.0 / 60.0).build_ui_state(frame, (screen, Flow::Stay))
 }
 
+/// Draws a frame, and says whether it shows `text`.
+fn shows<S>(window: &mut Window<'_, S>, text: &str) -> bool {
+    window.step();
+    window.query_all_by_label_contains(text).next().is_some()
+}
+
+/// Whether `holds` comes true. The limit only turns a hang into a failure.
+fn comes_true(mut holds: impl FnMut() -> bool) -> bool {
+    let began = Instant::now();
+    while began.elapsed() < Duration::from_secs(30) {
+        if holds() {
+            return true;
+        }
+        std::thread::park_timeout(Duration::from_millis(5));
+    }
+    false
+}
+
 /// Draws frames until one shows `text`.
 #[track_caller]
 fn see<S>(window: &mut Window<'_, S>, text: &str) {
-    let began = Instant::now();
-    window.step();
-    while window.query_all_by_label_contains(text).next().is_none() {
-        assert!(began.elapsed() < Duration::from_secs(30), "no {text:?} in {:#?}", window.root());
-        std::thread::park_timeout(Duration::from_millis(5));
-        window.step();
-    }
+    assert!(comes_true(|| shows(window, text)), "no {text:?} in {:#?}", window.root());
 }
 
 #[track_caller]
