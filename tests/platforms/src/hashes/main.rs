@@ -1,18 +1,17 @@
 //! Prints a line for every tick of some matches: the game, the seed, the tick and the hash.
-//! Every platform must print the same, but for the game with the planted fault.
+//! Every platform must print the same, but for the games with planted faults.
 
+mod floats;
 mod numbers;
+#[path = "../play.rs"]
+mod play;
 
-use std::error::Error;
-use std::fmt::Write;
-use std::sync::Arc;
-
+use floats::{Floats, PlantedSine};
 use instep_defense::{Content, Defense, Files};
-use instep_sim::{Bot, Frame, Game, Pilot, RandomBot, Rng, Runner, Seats, Start};
+use instep_sim::RandomBot;
 use instep_tactics::{Tactics, TacticsBot};
 use numbers::{Arithmetic, PlantedCast};
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use play::{Result, play};
 
 /// WebAssembly has no files to read.
 macro_rules! data {
@@ -24,15 +23,6 @@ macro_rules! data {
 fn main() -> Result<()> {
     print!("{}", report()?);
     Ok(())
-}
-
-/// The report as a C string, for `run.mjs`: WebAssembly has no standard output either.
-#[cfg(target_arch = "wasm32")]
-#[allow(unsafe_code, reason = "the name must survive for Node to call it")]
-#[unsafe(no_mangle)]
-extern "C" fn hashes() -> *const std::ffi::c_char {
-    let report = report().unwrap_or_else(|error| error.to_string());
-    std::ffi::CString::new(report).unwrap_or_default().into_raw()
 }
 
 fn report() -> Result<String> {
@@ -59,32 +49,8 @@ fn report() -> Result<String> {
     play::<Defense>(defense, instep_defense::bot, &mut lines)?;
     play::<Tactics>(tactics, TacticsBot, &mut lines)?;
     play::<Arithmetic>((), RandomBot, &mut lines)?;
+    play::<Floats>((), RandomBot, &mut lines)?;
     play::<PlantedCast>((), RandomBot, &mut lines)?;
+    play::<PlantedSine>((), RandomBot, &mut lines)?;
     Ok(lines)
-}
-
-/// Plays four whole matches, from the most players down. Every other one has random inputs too.
-fn play<G: Game>(setup: G::Setup, bot: impl Bot<G>, lines: &mut String) -> Result<()> {
-    let (setup, bot) = (Arc::new(setup), Arc::new(bot));
-    for fewer in 0..4 {
-        let seats = G::max_players(&setup).saturating_sub(fewer).max(1);
-        let (seed, mut rng) = (fewer.into(), Rng::new(fewer.into()));
-        let mut runner = Runner::<G>::new(setup.clone(), &Start { seed, seats })?;
-        let pilots = Seats::first(seats).iter().map(|seat| Pilot::new(bot.clone(), seat, seed));
-        let mut pilots: Vec<Pilot<G>> = pilots.collect();
-        loop {
-            let (seen, due) = (runner.tick(), runner.tick().next());
-            writeln!(lines, "{} {seed} {seen} {}", G::NAME, runner.checkpoint().hash)?;
-            if runner.outcome().is_some() || seen.0 == 200_000 {
-                break;
-            }
-            let inputs = pilots.iter_mut().map(|pilot| match seed % 2 == 1 && rng.chance(1, 64) {
-                true => RandomBot::value(&mut rng).unwrap_or_default(),
-                false => pilot.input(&setup, runner.state(), seen, due),
-            });
-            let frame = Frame::new(due, inputs.collect());
-            runner.step(&frame, &mut Vec::new())?;
-        }
-    }
-    Ok(())
 }
