@@ -4,7 +4,7 @@ name: Determinism
 
 on:
   push:
-    branches: [main]
+    branches: [main, master]
   pull_request:
 
 permissions:
