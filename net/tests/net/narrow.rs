@@ -34,7 +34,9 @@ fn sent_to(lab: &Lab<Pad>, node: Node) -> u64 {
 
 /// Six spectators come to a host with 256 kbit/s. Gives the kbit/s of those that are served.
 fn six_spectators_come(busy: bool) -> Outcome<Vec<f64>> {
-    let mut lab = four_players(busy, |lab| limit(lab, HOST, 256))?;
+    // Only the uplink: no host can keep six callers' first packets from coming at once.
+    let uplink = Some(Bandwidth::kbit(256, secs(1)));
+    let mut lab = four_players(busy, |lab| lab.network().set_uplink(HOST, uplink))?;
     let before = measure(&mut lab, 4, secs(5))?;
     nodes(4..10).into_iter().for_each(|node| lab.join(node, HOST, spectator()));
     let arriving = measure(&mut lab, 4, secs(10))?;
@@ -54,6 +56,8 @@ fn six_spectators_come(busy: bool) -> Outcome<Vec<f64>> {
     let figures =
         format!("delays before, as they come and after: {delays:.2?}; kbit/s {costs:.1?}");
     println!("busy {busy}: {figures}");
+    let sent = nodes(0..4).into_iter().map(|player| lab.traffic(player, Node(4)));
+    println!("each player has sent the first spectator {:?}", sent.collect::<Vec<_>>());
     for (player, spell) in arriving.iter().enumerate().chain(watching.iter().enumerate()) {
         assert!(spell.mean_delay <= before[player].mean_delay + 1.0, "{figures}");
         assert!(spell.ticks >= 597, "{spell:?}");
