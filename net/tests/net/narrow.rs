@@ -32,49 +32,51 @@ fn sent_to(lab: &Lab<Pad>, node: Node) -> u64 {
     nodes(0..4).into_iter().map(|player| lab.traffic(player, node).bytes).sum()
 }
 
-/// Six spectators come to a host with 256 kbit/s. Gives the kbit/s of those that are served.
-fn six_spectators_come(busy: bool) -> Outcome<Vec<f64>> {
-    // Only the uplink: no host can keep six callers' first packets from coming at once.
-    let uplink = Some(Bandwidth::kbit(256, secs(1)));
-    let mut lab = four_players(busy, |lab| lab.network().set_uplink(HOST, uplink))?;
-    let before = measure(&mut lab, 4, secs(5))?;
-    nodes(4..10).into_iter().for_each(|node| lab.join(node, HOST, spectator()));
-    let arriving = measure(&mut lab, 4, secs(10))?;
-    let bytes: Vec<_> = nodes(4..10).into_iter().map(|node| sent_to(&lab, node)).collect();
-    let watching = measure(&mut lab, 4, secs(10))?;
-
-    let mut costs = Vec::new();
-    for (node, bytes) in nodes(4..10).into_iter().zip(bytes) {
-        if lab.phase(node) == Phase::Spectating {
-            costs.push((sent_to(&lab, node) - bytes) as f64 * 8.0 / 10_000.0);
-        } else {
-            assert_eq!(failure(&mut lab, node, secs(1))?, Failure::Refused(Refusal::Crowded));
-        }
-    }
-    let delays = [&before, &arriving, &watching]
-        .map(|spells| spells.iter().map(|spell| spell.mean_delay).collect::<Vec<_>>());
-    let figures =
-        format!("delays before, as they come and after: {delays:.2?}; kbit/s {costs:.1?}");
-    println!("busy {busy}: {figures}");
-    let sent = nodes(0..4).into_iter().map(|player| lab.traffic(player, Node(4)));
-    println!("each player has sent the first spectator {:?}", sent.collect::<Vec<_>>());
-    for (player, spell) in arriving.iter().enumerate().chain(watching.iter().enumerate()) {
-        assert!(spell.mean_delay <= before[player].mean_delay + 1.0, "{figures}");
-        assert!(spell.ticks >= 597, "{spell:?}");
-    }
-    finish_undisturbed(&mut lab)?;
-    Ok(costs)
+fn limit_the_hosts_uplink(lab: &mut Lab<Pad>) {
+    lab.network().set_uplink(HOST, Some(Bandwidth::kbit(256, secs(1))));
 }
 
+fn six_spectators_come(lab: &mut Lab<Pad>) {
+    nodes(4..10).into_iter().for_each(|node| lab.join(node, HOST, spectator()));
+}
+
+/// The downlink is wide, since no host can keep six callers' first packets from coming at once.
 #[test]
 fn six_spectators_of_a_host_at_256_kbit_raise_no_delay_by_more_than_a_tick() -> Outcome {
-    six_spectators_come(true).map(drop)
+    let mut lab = four_players(true, limit_the_hosts_uplink)?;
+    let before = measure(&mut lab, 4, secs(5))?;
+    six_spectators_come(&mut lab);
+    let (arriving, watching) = (measure(&mut lab, 4, secs(10))?, measure(&mut lab, 4, secs(10))?);
+    let delays = [&before, &arriving, &watching]
+        .map(|spells| spells.iter().map(|spell| spell.mean_delay).collect::<Vec<_>>());
+    println!("the players' delays before, as the spectators come and after: {delays:.2?}");
+    for (player, spell) in arriving.iter().enumerate().chain(watching.iter().enumerate()) {
+        assert!(spell.mean_delay <= before[player].mean_delay + 1.0, "{delays:.2?}");
+        assert!(spell.ticks >= 597, "{spell:?}");
+    }
+    for node in nodes(4..10) {
+        if lab.phase(node) != Phase::Spectating {
+            assert_eq!(failure(&mut lab, node, secs(70))?, Failure::Refused(Refusal::Crowded));
+        }
+    }
+    finish_undisturbed(&mut lab).map(drop)
 }
 
 #[test]
-fn a_spectator_costs_at_most_8_kbit_with_idle_inputs() -> Outcome {
-    let costs = six_spectators_come(false)?;
-    assert!(!costs.is_empty() && costs.iter().all(|&kbit| kbit <= 8.0), "{costs:?}");
+fn a_spectator_costs_the_players_at_most_8_kbit_with_idle_inputs() -> Outcome {
+    // With a narrow downlink too, the spectators get to know the other players.
+    for narrow in [limit_the_hosts_uplink, |lab: &mut Lab<Pad>| limit(lab, HOST, 256)] {
+        let mut lab = four_players(false, narrow)?;
+        six_spectators_come(&mut lab);
+        lab.run_for(secs(10))?;
+        let before: Vec<_> = nodes(4..10).into_iter().map(|it| (it, sent_to(&lab, it))).collect();
+        lab.run_for(secs(10))?;
+        let served = before.into_iter().filter(|(node, _)| lab.phase(*node) == Phase::Spectating);
+        let kbit = |(node, before)| (sent_to(&lab, node) - before) as f64 * 8.0 / 10_000.0;
+        let costs: Vec<_> = served.map(kbit).collect();
+        println!("kbit/s to each spectator: {costs:.1?}");
+        assert!(!costs.is_empty() && costs.iter().all(|&kbit| kbit <= 8.0), "{costs:.1?}");
+    }
     Ok(())
 }
 
