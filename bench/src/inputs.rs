@@ -11,6 +11,9 @@ use serde::Deserialize;
 /// Ticks a second, wherever inputs are played over a network.
 pub const RATE: u32 = 60;
 
+/// The type of all made-up inputs but commands.
+pub type Pad = [u8; 8];
+
 /// One seat's input for one tick, as a game would declare it.
 pub trait Input: Data + Clone + Default + Eq + AsRef<[u8]> + for<'a> TryFrom<&'a [u8]> {
     /// A command is played once. Anything else is a control, held until it changes.
@@ -67,7 +70,22 @@ impl Inputs {
 
     /// Two 16-bit axes, 16 buttons and two triggers, of which something changes on a third of ticks.
     pub fn pad(seats: u8, ticks: usize, seed: u64) -> Self {
-        Self::made_up("pad", 8, seats, ticks, seed, |pad, rng| match rng.below(30) {
+        Self::pad_changing("pad", 3, seats, ticks, seed)
+    }
+
+    /// The same pad, of which something changes on one tick in 30.
+    pub fn calm(seats: u8, ticks: usize, seed: u64) -> Self {
+        Self::pad_changing("calm", 30, seats, ticks, seed)
+    }
+
+    /// Each input is the number of its tick.
+    pub fn numbered(seats: u8, ticks: usize) -> Self {
+        let seat = (0..ticks as u64).map(|tick| tick.to_le_bytes().into()).collect();
+        Self { kind: "numbered".into(), size: Some(8), seats: vec![seat; seats.into()] }
+    }
+
+    fn pad_changing(kind: &str, one_in: u32, seats: u8, ticks: usize, seed: u64) -> Self {
+        Self::made_up(kind, 8, seats, ticks, seed, |pad, rng| match rng.below(10 * one_in) {
             0..7 => {
                 for axis in &mut pad.as_chunks_mut().0[..2] {
                     let step = rng.below(8193) as i16 - 4096;

@@ -7,7 +7,10 @@ mod inputs;
 mod meter;
 mod ours;
 mod rivals;
+mod side;
 mod table;
+mod usage;
+mod worlds;
 
 use std::path::PathBuf;
 
@@ -46,6 +49,8 @@ enum Name {
     Delay,
     /// The protocol's work a tick
     Cpu,
+    /// The steps and the whole cost of a tick under rollback
+    Rollback,
     /// The size of replay files
     ReplaySize,
     /// The speed of the defense game
@@ -87,6 +92,7 @@ fn main() -> Result<()> {
             Name::Wire => cases::wire::run(&mut bench),
             Name::Delay => cases::delay::run(&mut bench),
             Name::Cpu => cases::cpu::run(&mut bench),
+            Name::Rollback => cases::rollback::run(&mut bench),
             Name::ReplaySize => cases::replay_size::run(&mut bench),
             Name::Sim => cases::sim::run(&mut bench),
             Name::Seek => cases::seek::run(&mut bench),

@@ -6,6 +6,8 @@ use std::hint::black_box;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use crate::usage::thread_time;
+
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
     static LIVE_BYTES: Cell<i64> = const { Cell::new(0) };
@@ -59,13 +61,45 @@ pub fn live_bytes() -> i64 {
     LIVE_BYTES.get()
 }
 
-/// The least that timing nothing gives. It would weigh on whoever is called most often.
-static CLOCK_COST: LazyLock<Duration> =
-    LazyLock::new(|| (0..1000).map(|_| Instant::now().elapsed()).min().unwrap_or_default());
+/// What times a piece of work.
+#[derive(Clone, Copy, Default)]
+pub enum Timer {
+    /// The thread's CPU time, to which other programs add nothing.
+    #[default]
+    Cpu,
+    /// The time of day, for work of a microsecond, which a system call would disturb. Such work is
+    /// seldom interrupted, so a median is safe.
+    Brief,
+}
+
+impl Timer {
+    fn time<T>(self, work: impl FnOnce() -> T) -> (Duration, T) {
+        match self {
+            Self::Cpu => {
+                let (began, result) = (thread_time(), black_box(work()));
+                (thread_time() - began, result)
+            }
+            Self::Brief => {
+                let (began, result) = (Instant::now(), black_box(work()));
+                (began.elapsed(), result)
+            }
+        }
+    }
+
+    /// The least that timing nothing gives. It would weigh on whoever is called most often.
+    fn own_cost(self) -> Duration {
+        static COSTS: LazyLock<[Duration; 2]> = LazyLock::new(|| {
+            let least = |timer: Timer| (0..1000).map(|_| timer.time(|| ()).0).min();
+            [Timer::Cpu, Timer::Brief].map(|timer| least(timer).unwrap_or_default())
+        });
+        COSTS[self as usize]
+    }
+}
 
 /// What some work took.
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
+    timer: Timer,
     pub time: Duration,
     pub allocations: u64,
     /// The most that it held at once, beyond what was held before.
@@ -73,15 +107,18 @@ pub struct Cost {
 }
 
 impl Cost {
+    pub fn by(timer: Timer) -> Self {
+        Self { timer, ..Self::default() }
+    }
+
     /// Does `work` and adds what it took.
     // Kept apart so that `callgrind --toggle-collect='*Cost*add*'` counts the same work.
     #[inline(never)]
     pub fn add<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let (allocations, live) = (ALLOCATIONS.get(), LIVE_BYTES.get());
         PEAK_BYTES.set(live);
-        let began = Instant::now();
-        let result = black_box(work());
-        self.time += began.elapsed().saturating_sub(*CLOCK_COST);
+        let (time, result) = self.timer.time(work);
+        self.time += time.saturating_sub(self.timer.own_cost());
         self.allocations += ALLOCATIONS.get() - allocations;
         self.peak_bytes = self.peak_bytes.max(PEAK_BYTES.get() - live);
         result

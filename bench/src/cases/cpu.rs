@@ -1,39 +1,26 @@
 //! What one peer's protocol costs a tick, in lockstep.
 
-use anyhow::{Context, Result};
+use std::path::Path;
+
+use anyhow::{Result, bail};
 use instep_net::Config;
 use instep_net::lab::Profile;
 use instep_replay::Destination;
+use instep_sim::GameSimulation;
 
 use crate::Bench;
-use crate::inputs::{Input, Inputs, RATE, typed};
-use crate::meter::{Cost, median};
+use crate::inputs::{Input, Inputs, Pad, typed};
+use crate::meter::Timer;
 use crate::ours::bare::Mesh;
-use crate::ours::quic::{self, WARM_UP};
+use crate::ours::quic;
 use crate::rivals::{self, Fortress, Ggrs, Rival, Settings};
+use crate::side::{Side, take_turns};
 use crate::table::Row;
+use crate::worlds::Trivial;
 
 /// Two minutes.
 const TICKS: usize = 7200;
-
-/// One peer's share of a tick.
-#[derive(Clone, Copy)]
-struct Work {
-    nanos: f64,
-    allocations: f64,
-}
-
-impl Work {
-    /// From what all the peers spent in each second.
-    fn of(seconds: &[Cost], inputs: &Inputs) -> Self {
-        let shares = f64::from(RATE) * f64::from(inputs.seats());
-        let allocations: u64 = seconds.iter().map(|cost| cost.allocations).sum();
-        Self {
-            nanos: median(seconds.iter().map(|cost| cost.micros() * 1e3)) / shares,
-            allocations: allocations as f64 / seconds.len() as f64 / shares,
-        }
-    }
-}
+const NETWORK: &Profile = &Profile::RTT80;
 
 pub fn run(bench: &mut Bench) -> Result<()> {
     let seed = bench.seed;
@@ -43,53 +30,57 @@ pub fn run(bench: &mut Bench) -> Result<()> {
         if !is_pad && (inputs.seats() > 2 || inputs.kind == "idle") {
             continue;
         }
-        let rivals = || -> Result<Vec<_>> {
-            typed!(inputs, I => Ok(vec![
-                rival::<I, Ggrs<I>>(&inputs, seed)?,
-                rival::<I, Fortress<I>>(&inputs, seed)?,
-            ]), Ok(vec![]))
-        };
-        let mut add = |case: String, ours: &dyn Fn() -> Result<Work>| {
+        let mut add = |case: String, ours: &dyn Fn() -> Result<Box<dyn Side>>| {
             if !bench.table.wants(&case) {
                 return Ok(());
             }
-            let (ours, rivals) = (ours()?, rivals()?);
-            let mut row = Row::new(case, ours.nanos, "ns")
-                .against(rivals.iter().map(|(name, work)| (*name, work.nanos)))
-                .with("our_allocations", ours.allocations);
-            if let Some(least) = rivals.iter().map(|(_, work)| work.allocations).reduce(f64::min) {
-                row = row.with("rival_allocations", least);
-            }
-            bench.table.add(row)
+            bench.table.add(compare(case, ours()?, &inputs, seed)?)
         };
-        add(name.clone(), &|| typed!(inputs, I => bare::<I>(&inputs, false)))?;
+        add(name.clone(), &|| typed!(inputs, I => bare::<I>(&inputs, None, seed)))?;
         if is_pad {
-            add(format!("recording: {name}"), &|| bare::<[u8; 8]>(&inputs, true))?;
+            let folder = tempfile::tempdir()?;
+            add(format!("recording: {name}"), &|| bare::<Pad>(&inputs, Some(folder.path()), seed))?;
             add(format!("with QUIC: {name}"), &|| {
-                let played = quic::play::<[u8; 8]>(&inputs, &Profile::RTT80, 0, seed)?;
-                Ok(Work::of(&played.costs, &inputs))
+                Ok(Box::new(quic::Match::<Pad>::start(&inputs, NETWORK, seed)?))
             })?;
         }
     }
     Ok(())
 }
 
-fn bare<I: Input>(inputs: &Inputs, recording: bool) -> Result<Work> {
-    let folder = tempfile::tempdir()?;
-    let mut mesh = Mesh::<I>::new(inputs.seats(), |node| Config {
-        record: recording.then(|| Destination::new_file(folder.path().join(node.to_string()))),
-        ..Config::default()
-    })?;
-    let seconds = (0..(WARM_UP + TICKS) / RATE as usize).map(|_| mesh.second(inputs));
-    let seconds = seconds.collect::<Result<Vec<_>>>()?;
-    Ok(Work::of(&seconds[WARM_UP / RATE as usize..], inputs))
+fn compare(case: String, ours: Box<dyn Side>, inputs: &Inputs, seed: u64) -> Result<Row> {
+    let mut sides = typed!(
+        inputs,
+        I => vec![ours, rival::<Ggrs<I>>(inputs, seed)?, rival::<Fortress<I>>(inputs, seed)?],
+        vec![ours]
+    );
+    // Six times through the inputs.
+    let mut rivals = take_turns(&mut sides, Timer::Brief, 72, 10)?;
+    let ours = rivals.remove(0);
+    let row = Row::new(case, ours.median_nanos, "ns")
+        .against(rivals.iter().map(|work| (work.name, work.median_nanos)))
+        .with("our_allocations", ours.allocations);
+    let least = rivals.iter().map(|work| work.allocations).reduce(f64::min);
+    Ok(least.into_iter().fold(row, |row, least| row.with("rival_allocations", least)))
+}
+
+/// Ours, which records into `folder` if there is one.
+fn bare<I: Input>(inputs: &Inputs, folder: Option<&Path>, seed: u64) -> Result<Box<dyn Side>> {
+    Ok(Box::new(Mesh::start(inputs, NETWORK, seed, |node| {
+        let record = folder.map(|folder| Destination::new_file(folder.join(node.to_string())));
+        (GameSimulation::<Trivial<I>>::new(), Config { record, ..Config::default() })
+    })?))
 }
 
 /// Called once a frame, which is its cheapest, at the least delay that does not stall it.
-fn rival<I: Input, R: Rival<I>>(inputs: &Inputs, seed: u64) -> Result<(&'static str, Work)> {
-    let played = (3..30).find_map(|delay| {
-        let settings = Settings { delay, prediction: 0, checksums: false, eager: false };
-        rivals::play::<I, R>(inputs, &Profile::RTT80, settings, 0.001, seed).transpose()
-    });
-    Ok((R::NAME, Work::of(&played.context("a rival stalled")??.costs, inputs)))
+fn rival<'a, R: Rival<World = u64> + 'a>(
+    inputs: &'a Inputs,
+    seed: u64,
+) -> Result<Box<dyn Side + 'a>> {
+    for settings in (3..30).map(Settings::lockstep) {
+        if rivals::play::<R>(inputs, NETWORK, settings, 0.001, seed)?.is_some() {
+            return Ok(Box::new(rivals::Match::<R>::start(inputs, NETWORK, settings, &0, seed)?));
+        }
+    }
+    bail!("{} stalls at any delay", R::NAME)
 }

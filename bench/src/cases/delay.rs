@@ -3,12 +3,10 @@
 use anyhow::{Result, bail};
 use instep_net::lab::Profile;
 
-use crate::inputs::{Inputs, RATE};
+use crate::inputs::{Inputs, Pad, RATE};
 use crate::rivals::{self, Fortress, Ggrs, Rival, Settings};
 use crate::table::Row;
 use crate::{Bench, ours};
-
-type Pad = [u8; 8];
 
 /// Ten minutes.
 const TICKS: usize = 36_000;
@@ -23,7 +21,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             if !bench.table.wants(&case) {
                 continue;
             }
-            let ours = ours::quic::play::<Pad>(&inputs, profile, 0, seed)?;
+            let ours = ours::quic::play::<Pad>(&inputs, profile, seed)?;
             let row = Row::new(case, ours.delay, "ticks")
                 .against([
                     least_delay::<Ggrs<Pad>>(&inputs, profile, seed)?,
@@ -39,7 +37,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
 }
 
 /// The least fixed delay at which a rival stalls seldom enough, however it is polled.
-fn least_delay<R: Rival<Pad>>(
+fn least_delay<R: Rival<World = u64>>(
     inputs: &Inputs,
     profile: &Profile,
     seed: u64,
@@ -47,8 +45,8 @@ fn least_delay<R: Rival<Pad>>(
     let one_way = profile.round_trip.as_secs_f64() / 2.0 * f64::from(RATE);
     for delay in one_way as usize..100 {
         for eager in [true, false] {
-            let settings = Settings { delay, prediction: 0, checksums: false, eager };
-            if rivals::play::<Pad, R>(inputs, profile, settings, MOST_STALLED, seed)?.is_some() {
+            let settings = Settings { eager, ..Settings::lockstep(delay) };
+            if rivals::play::<R>(inputs, profile, settings, MOST_STALLED, seed)?.is_some() {
                 return Ok((R::NAME, delay as f64));
             }
         }

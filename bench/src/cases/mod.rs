@@ -4,6 +4,7 @@ pub mod cpu;
 pub mod delay;
 pub mod hash;
 pub mod replay_size;
+pub mod rollback;
 pub mod seek;
 pub mod sim;
 pub mod width;

@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use instep_replay::Destination;
 
 use crate::inputs::{Input, Inputs, typed};
-use crate::ours::{self, Trivial};
 use crate::table::Row;
-use crate::{Bench, defense, rivals};
+use crate::worlds::Trivial;
+use crate::{Bench, defense, ours, rivals};
 
 pub fn run(bench: &mut Bench) -> Result<()> {
     let mut kinds = BTreeMap::<&str, (f64, f64)>::new();

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use instep_net::lab::Profile;
 
-use crate::inputs::{Input, Inputs, typed};
+use crate::inputs::{Inputs, typed};
 use crate::rivals::{self, Fortress, Ggrs, Rival, Settings};
 use crate::table::Row;
 use crate::{Bench, ours};
@@ -17,11 +17,11 @@ pub fn run(bench: &mut Bench) -> Result<()> {
         if !bench.table.wants(&inputs.name()) {
             continue;
         }
-        let ours = typed!(inputs, I => ours::quic::play::<I>(&inputs, &Profile::RTT80, 0, seed))?;
+        let ours = typed!(inputs, I => ours::quic::play::<I>(&inputs, &Profile::RTT80, seed))?;
         let both = |checksums| -> Result<Vec<_>> {
             typed!(inputs, I => Ok(vec![
-                rival::<I, Ggrs<I>>(&inputs, checksums, seed)?,
-                rival::<I, Fortress<I>>(&inputs, checksums, seed)?,
+                rival::<Ggrs<I>>(&inputs, checksums, seed)?,
+                rival::<Fortress<I>>(&inputs, checksums, seed)?,
             ]), Ok(vec![]))
         };
         let mut row = Row::new(inputs.name(), ours.bytes_a_second, "B/s").against(both(true)?);
@@ -34,12 +34,12 @@ pub fn run(bench: &mut Bench) -> Result<()> {
 }
 
 /// Neither notices a desync in lockstep, so they predict.
-fn rival<I: Input, R: Rival<I>>(
+fn rival<R: Rival<World = u64>>(
     inputs: &Inputs,
     checksums: bool,
     seed: u64,
 ) -> Result<(&'static str, f64)> {
-    let settings = Settings { delay: 2, prediction: 8, checksums, eager: false };
-    let played = rivals::play::<I, R>(inputs, &Profile::RTT80, settings, 0.01, seed)?;
-    Ok((R::NAME, played.context("a rival stalled")?.bytes_a_second))
+    let settings = Settings { checksums, ..Settings::ROLLBACK };
+    let played = rivals::play::<R>(inputs, &Profile::RTT80, settings, 0.01, seed)?;
+    Ok((R::NAME, played.context("a rival stalled")?))
 }

@@ -1,156 +1,251 @@
-//! Peers with nothing around them, so that only the protocol's own work is counted.
+//! Peers with nothing around them, so that only the protocol's and the game's work is counted.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use instep_net::lab::{Network, Node, Profile};
+use instep_net::playing::{Earlier, Playing};
 use instep_net::protocol::{
-    Address, Identity, Key, Lane, LinkId, MAX_DATAGRAM_BYTES, Route, Secret, Transmit,
+    Address, Credentials, Invitation, Key, Lane, LinkEvent, LinkId, MAX_DATAGRAM_BYTES, Route,
+    Secret, Transmit,
 };
-use instep_net::{Config, Hosting, Peer};
-use instep_sim::TickRate;
+use instep_net::{Config, Event, Hosting, Raw};
+use instep_sim::simulation::InputRules;
+use instep_sim::{Simulation, TickRate};
 
-use super::{Trivial, give};
-use crate::inputs::{Input, Inputs, RATE};
-use crate::meter::Cost;
+use super::{Given, Script};
+use crate::inputs::{Inputs, RATE};
+use crate::meter::{Cost, Timer};
+use crate::side::{Counts, Side, WARM_UP};
 
-const ONE_WAY: Duration = Duration::from_millis(40);
+type Arrival = LinkEvent<Vec<u8>>;
 
-/// What reaches one end of a link.
-enum Arrival {
-    Up { dialled: bool },
-    Down,
-    Datagram(Vec<u8>),
-    Stream(Lane, Vec<u8>),
+/// What a peer has asked of its transport.
+enum Sent {
+    Datagram(LinkId, Vec<u8>),
+    Stream(LinkId, Lane, Vec<u8>),
+    Dial(Key),
+    Close(LinkId),
 }
 
-struct Flight {
-    due: Duration,
-    from: usize,
-    to: usize,
-    link: LinkId,
-    arrival: Arrival,
+struct Process<W> {
+    playing: Playing,
+    world: W,
+    rules: Arc<dyn InputRules>,
+    inbox: Vec<Arrival>,
+    outbox: Vec<Sent>,
+    /// Room for datagrams, made beforehand so that it does not count as the peer's allocations.
+    spare: Vec<Vec<u8>>,
 }
 
-/// A match on links that take 40 ms and lose nothing. As under the real driver,
-/// a peer is updated whenever something arrives, and at its deadline.
-pub struct Mesh<I: Input> {
-    peers: Vec<Peer<Trivial<I>>>,
+/// A match in which only datagrams suffer loss and jitter. Each peer is called as `Match` calls it:
+/// the protocol whenever something arrives and at its deadline, and the game once a frame.
+pub struct Mesh<W> {
+    processes: Vec<Process<W>>,
+    script: Script,
+    network: Network,
     /// The two ends of each link.
     links: Vec<[usize; 2]>,
-    flights: VecDeque<Flight>,
-    /// Room for datagrams, made beforehand so that it does not count as the peers' allocations.
-    spare: Vec<Vec<u8>>,
-    now: Duration,
-    tick: usize,
+    /// By arrival and in the order sent: to whom, and what.
+    flights: BTreeMap<(Duration, u64), (usize, Arrival)>,
+    sent: u64,
+    frames: usize,
 }
 
 fn address(node: usize) -> Address {
     Address { key: Key([node as u8; 32]), routes: vec![Route::Other(node.to_string())] }
 }
 
-impl<I: Input> Mesh<I> {
-    pub fn new(seats: u8, config: impl Fn(usize) -> Config<Trivial<I>>) -> Result<Self> {
-        let (now, secret) = (Duration::ZERO, Secret([7; 16]));
-        let identity = |node| {
-            let Address { key, routes } = address(node);
-            Identity { key, incarnation: 1, routes }
+impl<W: Simulation> Mesh<W> {
+    /// A match of `inputs`, past its warm-up. `peer` gives each node's world and options.
+    pub fn start(
+        inputs: &Inputs,
+        profile: &Profile,
+        seed: u64,
+        peer: impl Fn(usize) -> (W, Config<Raw>),
+    ) -> Result<Self> {
+        let seats = usize::from(inputs.seats());
+        let process = |node| {
+            let (world, config) = peer(node);
+            Process::start(node, inputs.seats(), world, config)
         };
-        let host = Peer::host(now, identity(0), secret, Hosting::new((), seats, 1), config(0))?;
-        let guest = |node| Peer::join(now, identity(node), secret, vec![address(0)], config(node));
-        let peers = [host].into_iter().chain((1..seats.into()).map(guest)).collect();
-        let spare = (0..1024).map(|_| Vec::with_capacity(MAX_DATAGRAM_BYTES)).collect();
-        let flights = VecDeque::with_capacity(4096);
-        Ok(Self { peers, links: Vec::new(), flights, spare, now, tick: 0 })
+        let mut mesh = Self {
+            processes: (0..seats).map(process).collect::<Result<_>>()?,
+            script: Script::of(inputs)?,
+            network: Network::new(seed, seats, profile.clone()),
+            links: Vec::new(),
+            flights: BTreeMap::new(),
+            sent: 0,
+            frames: 0,
+        };
+        (0..WARM_UP).try_for_each(|_| mesh.frame(&mut Cost::by(Timer::Brief)))?;
+        Ok(mesh)
     }
 
-    /// Plays a second of `inputs`, and says what all the peers spent on it.
-    pub fn second(&mut self, inputs: &Inputs) -> Result<Cost> {
-        let mut cost = Cost::default();
-        for _ in 0..RATE {
-            let given: Vec<I> =
-                (0..self.peers.len()).map(|seat| inputs.get(seat, self.tick)).collect();
-            let mut given = given.into_iter();
-            // Before the match starts there is nobody to take an input.
-            cost.add(|| {
-                self.peers
-                    .iter_mut()
-                    .zip(&mut given)
-                    .for_each(|(peer, input)| _ = give(peer, input))
-            });
-            self.tick += 1;
-            self.run_until(TickRate::per_second(RATE).duration(self.tick as u32), &mut cost);
-        }
-        let played = self.peers.iter().map(|peer| peer.tick().0 as usize).min().unwrap_or(0);
-        let behind = self.tick.saturating_sub(played);
-        ensure!(behind < 300 + self.tick / 200, "the match has fallen {behind} ticks behind");
-        Ok(cost)
+    pub fn world(&self, node: usize) -> &W {
+        &self.processes[node].world
     }
 
     fn run_until(&mut self, until: Duration, cost: &mut Cost) {
         loop {
-            let deadlines = self.peers.iter().map(Peer::deadline).zip(0..);
-            let arrival = self.flights.front().map(|flight| (flight.due, flight.to));
-            let (due, node) = arrival.into_iter().chain(deadlines).min().expect("there are peers");
-            if due >= until {
-                return;
+            let deadlines = self.processes.iter().map(Process::deadline);
+            let arrival = self.flights.keys().next().map(|(due, _)| *due);
+            let Some(due) = deadlines.chain(arrival).min().filter(|due| *due < until) else {
+                return self.network.advance(until);
+            };
+            let now = due.max(self.network.now());
+            self.network.advance(now);
+            while let Some(flight) = self.flights.first_entry().filter(|it| it.key().0 <= now) {
+                let (to, arrival) = flight.remove();
+                self.processes[to].inbox.push(arrival);
             }
-            self.now = self.now.max(due);
-            let arrived = self.flights.iter().take_while(|flight| flight.due <= self.now).count();
-            if arrived == 0 {
-                cost.add(|| self.serve(node, 0));
-            }
-            for node in 0..self.peers.len() {
-                if self.flights.range(..arrived).any(|flight| flight.to == node) {
-                    cost.add(|| self.serve(node, arrived));
-                }
-            }
-            for flight in self.flights.drain(..arrived) {
-                if let Arrival::Datagram(room) = flight.arrival {
-                    self.spare.push(room);
+            for node in 0..self.processes.len() {
+                let process = &mut self.processes[node];
+                if !process.inbox.is_empty() || process.deadline() <= now {
+                    process.spare.resize_with(64, || Vec::with_capacity(MAX_DATAGRAM_BYTES));
+                    cost.add(|| process.serve(now));
+                    self.carry_from(node);
                 }
             }
         }
     }
 
-    /// Gives `node` its share of the first `arrived` flights, updates it and takes what it sends.
-    #[inline(never)]
-    fn serve(&mut self, node: usize, arrived: usize) {
-        let (peer, now) = (&mut self.peers[node], self.now);
-        for flight in self.flights.range(..arrived).filter(|flight| flight.to == node) {
-            let link = flight.link;
-            match &flight.arrival {
-                Arrival::Datagram(bytes) => peer.datagram(now, link, bytes),
-                Arrival::Stream(lane, bytes) => peer.stream_data(now, link, *lane, bytes),
-                Arrival::Down => peer.link_down(now, link),
-                Arrival::Up { dialled } => {
-                    peer.link_up(now, link, address(flight.from).key, *dialled, None);
+    fn carry_from(&mut self, from: usize) {
+        let mut outbox = std::mem::take(&mut self.processes[from].outbox);
+        for sent in outbox.drain(..) {
+            match sent {
+                Sent::Datagram(link, bytes) => {
+                    let to = self.other_end(link, from);
+                    // None of the profiles doubles a packet.
+                    if let [Some(due), _] = self.network.carry(Node(from), Node(to), bytes.len()) {
+                        self.deliver(due, to, LinkEvent::Datagram(link, bytes));
+                    }
+                }
+                Sent::Stream(link, lane, bytes) => {
+                    self.send_reliably(link, from, LinkEvent::Stream(link, lane, bytes));
+                }
+                Sent::Close(link) => self.send_reliably(link, from, LinkEvent::Down(link)),
+                Sent::Dial(key) => {
+                    let (to, link) = (key.0[0].into(), LinkId(self.links.len() as u64));
+                    self.links.push([from, to]);
+                    for end in [from, to] {
+                        let (key, dialled) = (address(end).key, end == to);
+                        let up = LinkEvent::Up { link, key, dialled, seen_at: None };
+                        self.send_reliably(link, end, up);
+                    }
                 }
             }
         }
+        self.processes[from].outbox = outbox;
+    }
+
+    fn other_end(&self, link: LinkId, from: usize) -> usize {
+        let [a, b] = self.links[link.0 as usize];
+        a + b - from
+    }
+
+    fn send_reliably(&mut self, link: LinkId, from: usize, arrival: Arrival) {
+        let to = self.other_end(link, from);
+        let one_way = self.network.profile(Node(from), Node(to)).round_trip / 2;
+        self.deliver(self.network.now() + one_way, to, arrival);
+    }
+
+    fn deliver(&mut self, due: Duration, to: usize, arrival: Arrival) {
+        self.sent += 1;
+        self.flights.insert((due, self.sent), (to, arrival));
+    }
+}
+
+impl<W: Simulation> Side for Mesh<W> {
+    fn name(&self) -> &'static str {
+        "instep"
+    }
+
+    fn frame(&mut self, cost: &mut Cost) -> Result<()> {
+        self.run_until(TickRate::per_second(RATE).duration(self.frames as u32), cost);
+        let now = self.network.now();
+        for (seat, process) in self.processes.iter_mut().enumerate() {
+            let input = self.script.get(seat, self.frames);
+            cost.add(|| process.frame(now, input))?;
+            let behind = self.frames.saturating_sub(process.playing.tick().0 as usize);
+            ensure!(behind < 300 + self.frames / 200, "the match has fallen {behind} ticks behind");
+        }
+        self.frames += 1;
+        Ok(())
+    }
+
+    fn counts(&self) -> Counts {
+        let all = || self.processes.iter().map(|process| &process.playing);
+        let ticks = all().map(|playing| u64::from(playing.tick().0)).sum();
+        Counts { ticks, steps: all().map(Playing::steps).sum() }
+    }
+}
+
+impl<W: Simulation> Process<W> {
+    fn start(node: usize, seats: u8, mut world: W, config: Config<Raw>) -> Result<Self> {
+        let (now, secret) = (Duration::ZERO, Secret([7; 16]));
+        let Address { key, routes } = address(node);
+        let own = Credentials { key, incarnation: 1, routes, entropy: key.0 };
+        let playing = if node == 0 {
+            Playing::host(now, own, secret, Hosting::new(vec![], seats, 1), config, &mut world)?
+        } else {
+            let (invitation, host) = (Invitation { secret, pass: None }, vec![address(0)]);
+            Playing::join(now, own, invitation, host, Earlier::default(), config, &mut world)
+        };
+        let rules = world.input_rules();
+        Ok(Self { playing, world, rules, inbox: vec![], outbox: vec![], spare: vec![] })
+    }
+
+    fn deadline(&self) -> Duration {
+        let peer = self.playing.peer().lock();
+        if peer.has_output() { Duration::ZERO } else { peer.deadline() }
+    }
+
+    /// The network's side: takes what has arrived, updates the protocol and collects what it sends.
+    #[inline(never)]
+    fn serve(&mut self, now: Duration) {
+        let mut peer = self.playing.peer().lock();
+        for arrival in self.inbox.drain(..) {
+            match arrival {
+                LinkEvent::Datagram(link, room) => {
+                    peer.handle(now, LinkEvent::Datagram(link, &room));
+                    self.spare.push(room);
+                }
+                other => peer.handle(now, other),
+            }
+        }
         peer.update(now);
-        while peer.poll_event().is_some() {}
         while let Some(transmit) = peer.poll_transmit() {
-            let (link, arrival) = match transmit {
+            self.outbox.push(match transmit {
                 Transmit::Datagram { link, bytes } => {
                     let mut room = self.spare.pop().unwrap_or_default();
                     bytes.clone_into(&mut room);
-                    (link, Arrival::Datagram(room))
+                    Sent::Datagram(link, room)
                 }
-                Transmit::Stream { link, lane, bytes } => (link, Arrival::Stream(lane, bytes)),
-                Transmit::Close(link) => (link, Arrival::Down),
-                Transmit::Dial(address) => {
-                    let (from, link) = (address.key.0[0].into(), LinkId(self.links.len() as u64));
-                    self.links.push([node, from]);
-                    let (due, arrival) = (now + ONE_WAY, Arrival::Up { dialled: true });
-                    self.flights.push_back(Flight { due, from, to: node, link, arrival });
-                    (link, Arrival::Up { dialled: false })
-                }
-            };
-            let [a, b] = self.links[link.0 as usize];
-            let (due, to) = (now + ONE_WAY, a + b - node);
-            self.flights.push_back(Flight { due, from: node, to, link, arrival });
+                Transmit::Stream { link, lane, bytes } => Sent::Stream(link, lane, bytes),
+                Transmit::Dial(address) => Sent::Dial(address.key),
+                Transmit::Close(link) => Sent::Close(link),
+            });
         }
-        std::hint::black_box(peer.deadline());
+        if peer.poll_store().is_some() {
+            peer.stored(now);
+        }
+        std::hint::black_box((peer.has_work(), peer.deadline()));
+    }
+
+    /// The game's side: gives an input, and plays what is due.
+    #[inline(never)]
+    fn frame(&mut self, now: Duration, input: Given<'_>) -> Result<()> {
+        input.give(&mut self.playing.peer().lock(), &*self.rules)?;
+        self.playing.begin_frame(now);
+        while self.playing.work(&mut self.world, now) {}
+        while let Some(event) = self.playing.poll_event() {
+            if matches!(event, Event::Desync { .. } | Event::Failed(_)) {
+                bail!("the match went wrong: {event:?}");
+            }
+        }
+        Ok(())
     }
 }

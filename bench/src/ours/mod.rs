@@ -1,58 +1,64 @@
-//! instep, playing a game that costs next to nothing.
+//! instep's side of each comparison.
 
 pub mod bare;
 pub mod quic;
 
-use std::marker::PhantomData;
-
 use anyhow::Result;
-use instep_net::Peer;
+use instep_net::protocol::Peer;
 use instep_replay::{Destination, RecordOptions, Recorder, Saved};
-use instep_sim::{Frame, Game, Runner, Start, Tick, TickRate};
+use instep_sim::simulation::InputRules;
+use instep_sim::{Frame, GameSimulation, Runner, Start, Tick};
 
-use crate::inputs::{Input, Inputs, RATE};
+use crate::inputs::{Input, Inputs, typed};
+use crate::worlds::Trivial;
 
-/// The whole game, for us and for the rivals: every input is folded into one number.
-pub fn fold<I: Input>(state: u64, input: &I) -> u64 {
-    let first = input.as_ref().first_chunk().copied().map_or(0, u32::from_le_bytes);
-    state.rotate_left(7).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ u64::from(first) ^ 1
+/// A match's inputs as the protocol takes them: by seat, then by tick.
+struct Script {
+    seats: Vec<Vec<Vec<u8>>>,
+    /// For a game of commands, the input that stands for none.
+    no_command: Option<Vec<u8>>,
 }
 
-pub struct Trivial<I>(PhantomData<I>);
+/// What a game's loop hands over in one frame.
+#[derive(Clone, Copy)]
+enum Given<'a> {
+    Nothing,
+    Command(&'a [u8]),
+    Held(&'a [u8]),
+}
 
-impl<I: Input> Game for Trivial<I> {
-    const NAME: &'static str = "trivial";
-    const RULES_VERSION: u32 = 1;
-    type Setup = ();
-    type State = u64;
-    type Input = I;
-    type Event = ();
-
-    fn start((): &(), start: &Start) -> u64 {
-        start.seed
+impl Script {
+    fn of(inputs: &Inputs) -> Result<Self> {
+        typed!(inputs, I => Self::typed::<I>(inputs))
     }
 
-    fn step((): &(), state: &mut u64, frame: &Frame<I>, _: &mut Vec<()>) {
-        *state = frame.inputs.iter().fold(*state, fold);
+    fn typed<I: Input>(inputs: &Inputs) -> Result<Self> {
+        let encode = |input: I| GameSimulation::<Trivial<I>>::encode(&input);
+        let seat = |seat| (0..inputs.ticks()).map(|tick| encode(inputs.get(seat, tick))).collect();
+        let seats = (0..inputs.seats().into()).map(seat).collect::<Result<_, _>>()?;
+        Ok(Self { seats, no_command: I::IS_COMMAND.then(|| encode(I::default())).transpose()? })
     }
 
-    fn tick_rate((): &()) -> TickRate {
-        TickRate::per_second(RATE)
-    }
-
-    fn guess(last: &I) -> I {
-        if I::IS_COMMAND { I::default() } else { last.clone() }
+    /// Past its end, the match repeats.
+    fn get(&self, seat: usize, tick: usize) -> Given<'_> {
+        let input = &self.seats[seat][tick % self.seats[seat].len()];
+        match &self.no_command {
+            None => Given::Held(input),
+            Some(none) if none == input => Given::Nothing,
+            Some(_) => Given::Command(input),
+        }
     }
 }
 
-/// Hands `input` over as a game's loop would.
-fn give<I: Input>(peer: &mut Peer<Trivial<I>>, input: I) -> Result<()> {
-    match I::IS_COMMAND {
-        true if input == I::default() => {}
-        true => peer.send(0, input)?,
-        false => peer.hold(0, input)?,
+impl Given<'_> {
+    fn give(self, peer: &mut Peer, rules: &dyn InputRules) -> Result<()> {
+        match self {
+            Self::Nothing => {}
+            Self::Command(command) => peer.send(0, command)?,
+            Self::Held(input) => peer.latch(0)?.set(input, rules),
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// A recorder that has been given `ticks` of `inputs`.

@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use instep_net::lab::{Lab, Node, Profile, Wire};
-use instep_net::{Config, Hosting, Peer, Phase, Stats};
-use instep_sim::{Game, TickRate};
+use instep_net::protocol::Peer;
+use instep_net::{Config, Hosting, OnTick, Phase, Stats};
+use instep_sim::simulation::InputRules;
+use instep_sim::{Game, GameSimulation, Simulation, TickRate};
 
-use super::{Trivial, give};
+use super::Script;
 use crate::inputs::{Input, Inputs, RATE};
 use crate::meter::Cost;
-
-/// The ticks that a match is given to settle before anything is counted.
-pub const WARM_UP: usize = 10 * RATE as usize;
+use crate::side::{Counts, Side, WARM_UP};
+use crate::worlds::Trivial;
 
 /// What a match came to, after its warm-up.
 pub struct Played {
@@ -27,8 +28,6 @@ pub struct Played {
     /// The worst of the peers' shares.
     pub stalled: f64,
     pub ticks_run: f64,
-    /// For all the peers and the lab, one sample a second.
-    pub costs: Vec<Cost>,
 }
 
 /// A lab in which `players` play, and `idle` more machines wait.
@@ -45,44 +44,71 @@ pub fn start<G: Game>(
     Ok(lab)
 }
 
-/// Plays `inputs`, with every setting at its default but `rollback`.
-pub fn play<I: Input>(
-    inputs: &Inputs,
-    profile: &Profile,
-    rollback: u32,
-    seed: u64,
-) -> Result<Played> {
-    let seats = usize::from(inputs.seats());
-    let lab = Lab::<Trivial<I>>::new(Wire::Quic, seats, profile.clone(), seed);
-    let changes = Arc::new(AtomicU64::new(0));
-    let config = |node| {
-        let on_tick = (node == 0).then(|| count_changes(seats, changes.clone()));
-        Config { rollback, on_tick, ..Config::default() }
-    };
-    let mut lab = start(lab, Hosting::new((), inputs.seats(), seed), seats, config)?;
-    let began = lab.now();
-    let run = |lab: &mut Lab<_>, tick: usize| -> Result<()> {
-        for seat in 0..seats {
-            let input = inputs.get::<I>(seat, tick);
-            lab.steer(Node(seat), |peer| give(peer, input)).context("a peer has stopped")??;
-        }
-        let until = began + TickRate::per_second(RATE).duration(tick as u32 + 1);
-        Ok(lab.run_for(until - lab.now())?)
-    };
-    (0..WARM_UP).try_for_each(|tick| run(&mut lab, tick))?;
-    let (before, changes_before) = (Reading::of(&mut lab)?, changes.load(Relaxed));
-    let mut costs = vec![Cost::default(); inputs.ticks().div_ceil(RATE as usize)];
-    for tick in 0..inputs.ticks() {
-        costs[tick / RATE as usize].add(|| run(&mut lab, WARM_UP + tick))?;
-    }
-    check_all_was_played::<I>(inputs, changes.load(Relaxed) - changes_before)?;
-    Ok(Reading::of(&mut lab)?.since(&before, inputs.ticks() as f64, costs))
+/// A match with every setting at its default. Its cost includes that of the lab and its checker.
+pub struct Match<I: Input> {
+    lab: Lab<Trivial<I>>,
+    script: Script,
+    rules: Arc<dyn InputRules>,
+    began: Duration,
+    frames: usize,
+    /// How often an input has changed in the host's frames.
+    changes: Arc<AtomicU64>,
 }
 
-fn count_changes<I: Input>(
-    seats: usize,
-    changes: Arc<AtomicU64>,
-) -> instep_net::protocol::OnTick<Trivial<I>> {
+impl<I: Input> Match<I> {
+    /// A match of `inputs`, past its warm-up.
+    pub fn start(inputs: &Inputs, profile: &Profile, seed: u64) -> Result<Self> {
+        let (seats, changes) = (usize::from(inputs.seats()), Arc::<AtomicU64>::default());
+        let config = |node| {
+            let on_tick = (node == 0).then(|| count_changes::<I>(seats, changes.clone()));
+            Config { on_tick, ..Config::default() }
+        };
+        let lab = Lab::<Trivial<I>>::new(Wire::Quic, seats, profile.clone(), seed);
+        let lab = start(lab, Hosting::new((), inputs.seats(), seed), seats, config)?;
+        let (script, began) = (Script::of(inputs)?, lab.now());
+        let rules = GameSimulation::<Trivial<I>>::new().input_rules();
+        let mut game = Self { lab, script, rules, began, frames: 0, changes };
+        (0..WARM_UP).try_for_each(|_| game.play_frame())?;
+        Ok(game)
+    }
+
+    fn play_frame(&mut self) -> Result<()> {
+        for seat in 0..self.script.seats.len() {
+            let input = self.script.get(seat, self.frames);
+            let given = self.lab.steer(Node(seat), |peer| input.give(peer, &*self.rules));
+            given.context("a peer has stopped")??;
+        }
+        self.frames += 1;
+        let until = self.began + TickRate::per_second(RATE).duration(self.frames as u32);
+        Ok(self.lab.run_for(until - self.lab.now())?)
+    }
+}
+
+impl<I: Input> Side for Match<I> {
+    fn name(&self) -> &'static str {
+        "instep"
+    }
+
+    fn frame(&mut self, cost: &mut Cost) -> Result<()> {
+        cost.add(|| self.play_frame())
+    }
+
+    fn counts(&self) -> Counts {
+        let ticks = (0..self.script.seats.len()).map(|node| u64::from(self.lab.tick(Node(node)).0));
+        Counts { ticks: ticks.sum(), ..Counts::default() }
+    }
+}
+
+/// Plays all of `inputs`.
+pub fn play<I: Input>(inputs: &Inputs, profile: &Profile, seed: u64) -> Result<Played> {
+    let mut game = Match::<I>::start(inputs, profile, seed)?;
+    let (before, changes_before) = (Reading::of(&mut game.lab)?, game.changes.load(Relaxed));
+    (0..inputs.ticks()).try_for_each(|_| game.play_frame())?;
+    check_all_was_played::<I>(inputs, game.changes.load(Relaxed) - changes_before)?;
+    Ok(Reading::of(&mut game.lab)?.since(&before, inputs.ticks() as f64))
+}
+
+fn count_changes<I: Input>(seats: usize, changes: Arc<AtomicU64>) -> OnTick<Trivial<I>> {
     let mut last = vec![I::default(); seats];
     Box::new(move |(), frame, _| {
         let changed = frame.inputs.iter().zip(&last).filter(|(now, last)| now != last).count();
@@ -125,7 +151,7 @@ impl Reading {
         Ok(reading)
     }
 
-    fn since(&self, before: &Self, nominal_ticks: f64, costs: Vec<Cost>) -> Played {
+    fn since(&self, before: &Self, nominal_ticks: f64) -> Played {
         let links = (self.stats.len() * (self.stats.len() - 1)) as f64;
         let link_seconds = links * nominal_ticks / f64::from(RATE);
         let pairs = || self.stats.iter().zip(&before.stats);
@@ -141,7 +167,6 @@ impl Reading {
             latency_ms: worst(|stats| stats.total_latency.as_secs_f64() * 1e3),
             stalled: worst(|stats| stats.stalled_ticks as f64),
             ticks_run: fewest as f64 / nominal_ticks,
-            costs,
         }
     }
 }

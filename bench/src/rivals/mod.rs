@@ -6,18 +6,20 @@ mod ggrs;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 pub use fortress::{Fortress, replay_bytes};
 pub use ggrs::Ggrs;
 use instep_net::lab::{Network, Node, Profile};
 use instep_sim::TickRate;
 
 use crate::inputs::{Input, Inputs, RATE};
-use crate::meter::Cost;
-use crate::ours::quic::WARM_UP;
+use crate::meter::{Cost, Timer};
+use crate::side::{Counts, Side, WARM_UP};
+use crate::worlds::World;
 use clock::Clock;
 
 /// How a rival is set up.
@@ -30,22 +32,66 @@ pub struct Settings {
     pub checksums: bool,
     /// Whether it is also polled whenever a packet arrives between frames.
     pub eager: bool,
+    /// Whether it saves only confirmed states, and so has no checksum for most ticks.
+    pub sparse: bool,
+}
+
+impl Settings {
+    /// Rollback, as both rivals' examples set it up, with every tick's checksum compared.
+    pub const ROLLBACK: Self = Self { prediction: 8, checksums: true, ..Self::lockstep(2) };
+
+    pub const fn lockstep(delay: usize) -> Self {
+        Self { delay, prediction: 0, checksums: false, eager: false, sparse: false }
+    }
+}
+
+/// The types of a rival's session: the input, the world and an address.
+struct Types<I, W, A>(PhantomData<(I, W, A)>);
+
+/// What a game keeps beside a rival's session.
+pub struct Local<W> {
+    pub world: W,
+    steps: u64,
+    /// The frames that the library has advised it to skip.
+    to_skip: u32,
+}
+
+impl<W: World> Local<W> {
+    fn new(world: W) -> Self {
+        Self { world, steps: 0, to_skip: 0 }
+    }
+
+    fn step<'a>(&mut self, inputs: impl Iterator<Item = &'a [u8]>) {
+        self.world.advance(inputs);
+        self.steps += 1;
+    }
+
+    /// Only under rollback: in lockstep a skipped frame would count as a stall.
+    fn skips(&mut self, prediction: usize) -> bool {
+        let skips = prediction > 0 && self.to_skip > 0;
+        self.to_skip -= u32::from(skips);
+        skips
+    }
 }
 
 /// One peer of a rival library.
-pub trait Rival<I>: Sized {
+pub trait Rival: Sized {
     const NAME: &'static str;
+    type Input: Input;
+    type World: World;
     type Message;
 
     fn start(
         seat: usize,
         seats: usize,
         settings: Settings,
+        world: Self::World,
         socket: Socket<Self::Message>,
     ) -> Result<Self>;
     fn poll(&mut self);
-    /// One turn of a game's loop. Says whether the game advanced.
-    fn frame(&mut self, input: I) -> Result<bool>;
+    /// One turn of a game's loop. Says whether the game advanced, and fails on a desync.
+    fn frame(&mut self, input: Self::Input) -> Result<bool>;
+    fn local(&self) -> &Local<Self::World>;
     /// The bytes that the library's own UDP socket would send.
     fn size(message: &Self::Message) -> usize;
 }
@@ -73,18 +119,13 @@ impl<M: Clone> Socket<M> {
     }
 }
 
-/// What a match came to, after its warm-up.
-pub struct Played {
-    /// The mean over all directed links.
-    pub bytes_a_second: f64,
-    /// For all the peers, one sample a second.
-    pub costs: Vec<Cost>,
-}
-
-struct Match<I, R: Rival<I>> {
+/// All the peers of a rival's match.
+pub struct Match<'a, R: Rival> {
     peers: Vec<(R, Socket<R::Message>)>,
-    /// The frames that each peer has played, and those on which it had to wait.
-    frames: Vec<(usize, usize)>,
+    inputs: &'a Inputs,
+    /// The ticks that each peer has played.
+    ticks: Vec<usize>,
+    frames: usize,
     network: Network,
     /// By arrival and in the order sent: from whom, to whom, and what.
     flights: BTreeMap<(Duration, u64), (usize, usize, R::Message)>,
@@ -93,48 +134,36 @@ struct Match<I, R: Rival<I>> {
     eager: bool,
 }
 
-/// Plays `inputs`; `None` as soon as a peer has stalled on more than `most_stalled` of them.
-pub fn play<I: Input, R: Rival<I>>(
+/// Plays all of `inputs`, and gives the mean bytes a second on a directed link. Gives `None` as
+/// soon as a peer has stalled on more than `most_stalled` of them.
+pub fn play<R: Rival<World = u64>>(
     inputs: &Inputs,
     profile: &Profile,
     settings: Settings,
     most_stalled: f64,
     seed: u64,
-) -> Result<Option<Played>> {
-    let (seats, clock) = (usize::from(inputs.seats()), Clock::start());
-    let peer = |seat| {
-        let post = Rc::new(RefCell::new(Post { inbox: vec![], outbox: vec![], copying: 0 }));
-        let peer = clock.lend(|| R::start(seat, seats, settings, Socket(post.clone())))?;
-        Ok((peer, Socket(post)))
-    };
-    let mut game = Match::<I, R> {
-        peers: (0..seats).map(peer).collect::<Result<_>>()?,
-        frames: vec![(0, 0); seats],
-        network: Network::new(seed, seats, profile.clone()),
-        flights: BTreeMap::new(),
-        sent: 0,
-        clock,
-        eager: settings.eager,
-    };
-    (0..WARM_UP).try_for_each(|tick| game.tick(tick, inputs, &mut Cost::default()))?;
-    game.frames.iter_mut().for_each(|(_, stalled)| *stalled = 0);
-    let before = game.bytes();
-    let mut costs = vec![Cost::default(); inputs.ticks().div_ceil(RATE as usize)];
-    for tick in 0..inputs.ticks() {
-        game.tick(WARM_UP + tick, inputs, &mut costs[tick / RATE as usize])?;
-        let most = most_stalled * inputs.ticks() as f64;
-        if game.frames.iter().any(|(_, stalled)| *stalled as f64 > most) {
+) -> Result<Option<f64>> {
+    let mut game = Match::<R>::start(inputs, profile, settings, &0, seed)?;
+    let (bytes, ticks) = (game.bytes(), game.ticks.clone());
+    let most = most_stalled * inputs.ticks() as f64;
+    for frames in 1..=inputs.ticks() {
+        game.frame(&mut Cost::by(Timer::Brief))?;
+        let mut played = game.ticks.iter().zip(&ticks).map(|(now, before)| now - before);
+        if played.any(|played| (frames - played) as f64 > most) {
             return Ok(None);
         }
     }
-    ensure!(game.frames.iter().all(|(played, _)| *played > 0), "{} never started", R::NAME);
-    let link_seconds = (seats * (seats - 1) * inputs.ticks()) as f64 / f64::from(RATE);
-    Ok(Some(Played { bytes_a_second: (game.bytes() - before) as f64 / link_seconds, costs }))
+    let links = ticks.len() * (ticks.len() - 1);
+    Ok(Some((game.bytes() - bytes) as f64 * f64::from(RATE) / (links * inputs.ticks()) as f64))
 }
 
-impl<I: Input, R: Rival<I>> Match<I, R> {
-    fn tick(&mut self, tick: usize, inputs: &Inputs, cost: &mut Cost) -> Result<()> {
-        let now = TickRate::per_second(RATE).duration(tick as u32);
+impl<R: Rival> Side for Match<'_, R> {
+    fn name(&self) -> &'static str {
+        R::NAME
+    }
+
+    fn frame(&mut self, cost: &mut Cost) -> Result<()> {
+        let now = TickRate::per_second(RATE).duration(self.frames as u32);
         while let Some(flight) = self.flights.first_entry().filter(|next| next.key().0 <= now) {
             let ((due, _), (from, to, message)) = flight.remove_entry();
             self.peers[to].1.0.borrow_mut().inbox.push((from, message));
@@ -143,13 +172,56 @@ impl<I: Input, R: Rival<I>> Match<I, R> {
             }
         }
         for seat in 0..self.peers.len() {
-            let input = inputs.get(seat, self.frames[seat].0);
-            match self.turn(seat, now, cost, |peer| peer.frame(input))? {
-                true => self.frames[seat].0 += 1,
-                false => self.frames[seat].1 += 1,
-            }
+            let input = self.inputs.get(seat, self.ticks[seat]);
+            self.ticks[seat] += usize::from(self.turn(seat, now, cost, |peer| peer.frame(input))?);
         }
+        self.frames += 1;
         Ok(())
+    }
+
+    fn counts(&self) -> Counts {
+        let steps = self.peers.iter().map(|(peer, _)| peer.local().steps).sum();
+        Counts { ticks: self.ticks.iter().sum::<usize>() as u64, steps }
+    }
+}
+
+impl<'a, R: Rival> Match<'a, R> {
+    /// A match of `inputs`, past its warm-up.
+    pub fn start(
+        inputs: &'a Inputs,
+        profile: &Profile,
+        settings: Settings,
+        world: &R::World,
+        seed: u64,
+    ) -> Result<Self> {
+        let (seats, clock) = (usize::from(inputs.seats()), Clock::start());
+        let peer = |seat| {
+            let post = Rc::new(RefCell::new(Post { inbox: vec![], outbox: vec![], copying: 0 }));
+            let socket = Socket(post.clone());
+            let peer = clock.lend(|| R::start(seat, seats, settings, world.clone(), socket))?;
+            Ok((peer, Socket(post)))
+        };
+        let mut game = Self {
+            peers: (0..seats).map(peer).collect::<Result<_>>()?,
+            inputs,
+            ticks: vec![0; seats],
+            frames: 0,
+            network: Network::new(seed, seats, profile.clone()),
+            flights: BTreeMap::new(),
+            sent: 0,
+            clock,
+            eager: settings.eager,
+        };
+        (0..WARM_UP).try_for_each(|_| game.frame(&mut Cost::by(Timer::Brief)))?;
+        Ok(game)
+    }
+
+    pub fn tick(&self, seat: usize) -> usize {
+        self.ticks[seat]
+    }
+
+    pub fn world(&self, seat: usize) -> &R::World {
+        &self.peers[seat].0.local().world
     }
 
     /// Lets one peer `work` at `now`, and sends what that gave.

@@ -7,8 +7,9 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use instep_replay::Destination;
 
-use crate::meter::Cost;
+use crate::meter::median;
 use crate::table::Row;
+use crate::usage::{Whose, usage};
 use crate::{Bench, defense};
 
 /// A case, its arguments, and what it is compared with: a name and other arguments.
@@ -45,12 +46,9 @@ pub fn run(Bench { table, seed, .. }: &mut Bench) -> Result<()> {
     let folder = folder.path();
     prepare(folder, *seed)?;
     for (case, large, than, small) in &wanted {
-        let mut row = Row::new(name(case), time(folder, large, 2)?, "ms");
-        row = row.against([(*than, time(folder, small, 2)?)]);
-        if !case.ends_with("an hour") {
-            row = row.with("on_one_core", time(folder, large, 1)?);
-        }
-        table.add(row)?;
+        let pair = |_| Ok((time(folder, large)?, time(folder, small)?));
+        let (large, small): (Vec<_>, Vec<_>) = (0..3).map(pair).collect::<Result<_>>()?;
+        table.add(Row::new(name(case), median(large), "ms").against([(*than, median(small))]))?;
     }
     Ok(())
 }
@@ -58,7 +56,7 @@ pub fn run(Bench { table, seed, .. }: &mut Bench) -> Result<()> {
 fn prepare(folder: &Path, seed: u64) -> Result<()> {
     defense::standard(seed, Destination::new_file(folder.join("match")))?;
     defense::hour(seed, Destination::new_file(folder.join("hour")))?;
-    time(folder, "demo --game tactics --record run", 2)?;
+    time(folder, "demo --game tactics --record run")?;
     for count in [100, 1000] {
         let many = folder.join(count.to_string());
         fs::create_dir(&many)?;
@@ -69,16 +67,16 @@ fn prepare(folder: &Path, seed: u64) -> Result<()> {
     Ok(())
 }
 
-/// The milliseconds that `instep` takes over `arguments` on so many `cores`.
-fn time(folder: &Path, arguments: &str, cores: u8) -> Result<f64> {
+/// The milliseconds of CPU time that `instep` takes over `arguments`.
+fn time(folder: &Path, arguments: &str) -> Result<f64> {
     let program = env::current_exe()?.with_file_name(format!("instep{}", env::consts::EXE_SUFFIX));
     let mut command = Command::new(&program);
     command.args(arguments.split(' ')).current_dir(folder).stdout(Stdio::null());
-    command.env("INSTEP_HOME", folder).env("RAYON_NUM_THREADS", cores.to_string());
-    let (cost, output) = Cost::of(|| command.output());
-    let output = output.with_context(|| {
+    command.env("INSTEP_HOME", folder);
+    let before = usage(Whose::Children)?.cpu;
+    let output = command.output().with_context(|| {
         format!("cannot run {}: build it first, with `cargo build --release`", program.display())
     })?;
     ensure!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(cost.millis())
+    Ok((usage(Whose::Children)?.cpu - before).as_secs_f64() * 1e3)
 }

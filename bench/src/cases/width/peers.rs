@@ -6,17 +6,18 @@ use anyhow::{Result, ensure};
 use instep_net::lab::{Lab, Node, Profile, Wire};
 use instep_net::{Config, Event, Hosting, Phase};
 use instep_replay::Destination;
-use instep_sim::{Frame, Game, Paged, Start};
+use instep_sim::{Frame, Game, GameSimulation, Paged, Start};
 
 use super::growth;
 use crate::Bench;
 use crate::cases::hash::{Entity, entities};
-use crate::inputs::Inputs;
-use crate::meter::{self, Cost};
-use crate::ours::Trivial;
+use crate::inputs::{Inputs, Pad, RATE};
+use crate::meter::{self, Cost, Timer};
 use crate::ours::bare::Mesh;
 use crate::ours::quic::start;
+use crate::side::Side;
 use crate::table::Row;
+use crate::worlds::Trivial;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -46,7 +47,7 @@ pub fn run(Bench { table, seed, .. }: &mut Bench) -> Result<()> {
 /// What all the processes of a match cost, through QUIC.
 fn crowd(players: u8, spectators: usize, seed: u64) -> Result<Cost> {
     let (seats, nodes) = (usize::from(players), usize::from(players) + spectators);
-    let lab = Lab::<Trivial<[u8; 8]>>::new(Wire::Quic, nodes, Profile::RTT80, seed);
+    let lab = Lab::<Trivial<Pad>>::new(Wire::Quic, nodes, Profile::RTT80, seed);
     let mut lab = start(lab, Hosting::new((), players, seed), seats, |_| Config::default())?;
     for node in seats..nodes {
         lab.join(Node(node), Node(0), Config { local: Vec::new(), ..Config::default() });
@@ -61,13 +62,13 @@ fn crowd(players: u8, spectators: usize, seed: u64) -> Result<Cost> {
 /// The kilobytes that each of two peers holds at the end of each of ten hours.
 fn memory_by_hour(seed: u64) -> Result<Vec<f64>> {
     let (inputs, folder) = (Inputs::pad(2, 36_000, seed), tempfile::tempdir()?);
-    let mut mesh = Mesh::<[u8; 8]>::new(2, |node| Config {
-        record: Some(Destination::new_file(folder.path().join(node.to_string()))),
-        ..Config::default()
+    let mut mesh = Mesh::start(&inputs, &Profile::RTT80, seed, |node| {
+        let record = Some(Destination::new_file(folder.path().join(node.to_string())));
+        (GameSimulation::<Trivial<Pad>>::new(), Config { record, ..Config::default() })
     })?;
     let before = meter::live_bytes();
     let hour = |_| {
-        (0..3600).try_for_each(|_| mesh.second(&inputs).map(drop))?;
+        (0..3600 * RATE).try_for_each(|_| mesh.frame(&mut Cost::by(Timer::Brief)))?;
         Ok((meter::live_bytes() - before) as f64 / 2e3)
     };
     (0..10).map(hour).collect()

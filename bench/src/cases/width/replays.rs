@@ -9,7 +9,8 @@ use super::growth;
 use crate::Bench;
 use crate::inputs::Inputs;
 use crate::meter::Cost;
-use crate::ours::{self, Trivial};
+use crate::ours;
+use crate::worlds::Trivial;
 
 type Pads = Trivial<[u8; 8]>;
 
