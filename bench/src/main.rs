@@ -4,6 +4,7 @@
 mod cases;
 mod defense;
 mod inputs;
+mod live;
 mod meter;
 mod ours;
 mod rivals;
@@ -39,6 +40,9 @@ struct Options {
     /// Also put each table between its two `<!-- NAME -->` lines in this Markdown file
     #[arg(long, value_name = "FILE", conflicts_with = "only")]
     page: Option<PathBuf>,
+    /// Be one of the peers that `process` starts
+    #[arg(long, hide = true)]
+    peer: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -51,6 +55,10 @@ enum Name {
     Cpu,
     /// The steps and the whole cost of a tick under rollback
     Rollback,
+    /// A whole process's CPU time and wake-ups, over loopback sockets
+    Process,
+    /// How long a game's loop waits, and how evenly it plays
+    GameLoop,
     /// The size of replay files
     ReplaySize,
     /// The speed of the defense game
@@ -83,6 +91,9 @@ impl Bench {
 
 fn main() -> Result<()> {
     let options = Options::parse();
+    if let Some(part) = &options.peer {
+        return cases::process::peer::run(part);
+    }
     let traces = options.dir.as_deref().map(inputs::traces).transpose()?.unwrap_or_default();
     let table = Table::new(options.json, options.only);
     let mut bench = Bench { seed: options.seed, traces, table };
@@ -93,6 +104,8 @@ fn main() -> Result<()> {
             Name::Delay => cases::delay::run(&mut bench),
             Name::Cpu => cases::cpu::run(&mut bench),
             Name::Rollback => cases::rollback::run(&mut bench),
+            Name::Process => cases::process::run(&mut bench),
+            Name::GameLoop => cases::game_loop::run(&mut bench),
             Name::ReplaySize => cases::replay_size::run(&mut bench),
             Name::Sim => cases::sim::run(&mut bench),
             Name::Seek => cases::seek::run(&mut bench),

@@ -2,7 +2,9 @@
 
 pub mod cpu;
 pub mod delay;
+pub mod game_loop;
 pub mod hash;
+pub mod process;
 pub mod replay_size;
 pub mod rollback;
 pub mod seek;

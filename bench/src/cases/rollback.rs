@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use instep_net::lab::Profile;
-use instep_net::{Config, Delay, Raw};
+use instep_net::{Config, Delay, Types};
 
 use crate::Bench;
 use crate::inputs::{self, Inputs, Pad, RATE};
@@ -63,7 +63,7 @@ pub fn run(Bench { table, traces, seed }: &mut Bench) -> Result<()> {
 }
 
 /// Our options for the rivals' `settings`.
-pub fn config(Settings { delay, prediction, .. }: Settings) -> Config<Raw> {
+pub fn config<T: Types>(Settings { delay, prediction, .. }: Settings) -> Config<T> {
     Config { delay: Delay::Fixed(delay as u32), rollback: prediction as u32, ..Config::default() }
 }
 
