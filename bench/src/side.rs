@@ -8,13 +8,18 @@ use crate::meter::{Cost, Timer, median};
 /// The ticks that a match is given to settle before anything is counted.
 pub const WARM_UP: usize = 10 * RATE as usize;
 
-/// All the peers of one match, in virtual time and past their warm-up.
+/// All the peers of one match, in virtual time.
 pub trait Side {
     /// The library's name.
     fn name(&self) -> &'static str;
     /// Lets a 60th of a second pass, and adds what the peers spent to `cost`.
     fn frame(&mut self, cost: &mut Cost) -> Result<()>;
     fn counts(&self) -> Counts;
+
+    /// Lets so many `frames` pass unmeasured.
+    fn warm_up(&mut self, frames: usize) -> Result<()> {
+        (0..frames).try_for_each(|_| self.frame(&mut Cost::by(Timer::Brief)))
+    }
 }
 
 /// Sums over all the peers, since the start.
@@ -34,15 +39,19 @@ pub struct Work {
     pub mean_nanos: f64,
     pub allocations: f64,
     pub steps: f64,
+    /// Of all the peers together.
+    pub ticks_a_second: f64,
 }
 
-/// Gives each side so many `turns` of so many `seconds`.
+/// Gives each side so many frames to `warm_up`, and then so many `turns` of so many `seconds`.
 pub fn take_turns(
     sides: &mut [Box<dyn Side + '_>],
     timer: Timer,
+    warm_up: usize,
     turns: usize,
     seconds: usize,
 ) -> Result<Vec<Work>> {
+    sides.iter_mut().try_for_each(|side| side.warm_up(warm_up))?;
     let mut samples = vec![Vec::new(); sides.len()];
     for _ in 0..turns {
         for (side, samples) in sides.iter_mut().zip(&mut samples) {
@@ -72,5 +81,6 @@ fn work(name: &'static str, seconds: &[(Cost, Counts)]) -> Work {
         mean_nanos: mean(|(cost, _)| cost.micros() * 1e3),
         allocations: mean(|(cost, _)| cost.allocations as f64),
         steps: mean(|(_, counts)| counts.steps as f64),
+        ticks_a_second: ticks as f64 / seconds.len() as f64,
     }
 }

@@ -14,7 +14,7 @@ use crate::meter::Timer;
 use crate::ours::bare::Mesh;
 use crate::ours::quic;
 use crate::rivals::{self, Fortress, Ggrs, Rival, Settings};
-use crate::side::{Side, take_turns};
+use crate::side::{Side, WARM_UP, take_turns};
 use crate::table::Row;
 use crate::worlds::Trivial;
 
@@ -54,8 +54,8 @@ fn compare(case: String, ours: Box<dyn Side>, inputs: &Inputs, seed: u64) -> Res
         I => vec![ours, rival::<Ggrs<I>>(inputs, seed)?, rival::<Fortress<I>>(inputs, seed)?],
         vec![ours]
     );
-    // Six times through the inputs.
-    let mut rivals = take_turns(&mut sides, Timer::Brief, 72, 10)?;
+    // Twice through the inputs.
+    let mut rivals = take_turns(&mut sides, Timer::Brief, WARM_UP, 24, 10)?;
     let ours = rivals.remove(0);
     let row = Row::new(case, ours.median_nanos, "ns")
         .against(rivals.iter().map(|work| (work.name, work.median_nanos)))

@@ -28,6 +28,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
                     least_delay::<Fortress<Pad>>(&inputs, profile, seed)?,
                 ])
                 .with("our_ms_to_effect", ours.latency_ms)
+                .with("our_packets_a_second", ours.packets_a_second)
                 .with("our_percent_stalled", 100.0 * ours.stalled)
                 .with("our_percent_run", 100.0 * ours.ticks_run);
             bench.table.add(row)?;

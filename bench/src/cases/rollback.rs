@@ -9,18 +9,20 @@ use crate::inputs::{self, Inputs, Pad, RATE};
 use crate::meter::{Cost, Timer};
 use crate::ours::bare::Mesh;
 use crate::rivals::{self, Fortress, Ggrs, Settings};
-use crate::side::{Side, WARM_UP, Work, take_turns};
+use crate::side::{Side, Work, take_turns};
 use crate::table::Row;
 use crate::worlds::Field;
 
 /// Two minutes.
 const SECONDS: usize = 120;
 const TICKS: usize = SECONDS * RATE as usize;
+/// A fixed delay needs little time to settle.
+const WARM_UP: usize = 3 * RATE as usize;
 const RTT120: (&str, Profile) = ("rtt120", Profile::steady(120));
 const FAR: (&str, Profile) = ("far", Profile::FAR);
 /// Each state's name and bytes, and for how many seconds its cost is measured.
 const SIZES: [(&str, usize, usize); 3] =
-    [("4 KB", 4 << 10, SECONDS), ("64 KB", 64 << 10, SECONDS), ("1 MB", 1 << 20, 20)];
+    [("4 KB", 4 << 10, SECONDS), ("64 KB", 64 << 10, 60), ("1 MB", 1 << 20, 10)];
 
 /// What all sides play.
 struct Workload<'a> {
@@ -88,14 +90,20 @@ impl Workload<'_> {
     fn play(&self, bytes: usize, seconds: usize, settings: Settings) -> Result<(Work, Vec<Work>)> {
         let (ours, ggrs, fortress) = self.start(bytes, settings)?;
         let mut sides: [Box<dyn Side>; 3] = [Box::new(ours), Box::new(ggrs), Box::new(fortress)];
-        let mut works = take_turns(&mut sides, Timer::Cpu, seconds / 2, 2)?;
+        let mut works = take_turns(&mut sides, Timer::Cpu, WARM_UP, seconds / 2, 2)?;
         Ok((works.remove(0), works))
     }
 
     fn steps(&self, case: String) -> Result<Row> {
         let (ours, rivals) = self.play(64, SECONDS, Settings::ROLLBACK)?;
-        let rivals = rivals.iter().map(|work| (work.name, work.steps));
-        Ok(Row::new(case, ours.steps, "steps a tick").against(rivals))
+        let speed = |work: &Work| {
+            100.0 * work.ticks_a_second / f64::from(RATE * u32::from(self.inputs.seats()))
+        };
+        Ok(Row::new(case, ours.steps, "steps a tick")
+            .against(rivals.iter().map(|work| (work.name, work.steps)))
+            .with("our_percent_run", speed(&ours))
+            .with("ggrs_percent_run", speed(&rivals[0]))
+            .with("fortress_percent_run", speed(&rivals[1])))
     }
 
     fn cost(
@@ -126,6 +134,7 @@ fn mean_lag<S: Side>(
     given: impl Fn(usize, &S) -> usize,
     world: impl Fn(&S) -> &Field,
 ) -> Result<f64> {
+    side.warm_up(WARM_UP)?;
     let lag = |frame| {
         side.frame(&mut Cost::default())?;
         Ok(given(frame, &side) as f64 - world(&side).first_input() as f64)

@@ -17,8 +17,8 @@ use instep_sim::{Simulation, TickRate};
 
 use super::{Given, Script};
 use crate::inputs::{Inputs, RATE};
-use crate::meter::{Cost, Timer};
-use crate::side::{Counts, Side, WARM_UP};
+use crate::meter::Cost;
+use crate::side::{Counts, Side};
 
 type Arrival = LinkEvent<Vec<u8>>;
 
@@ -59,7 +59,7 @@ fn address(node: usize) -> Address {
 }
 
 impl<W: Simulation> Mesh<W> {
-    /// A match of `inputs`, past its warm-up. `peer` gives each node's world and options.
+    /// A match of `inputs`. `peer` gives each node's world and options.
     pub fn start(
         inputs: &Inputs,
         profile: &Profile,
@@ -71,7 +71,7 @@ impl<W: Simulation> Mesh<W> {
             let (world, config) = peer(node);
             Process::start(node, inputs.seats(), world, config)
         };
-        let mut mesh = Self {
+        Ok(Self {
             processes: (0..seats).map(process).collect::<Result<_>>()?,
             script: Script::of(inputs)?,
             network: Network::new(seed, seats, profile.clone()),
@@ -79,9 +79,7 @@ impl<W: Simulation> Mesh<W> {
             flights: BTreeMap::new(),
             sent: 0,
             frames: 0,
-        };
-        (0..WARM_UP).try_for_each(|_| mesh.frame(&mut Cost::by(Timer::Brief)))?;
-        Ok(mesh)
+        })
     }
 
     pub fn world(&self, node: usize) -> &W {

@@ -56,7 +56,7 @@ pub struct Match<I: Input> {
 }
 
 impl<I: Input> Match<I> {
-    /// A match of `inputs`, past its warm-up.
+    /// A match of `inputs`.
     pub fn start(inputs: &Inputs, profile: &Profile, seed: u64) -> Result<Self> {
         let (seats, changes) = (usize::from(inputs.seats()), Arc::<AtomicU64>::default());
         let config = |node| {
@@ -67,9 +67,7 @@ impl<I: Input> Match<I> {
         let lab = start(lab, Hosting::new((), inputs.seats(), seed), seats, config)?;
         let (script, began) = (Script::of(inputs)?, lab.now());
         let rules = GameSimulation::<Trivial<I>>::new().input_rules();
-        let mut game = Self { lab, script, rules, began, frames: 0, changes };
-        (0..WARM_UP).try_for_each(|_| game.play_frame())?;
-        Ok(game)
+        Ok(Self { lab, script, rules, began, frames: 0, changes })
     }
 
     fn play_frame(&mut self) -> Result<()> {
@@ -102,6 +100,7 @@ impl<I: Input> Side for Match<I> {
 /// Plays all of `inputs`.
 pub fn play<I: Input>(inputs: &Inputs, profile: &Profile, seed: u64) -> Result<Played> {
     let mut game = Match::<I>::start(inputs, profile, seed)?;
+    game.warm_up(WARM_UP)?;
     let (before, changes_before) = (Reading::of(&mut game.lab)?, game.changes.load(Relaxed));
     (0..inputs.ticks()).try_for_each(|_| game.play_frame())?;
     check_all_was_played::<I>(inputs, game.changes.load(Relaxed) - changes_before)?;

@@ -144,6 +144,7 @@ pub fn play<R: Rival<World = u64>>(
     seed: u64,
 ) -> Result<Option<f64>> {
     let mut game = Match::<R>::start(inputs, profile, settings, &0, seed)?;
+    game.warm_up(WARM_UP)?;
     let (bytes, ticks) = (game.bytes(), game.ticks.clone());
     let most = most_stalled * inputs.ticks() as f64;
     for frames in 1..=inputs.ticks() {
@@ -186,7 +187,6 @@ impl<R: Rival> Side for Match<'_, R> {
 }
 
 impl<'a, R: Rival> Match<'a, R> {
-    /// A match of `inputs`, past its warm-up.
     pub fn start(
         inputs: &'a Inputs,
         profile: &Profile,
@@ -201,7 +201,7 @@ impl<'a, R: Rival> Match<'a, R> {
             let peer = clock.lend(|| R::start(seat, seats, settings, world.clone(), socket))?;
             Ok((peer, Socket(post)))
         };
-        let mut game = Self {
+        Ok(Self {
             peers: (0..seats).map(peer).collect::<Result<_>>()?,
             inputs,
             ticks: vec![0; seats],
@@ -211,9 +211,7 @@ impl<'a, R: Rival> Match<'a, R> {
             sent: 0,
             clock,
             eager: settings.eager,
-        };
-        (0..WARM_UP).try_for_each(|_| game.frame(&mut Cost::by(Timer::Brief)))?;
-        Ok(game)
+        })
     }
 
     pub fn tick(&self, seat: usize) -> usize {

@@ -12,10 +12,10 @@ use super::growth;
 use crate::Bench;
 use crate::cases::hash::{Entity, entities};
 use crate::inputs::{Inputs, Pad, RATE};
-use crate::meter::{self, Cost, Timer};
+use crate::meter::{self, Cost};
 use crate::ours::bare::Mesh;
 use crate::ours::quic::start;
-use crate::side::Side;
+use crate::side::{Side, WARM_UP};
 use crate::table::Row;
 use crate::worlds::Trivial;
 
@@ -66,9 +66,10 @@ fn memory_by_hour(seed: u64) -> Result<Vec<f64>> {
         let record = Some(Destination::new_file(folder.path().join(node.to_string())));
         (GameSimulation::<Trivial<Pad>>::new(), Config { record, ..Config::default() })
     })?;
+    mesh.warm_up(WARM_UP)?;
     let before = meter::live_bytes();
     let hour = |_| {
-        (0..3600 * RATE).try_for_each(|_| mesh.frame(&mut Cost::by(Timer::Brief)))?;
+        mesh.warm_up(3600 * RATE as usize)?;
         Ok((meter::live_bytes() - before) as f64 / 2e3)
     };
     (0..10).map(hour).collect()
