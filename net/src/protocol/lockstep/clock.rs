@@ -36,6 +36,8 @@ pub struct Transit {
     pub inbound_tail: f64,
     /// The mean transit from here to it.
     pub outbound: f64,
+    /// How long an input may wait here for a packet to it.
+    pub wait: u32,
     pub status: Status,
 }
 
@@ -228,7 +230,7 @@ impl Clock {
         let need = |path: Transit| {
             let transit = path.outbound.min(path.trip() + rate * OFFSET_COVERED_SECONDS);
             let margin = rate * self.lateness.max(MARGIN_SECONDS);
-            transit + path.status.tail + self.lag - path.status.lag + margin
+            transit + f64::from(path.wait) + path.status.tail + self.lag - path.status.lag + margin
         };
         if let Some(need) = paths.map(need).reduce(f64::max) {
             self.cover(now, need);

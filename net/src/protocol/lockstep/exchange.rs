@@ -38,6 +38,9 @@ pub struct Remote {
     status_came_at: Option<Time>,
     gauge: Gauge,
     throttle: Throttle,
+    /// How many ticks an input may wait for a packet to it.
+    wait: u32,
+    wait_told: u32,
     path: Option<Path>,
     /// It holds this member's inputs through this tick.
     acked: Tick,
@@ -58,11 +61,17 @@ impl Remote {
         if packet.ack.min(written) > self.acked {
             (self.acked, self.streamed.1) = (packet.ack.min(written), now);
         }
-        let is_newest = self.gauge.sample(clock.peek(now), packet.clock, entries);
+        let wait = packet.status.map_or(0, |status| status.wait).max(self.status.wait);
+        let is_newest = self.gauge.sample(clock.peek(now), packet.clock, entries, wait);
         let Some(status) = packet.status.filter(|_| is_newest) else { return };
         self.gauge.count_sent(status.sent);
         let sample = status.echo.map(|echo| echo.age(now));
         sample.into_iter().for_each(|sample| self.throttle.sample(now, sample, self.gauge.loss));
+        self.wait = self.throttle.wait(clock.ticks_in(Duration::from_secs(1)));
+        if self.throttle.congested_at() == Some(now) {
+            // The queue will be drained, so its losses say nothing of the time after.
+            self.gauge.excuse();
+        }
         if let Some(sample) = sample.filter(|&age| age < SLOWEST) {
             let before = if self.round_trip.is_zero() { sample } else { self.round_trip };
             self.round_trip = (before * 3 + sample) / 4;
@@ -88,8 +97,13 @@ impl Remote {
     /// The measurements both ways, if they are there and fresh.
     pub fn transit(&self, now: Time) -> Option<Transit> {
         let (inbound, outbound) = self.gauge.transit.zip(self.status.transit)?;
-        let transit =
-            Transit { inbound, inbound_tail: self.gauge.tail, outbound, status: self.status };
+        let transit = Transit {
+            inbound,
+            inbound_tail: self.gauge.tail,
+            outbound,
+            wait: self.wait,
+            status: self.status,
+        };
         self.is_fresh(now).then_some(transit)
     }
 
@@ -122,6 +136,7 @@ impl Remote {
             transit: self.gauge.transit,
             tail: self.gauge.tail,
             sent: self.packets_sent,
+            wait: self.wait,
             stamp: Stamp::of(now),
             echo: self.status_came_at.map(|at| self.status.stamp.later_by(now - at)),
             ..status
@@ -168,6 +183,8 @@ impl Exchange {
                 clock.time_of(1.0).min(clock.heartbeat),
                 link.and_then(|link| link.least_round_trip),
             ),
+            wait: 0,
+            wait_told: 0,
             path: None,
             acked: Tick::ZERO,
             streamed: (Tick::ZERO, now),
@@ -281,10 +298,12 @@ impl Exchange {
             } else if is_streaming && now > remote.streamed.1 + STREAM_PATIENCE {
                 remote.streamed.0 = Tick::ZERO;
             }
-            let (inputs, has_status) =
-                (inputs.filter(|batch| batch.count > 0), urgent || now >= remote.status_at);
+            let (inputs, has_status) = (
+                inputs.filter(|batch| batch.count > 0),
+                urgent || now >= remote.status_at || remote.wait > remote.wait_told,
+            );
             if has_status {
-                remote.status_at = now + STATUS_EVERY;
+                (remote.status_at, remote.wait_told) = (now + STATUS_EVERY, remote.wait);
             } else if inputs.is_none() {
                 continue;
             }

@@ -63,9 +63,9 @@ impl Gauge {
         }
     }
 
-    /// A packet sent at `clock` has come at `arrival`, with so many new entries.
-    /// Returns whether it is the newest so far.
-    pub fn sample(&mut self, arrival: f64, clock: f64, entries: u32) -> bool {
+    /// A packet sent at `clock` has come at `arrival`, with so many new entries. Its sender
+    /// makes up for a `wait` of so many ticks between two packets. Returns whether it is the newest so far.
+    pub fn sample(&mut self, arrival: f64, clock: f64, entries: u32, wait: u32) -> bool {
         let transit = arrival - clock;
         self.received += 1;
         self.samples = (self.samples + 1).min(SMOOTHING);
@@ -75,7 +75,8 @@ impl Gauge {
         self.open.count += 1.0;
         if entries > 0 {
             // The oldest new entry was due earlier, unless the sender has just raised its delay.
-            let waited = f64::from(entries - 1).min(clock - self.newest_clock - 1.0).max(0.0);
+            let waited = f64::from(entries - 1).min(clock - self.newest_clock - 1.0);
+            let waited = (waited - f64::from(wait)).max(0.0);
             let waited = if self.samples > 1 { waited } else { 0.0 };
             self.open.worst = self.open.worst.max(transit + waited);
         }

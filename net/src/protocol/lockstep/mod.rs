@@ -72,6 +72,8 @@ pub struct Lockstep {
     governor: Governor,
     epoch: Epoch,
     last_tick: Tick,
+    /// The tick that was due when inputs were last taken.
+    due_at_write: Tick,
     predicts: bool,
     /// A newcomer's clock is set by the first packet that it gets.
     clock_is_set: bool,
@@ -104,6 +106,7 @@ impl Lockstep {
             streams: Streams::new(roster.seats, me.hears_from),
             governor: Governor::new(now, rate.unwrap_or(f64::MIN_POSITIVE)),
             epoch: roster.epoch,
+            due_at_write: me.hears_from - 1,
             last_tick: roster.timing.last_tick(),
             predicts: settings.rollback > 0 && rate.is_some(),
             clock_is_set: me.votes(),
@@ -286,7 +289,13 @@ impl Lockstep {
             .min(replica.agreed() + self.unagreed_ticks())
             .min(self.fence.map_or(self.last_tick, |fence| self.last_tick.min(fence - 1)));
         let Some(own) = self.streams.of_mut(self.me.id()) else { return false };
-        if own.stream.have() >= target
+        let (have, due) = (own.stream.have(), self.clock.due());
+        let passed = due.since(std::mem::replace(&mut self.due_at_write, due));
+        // Entries of one instant hold the same buttons, so a delay that jumps would stretch a press.
+        let is_under_way = self.clock.is_running() && have >= own.first;
+        let target =
+            if is_under_way { target.min((have + 2 * passed).max(due.next())) } else { target };
+        if have >= target
             || own.frozen
             || self.leaving == Some(Leaving::Stopped)
             || replica.is_over()

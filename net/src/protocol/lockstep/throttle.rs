@@ -14,6 +14,8 @@ const GAPS: [f64; 7] = [0.0, 1.0 / 60.0, 1.0 / 30.0, 1.0 / 20.0, 1.0 / 15.0, 0.1
 const QUEUE_SECONDS: f64 = 0.025;
 /// A round trip that changes by less than this between two levels is not filled by this link.
 const STEADY_SECONDS: f64 = 0.008;
+/// A path hardly ever becomes longer by this much.
+const LONG_QUEUE_SECONDS: f64 = 0.4;
 /// How long a new level gets to show its effect, besides the round trip.
 const TRIAL: Duration = Duration::from_millis(300);
 /// Once the queue is gone, the levels that were taken only to drain it are left at this pace.
@@ -37,6 +39,8 @@ pub struct Throttle {
     smoothed: f64,
     /// The round trip without a queue.
     base: f64,
+    /// The shortest one before this throttle began, when the queue may have been full already.
+    least: f64,
     /// The mean fall from one sample to the next. Unlike the rises, no filling queue adds to it.
     jitter: f64,
     changed_at: Time,
@@ -48,8 +52,7 @@ pub struct Throttle {
 }
 
 impl Throttle {
-    /// `base` is the shortest round trip that the link has had, since its queue may be full already.
-    pub fn new(now: Time, tick: Duration, base: Option<Duration>) -> Self {
+    pub fn new(now: Time, tick: Duration, least: Option<Duration>) -> Self {
         Self {
             tick: tick.as_secs_f64(),
             level: 0,
@@ -59,7 +62,8 @@ impl Throttle {
             recent: [0.0; 3],
             samples: 0,
             smoothed: 0.0,
-            base: base.map_or(f64::MAX, |base| base.as_secs_f64()),
+            base: f64::MAX,
+            least: least.map_or(f64::MAX, |least| least.as_secs_f64()),
             jitter: 0.0,
             changed_at: now,
             trial: None,
@@ -71,6 +75,11 @@ impl Throttle {
     /// The least time between two packets. Half a tick is taken off, since they go at ticks.
     pub fn gap(&self) -> Duration {
         Duration::from_secs_f64((GAPS[self.level] - self.tick.min(GAPS[1]) / 2.0).max(0.0))
+    }
+
+    /// How many more ticks than one may pass between two packets, at so many ticks a second.
+    pub fn wait(&self, rate: f64) -> u32 {
+        ((self.gap().as_secs_f64() * rate).ceil() as u32).saturating_sub(1)
     }
 
     /// When the link's queue was last seen to be long.
@@ -87,15 +96,16 @@ impl Throttle {
         self.samples += 1;
         let fall = (self.recent[0] - sample).max(0.0);
         if self.trial.is_none() {
-            self.jitter += (fall - self.jitter) / f64::from(self.samples.min(32));
+            self.jitter += (fall - self.jitter) / f64::from(self.samples.min(64));
         }
         self.recent = [sample, self.recent[0], self.recent[1]];
         self.smoothed += (sample - self.smoothed) / f64::from(self.samples.min(4));
         self.base = self.base.min(self.smoothed);
-        let queue = self.recent.into_iter().fold(f64::MAX, f64::min) - self.base;
+        let base = self.base.min(self.least + 3.0 * self.jitter);
+        let queue = self.recent.into_iter().fold(f64::MAX, f64::min) - base;
         // A few samples say little of the jitter.
-        let doubt = if self.samples < 12 { self.base / 2.0 } else { 0.0 };
-        if queue > QUEUE_SECONDS + doubt + 5.0 * self.jitter {
+        let doubt = if self.samples < 12 { base / 2.0 } else { 0.0 };
+        if queue > QUEUE_SECONDS + doubt + 8.0 * self.jitter {
             if self.congested_at.replace(now).is_none_or(|at| now > at + STEP_DOWN) {
                 self.episode = (now, self.level, self.floor);
                 self.floor = self.next_level();
@@ -139,11 +149,13 @@ impl Throttle {
             // It drains.
             return self.trial = Some((queue, false));
         }
-        // A queue that is full is steady too, but loses packets.
-        let is_steady = queue < before + steady && lost < 0.15;
+        // A queue that is full is steady too, but it is long or loses packets.
+        let may_be_full =
+            (lost >= 0.15 || queue > LONG_QUEUE_SECONDS) && self.next_level() > self.level;
+        let is_steady = queue < before + steady && !may_be_full;
         if was_in_vain && is_steady {
             // The path has become longer, or somebody else fills it.
-            self.base = self.smoothed;
+            (self.base, self.least) = (self.smoothed, f64::MAX);
             return self.excuse(Time::ZERO);
         }
         (self.level, self.trial) = (self.next_level(), Some((queue, is_steady)));

@@ -79,6 +79,8 @@ pub struct Status {
     pub echo: Option<Stamp>,
     /// The share of full speed that its game can keep up with, if that is not all.
     pub pace: Option<f64>,
+    /// How many ticks its inputs may wait for a packet to the receiver, because the link is narrow.
+    pub wait: u32,
     /// It waits for somebody's input.
     pub waiting: bool,
     /// It has stopped its game to settle a desync.
@@ -143,6 +145,7 @@ impl Status {
             self.waiting,
             self.recovering,
             self.greeting,
+            self.wait > 0,
         ];
         out.push(flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag)));
         out.push(self.sent);
@@ -160,6 +163,9 @@ impl Status {
         }
         if let Some(pace) = self.pace {
             put_varint(out, (pace * PACE_PARTS) as u16);
+        }
+        if self.wait > 0 {
+            put_varint(out, self.wait);
         }
     }
 
@@ -183,6 +189,7 @@ impl Status {
             complete: read_offset(reader, base)?,
             hash: has(2).then(|| hash(reader)).transpose()?,
             pace: has(3).then(|| reader.varint()).transpose()?.map(pace),
+            wait: if has(7) { reader.varint()? } else { 0 },
             sent,
             waiting: has(4),
             recovering: has(5),
@@ -243,6 +250,7 @@ mod tests {
             stamp: Stamp([1, 2]),
             echo: Some(Stamp([3, 4])),
             pace: Some(0.75),
+            wait: 3,
             waiting: true,
             recovering: false,
             greeting: true,
