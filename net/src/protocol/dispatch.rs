@@ -251,8 +251,11 @@ impl Dispatch<'_> {
                 let roster = sound(*roster)?;
                 follower.served_at = now;
                 parts.connections.book.adopt(now, &roster);
-                parts.connections.send(link, &Request::Seen(version).into());
-                self.standing.search.lobby = Some(LobbyView { roster, pings: Vec::new() });
+                self.standing.search.lobby = Some(LobbyView {
+                    roster,
+                    pings: Vec::new(),
+                    unconfirmed: Some((version, now)),
+                });
             }
             Reply::Pings(pings) => {
                 let times = pings

@@ -109,7 +109,7 @@ impl Participation {
         }
         self.feeds.shed(
             now,
-            lockstep.exchange.congested_at(),
+            lockstep.exchange.congested_at().filter(|_| !replica.is_over()),
             roster.voters().count() > 1,
             connections,
         );

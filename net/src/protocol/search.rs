@@ -6,7 +6,7 @@ use super::connections::Link;
 use super::membership::{Epoch, Roster};
 use super::observe::Follower;
 use super::parts::Parts;
-use super::wire::{Ask, Branch, Serial};
+use super::wire::{Ask, Branch, Request, Serial};
 use super::{DESYNCS, DialError, Failure, Key, Notice, Time};
 
 /// How long a restarted process listens for another fork before it goes on with its own.
@@ -14,11 +14,16 @@ const LISTEN_FOR_FORKS: Duration = Duration::from_millis(1200);
 /// The game is told when nobody has answered for so long.
 const TELL_AFTER: Duration = Duration::from_secs(2);
 
+/// How long a guest holds the start up for its links to the other guests.
+const MESH_TIME: Duration = Duration::from_millis(2500);
+
 /// A lobby as its host has last described it.
 pub struct LobbyView {
     pub roster: Roster,
     /// The host's round trip to each member.
     pub pings: Vec<Option<Duration>>,
+    /// Its version and when that came, until the host has been told that it is seen.
+    pub unconfirmed: Option<(u32, Time)>,
 }
 
 pub struct Search {
@@ -68,6 +73,7 @@ impl Search {
             &mut parts.replica,
             &mut parts.connections,
         );
+        self.confirm_lobby(parts);
         if let Some(failure) = self.failure(parts) {
             return parts.fail(failure);
         }
@@ -80,6 +86,21 @@ impl Search {
         } else if let Some(error) = error.filter(|_| !self.has_told) {
             self.has_told = true;
             parts.replica.tell(Notice::Waiting(error));
+        }
+    }
+
+    /// Lets the host start once the links to the other players are up, or seem to be impossible.
+    /// Their handshakes would otherwise compete with the first inputs, which the host would forward.
+    fn confirm_lobby(&mut self, parts: &mut Parts) {
+        let Some((lobby, host)) = self.lobby.as_mut().zip(self.follower.source()) else { return };
+        let connections = &mut parts.connections;
+        let is_linked = |key| key == connections.key || connections.link_to(key).is_some();
+        let waits = parts.controls.count() > 0
+            && !lobby.roster.members.iter().all(|it| is_linked(it.key()));
+        if let Some((version, _)) =
+            lobby.unconfirmed.take_if(|(_, since)| !waits || parts.now > *since + MESH_TIME)
+        {
+            connections.send(host, &Request::Seen(version).into());
         }
     }
 

@@ -268,7 +268,7 @@ impl Standing {
         };
         let has_history = replica.has_state() || replica.holds().is_some() || !replica.is_settled();
         if has_history && exit.ending().is_none() {
-            self.search.follower.give_up(*now, replica);
+            self.search.follower.start_over(*now, replica);
             replica.make(cut);
             if controls.count() > 0 {
                 self.replay_epoch.cut();
@@ -318,7 +318,7 @@ impl Standing {
             return;
         };
         let (was_seated, follower) = (member.votes(), &mut self.search.follower);
-        follower.give_up(parts.now, &mut parts.replica);
+        follower.start_over(parts.now, &mut parts.replica);
         follower.served_at = parts.now;
         member.end(parts);
         let reason = reason.unwrap_or(LeaveReason::Restarted);
@@ -352,7 +352,7 @@ impl Standing {
             if self.member().is_some() {
                 self.step_out(Some(LeaveReason::Quit), parts);
             }
-            self.search.follower.give_up(parts.now, &mut parts.replica);
+            self.search.follower.start_over(parts.now, &mut parts.replica);
             self.search.follower.served_at = parts.now;
             parts.membership.leave_fork();
             parts.connections.adopt(None);

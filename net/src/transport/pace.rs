@@ -26,7 +26,7 @@ pub(super) const SEGMENT_BYTES: usize = 200;
 const BURST: Duration = Duration::from_millis(3);
 const BURST_BYTES: usize = 64 << 10;
 /// A lane that has no more than this to send may go ahead of the rate.
-const MESSAGE_BYTES: usize = 1100;
+const MESSAGE_BYTES: usize = 2 * PAYLOAD_BYTES;
 /// The largest packet, which every path of QUIC's must carry.
 const PACKET_BYTES: f64 = 1200.0;
 /// What fits into one packet.
@@ -191,7 +191,9 @@ impl Pace {
         let allowed = state.paid_at <= now + lead;
         if allowed {
             state.spend(now, bytes);
-            state.exempt(bytes);
+            (0..bytes)
+                .step_by(PAYLOAD_BYTES)
+                .for_each(|sent| state.exempt(PAYLOAD_BYTES.min(bytes - sent)));
         }
         allowed
     }

@@ -29,8 +29,9 @@ macro_rules! tuned {
             .packet_threshold(1000)
             .time_threshold(1.5)
             .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
-            // A lost handshake is repeated after three times this.
-            .initial_rtt(Duration::from_millis(80))
+            // A lost handshake is repeated after three times this. Any sooner, and on a narrow link
+            // the repeats would queue up behind a handshake that is only slow.
+            .initial_rtt(Duration::from_millis(250))
             .mtu_discovery_config(None)
             .max_concurrent_bidi_streams(2u8.into())
             .max_concurrent_uni_streams(0u8.into())

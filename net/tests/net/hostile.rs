@@ -55,7 +55,8 @@ fn a_member_that_floods_with_datagrams_is_dropped() -> Outcome {
 #[test]
 fn a_member_that_floods_with_requests_is_dropped() -> Outcome {
     // Message 11 asks for history: of fork 0, never revived, ticks 1 to 100.
-    let request = instep_sim::encoding::encode(&(11u32, 0u64, 0u64, Tick(1)..Tick(100))).unwrap();
+    let request =
+        instep_sim::encoding::encode(&(11u32, 0u64, 0u64, vec![Tick(1)..Tick(100)])).unwrap();
     assert_eq!(assail(2, Some(Lane::Control), |_| framed(&request))?, Some(LeaveReason::Flooded));
     Ok(())
 }

@@ -205,7 +205,11 @@ async fn a_link_survives_the_callers_change_of_port() {
     for _ in 0..3 {
         middlebox.change_port.notify_one();
         guest.write(out, Lane::Control, vec![1]);
-        assert!(matches!(host.next().await, LinkEvent::Stream(..)));
+        let mut event = host.next().await;
+        while matches!(event, LinkEvent::Moved(..)) {
+            event = host.next().await;
+        }
+        assert!(matches!(event, LinkEvent::Stream(..)));
         host.write(back, Lane::Control, vec![2]);
         assert!(matches!(guest.next().await, LinkEvent::Stream(..)));
     }

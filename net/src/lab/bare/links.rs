@@ -11,7 +11,7 @@ use crate::protocol::{Address, DialError, Key, Lane, LinkId, Route};
 /// A link that has been silent for so long is closed.
 const IDLE: Duration = Duration::from_secs(5);
 const DIAL_TIMEOUT: Duration = Duration::from_secs(8);
-const HELLO_AGAIN: Duration = Duration::from_millis(240);
+const HELLO_AGAIN: Duration = Duration::from_millis(750);
 const KEEP_ALIVE: Duration = Duration::from_millis(500);
 /// How long a closed link goes on delivering what was queued.
 const LINGER: Duration = Duration::from_secs(2);

@@ -12,7 +12,9 @@ const REDIAL: Duration = Duration::from_millis(300);
 /// Between two dials of a player who has been away for longer than the patience.
 const SLOW_REDIAL: Duration = Duration::from_secs(20);
 /// Of two members, the one with the higher key waits this long to be dialled.
-const COURTESY: Duration = Duration::from_millis(400);
+const COURTESY: Duration = Duration::from_millis(1500);
+/// Between two dials. Handshakes that fill a narrow link are repeated, and fill it further.
+const SPACING: Duration = Duration::from_millis(100);
 
 /// Whom a peer dials.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,13 +50,14 @@ pub struct AddressBook {
     me: Key,
     patience: Duration,
     entries: Vec<Entry>,
+    next_dial_at: Time,
     /// The addresses have changed since they were last asked for.
     pub changed: bool,
 }
 
 impl AddressBook {
     pub fn new(me: Key, patience: Duration) -> Self {
-        Self { me, patience, entries: Vec::new(), changed: false }
+        Self { me, patience, entries: Vec::new(), next_dial_at: Time::ZERO, changed: false }
     }
 
     /// Notes a player, or more routes to one. It may be dialled from `dial_at` on.
@@ -144,8 +147,9 @@ impl AddressBook {
                 }
                 _ => Duration::ZERO,
             };
-            if entry.dial_at.is_some_and(|at| at + wait <= now) && !linked(entry.address.key) {
-                entry.dial_at = None;
+            let is_due = entry.dial_at.is_some_and(|at| self.next_dial_at.max(at + wait) <= now);
+            if is_due && !linked(entry.address.key) {
+                (entry.dial_at, self.next_dial_at) = (None, now + SPACING);
                 dial(entry.address.clone());
             }
         }

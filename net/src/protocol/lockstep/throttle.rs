@@ -14,13 +14,15 @@ const GAPS: [f64; 7] = [0.0, 1.0 / 60.0, 1.0 / 30.0, 1.0 / 20.0, 1.0 / 15.0, 0.1
 const QUEUE_SECONDS: f64 = 0.025;
 /// A round trip that changes by less than this between two levels is not filled by this link.
 const STEADY_SECONDS: f64 = 0.008;
+/// More than this is no jitter, but queues that come and go.
+const JITTER_SECONDS: f64 = 0.016;
 /// A path hardly ever becomes longer by this much.
 const LONG_QUEUE_SECONDS: f64 = 0.4;
 /// How long a new level gets to show its effect, besides the round trip.
 const TRIAL: Duration = Duration::from_millis(300);
 /// Once the queue is gone, the levels that were taken only to drain it are left at this pace.
 const STEP_DOWN: Duration = Duration::from_millis(700);
-const FIRST_PROBE: Duration = Duration::from_secs(20);
+const FIRST_PROBE: Duration = Duration::from_secs(8);
 /// Samples closer together than this have waited in a socket, and only the last one counts.
 const BURST: Duration = Duration::from_millis(10);
 
@@ -48,6 +50,8 @@ pub struct Throttle {
     trial: Option<(f64, bool)>,
     /// How long the link must be calm before a lower level is tried.
     probe_after: Duration,
+    /// The floor has been lowered since the queue last filled.
+    is_probing: bool,
     congested_at: Option<Time>,
 }
 
@@ -68,6 +72,7 @@ impl Throttle {
             changed_at: now,
             trial: None,
             probe_after: FIRST_PROBE,
+            is_probing: false,
             congested_at: None,
         }
     }
@@ -97,6 +102,7 @@ impl Throttle {
         let fall = (self.recent[0] - sample).max(0.0);
         if self.trial.is_none() {
             self.jitter += (fall - self.jitter) / f64::from(self.samples.min(64));
+            self.jitter = self.jitter.min(JITTER_SECONDS);
         }
         self.recent = [sample, self.recent[0], self.recent[1]];
         self.smoothed += (sample - self.smoothed) / f64::from(self.samples.min(4));
@@ -108,7 +114,8 @@ impl Throttle {
         if queue > QUEUE_SECONDS + doubt + 8.0 * self.jitter {
             if self.congested_at.replace(now).is_none_or(|at| now > at + STEP_DOWN) {
                 self.episode = (now, self.level, self.floor);
-                self.floor = self.next_level();
+                self.floor = self.level_above(self.floor);
+                self.probe_after *= 1 + u32::from(std::mem::take(&mut self.is_probing));
             }
             // A queue that grows is not given a round trip's time, since that grows with it.
             let grows = self.trial.is_some_and(|(before, _)| queue > before + 4.0 * QUEUE_SECONDS);
@@ -122,9 +129,13 @@ impl Throttle {
         let calm_since = self.congested_at.unwrap_or_default().max(self.changed_at);
         if self.level > self.floor && now >= calm_since + STEP_DOWN {
             (self.level, self.changed_at) = (self.previous_level(), now);
-        } else if self.level > 0 && now >= calm_since + self.probe_after {
-            (self.level, self.floor) = (self.previous_level(), self.previous_level());
-            (self.changed_at, self.probe_after) = (now, self.probe_after * 2);
+        } else if self.level > 0 {
+            // The step to a packet a tick is the longest, so it is tried least often.
+            let lower = self.previous_level();
+            if now >= calm_since + self.probe_after * if lower == 0 { 8 } else { 1 } {
+                (self.level, self.floor, self.changed_at, self.is_probing) =
+                    (lower, lower, now, true);
+            }
         }
     }
 
@@ -150,19 +161,19 @@ impl Throttle {
             return self.trial = Some((queue, false));
         }
         // A queue that is full is steady too, but it is long or loses packets.
-        let may_be_full =
-            (lost >= 0.15 || queue > LONG_QUEUE_SECONDS) && self.next_level() > self.level;
+        let may_be_full = (lost >= 0.15 || queue > LONG_QUEUE_SECONDS)
+            && self.level_above(self.level) > self.level;
         let is_steady = queue < before + steady && !may_be_full;
         if was_in_vain && is_steady {
             // The path has become longer, or somebody else fills it.
             (self.base, self.least) = (self.smoothed, f64::MAX);
             return self.excuse(Time::ZERO);
         }
-        (self.level, self.trial) = (self.next_level(), Some((queue, is_steady)));
+        (self.level, self.trial) = (self.level_above(self.level), Some((queue, is_steady)));
     }
 
-    fn next_level(&self) -> usize {
-        (self.level + 1..GAPS.len()).find(|&level| self.has_effect(level)).unwrap_or(self.level)
+    fn level_above(&self, level: usize) -> usize {
+        (level + 1..GAPS.len()).find(|&above| self.has_effect(above)).unwrap_or(level)
     }
 
     fn previous_level(&self) -> usize {

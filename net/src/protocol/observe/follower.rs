@@ -72,12 +72,18 @@ impl Follower {
         self.checks.len()
     }
 
-    /// Forgets the source and the frames from it that have not been checked.
+    /// Forgets the source and all that it has said.
+    pub fn start_over(&mut self, now: Time, replica: &mut Replica) {
+        self.give_up(now, replica);
+        self.checks.clear();
+    }
+
+    /// Forgets the source. Its hashes still count, since the last of them may be the match's end.
     pub fn give_up(&mut self, now: Time, replica: &mut Replica) {
         let Some(source) = self.source.take() else { return };
         self.ask_at = now + ASK_AGAIN;
-        self.checks.clear();
         if let Some((tick, is_reported)) = source.diverged {
+            self.checks.clear();
             if !is_reported {
                 replica.assign(Task::Compare(self.serial, tick, None));
             }
@@ -185,6 +191,12 @@ impl Follower {
         replica: &mut Replica,
         connections: &mut Connections,
     ) {
+        let matches = |&mut (tick, prefix): &mut (Tick, u32), replica: &Replica| {
+            replica.is_settled() && replica.chain_at(tick).is_some_and(|it| it.piece() == prefix)
+        };
+        while let Some((tick, _)) = self.checks.pop_front_if(|check| matches(check, replica)) {
+            replica.agree(tick);
+        }
         let is_ready = |source: &&mut Source| source.in_step && source.diverged.is_none();
         let Some(source) = self.source.as_mut().filter(is_ready).filter(|_| replica.is_settled())
         else {
@@ -192,17 +204,14 @@ impl Follower {
         };
         let played = replica.played();
         // The source's match goes on, so one that is over here has gone another way.
-        while let Some((tick, prefix)) =
+        if let Some((tick, _)) =
             self.checks.pop_front_if(|(tick, _)| *tick <= played || replica.is_over())
         {
-            if replica.chain_at(tick).map(|chain| chain.piece()) != Some(prefix) {
-                let (first, mut prefixes) = replica.prefixes(replica.agreed().next(), tick);
-                prefixes.truncate(WINDOW as usize);
-                source.diverged = Some((tick.min(played), false));
-                return connections
-                    .send(source.link, &Request::Diverged(self.serial, first, prefixes).into());
-            }
-            replica.agree(tick);
+            let (first, mut prefixes) = replica.prefixes(replica.agreed().next(), tick);
+            prefixes.truncate(WINDOW as usize);
+            source.diverged = Some((tick.min(played), false));
+            return connections
+                .send(source.link, &Request::Diverged(self.serial, first, prefixes).into());
         }
         let agreed = replica.agreed();
         let is_due = source.reported.is_none_or(|(was_played, was_agreed, at)| {

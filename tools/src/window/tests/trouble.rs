@@ -78,7 +78,7 @@ fn fork(joiner: usize) {
     line.set_cut(false);
     sides.iter_mut().for_each(|side| see(side, "The match has split"));
     if joiner == 1 {
-        click(&mut sides[0], "Go on alone");
+        click(&mut sides[0], "Stay here");
     }
     click(&mut sides[joiner], "Join them");
     see(&mut sides[1 - joiner], "has joined");
