@@ -107,7 +107,9 @@ impl Tree {
 
     /// Adds the rows of the children of `values`: a tree or, for a `query`, a flat list of finds.
     fn list(&self, query: &str, at: &str, depth: u16, values: [&Value; 2], rows: &mut Vec<Row>) {
-        for (name, pair) in children(values) {
+        // An opaque state has no fields, and is one row.
+        let is_opaque = at.is_empty() && children(values).next().is_none();
+        for (name, pair) in children(values).chain(is_opaque.then(|| ("state".into(), values))) {
             let changed = pair[0] != pair[1];
             if rows.len() >= MOST_ROWS || (self.only_changes && !changed) {
                 continue;
