@@ -154,10 +154,10 @@ impl Dispatch<'_> {
                 // Each ballot gets its answer before the next can take its place.
                 self.standing.vote(self.parts);
             }
-            (Message::Resigned { epoch, since, quits }, _)
+            (Message::Resigned { epoch, since, reason }, _)
                 if own.map(Epoch::fork) == Some(epoch.fork()) =>
             {
-                membership.hear_resignation(id, since, quits);
+                membership.hear_resignation(id, since, reason);
             }
             (Message::Inputs(epoch, batch), Some(member)) => {
                 if member.lockstep.current(id, epoch).is_some()
@@ -168,9 +168,8 @@ impl Dispatch<'_> {
                 }
             }
             (Message::Ready(epoch), Some(member)) => {
-                if member.lockstep.current(id, epoch).is_some() {
-                    member.supervisor.note_ready(id);
-                }
+                let id = member.lockstep.current(id, epoch).map(|remote| remote.id);
+                id.into_iter().for_each(|id| member.supervisor.note_ready(id));
             }
             (Message::WantEvidence(of), Some(member)) => {
                 member.lockstep.recovery.give_evidence(*now, from.path, of, connections)
@@ -269,8 +268,9 @@ impl Dispatch<'_> {
                     .for_each(|lobby| lobby.pings = times.clone().collect());
             }
             Reply::Serving(serial, roster) if follower.is_current(link, serial) => {
-                follower.serve(now);
+                follower.serve(now, roster.branch());
                 self.standing.adopt(sound(*roster)?, parts);
+                self.standing.search.keep_to_the_branch(parts);
             }
             Reply::Snapshot(serial, snapshot)
                 if follower.is_current(link, serial) && snapshot.at.tick <= needed =>

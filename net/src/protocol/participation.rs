@@ -11,7 +11,7 @@ use super::observe::Feeds;
 use super::parts::Parts;
 use super::replica::Replica;
 use super::wire::Message;
-use super::{DESYNCS, Failure, Move, Notice, Time};
+use super::{DESYNCS, Failure, LeaveReason, Move, Notice, Time};
 
 /// How long a leaver plays on, so that it learns the fate of the commands that it has sent.
 const SETTLE_COMMANDS: Duration = Duration::from_secs(1);
@@ -142,7 +142,7 @@ impl Participation {
                 && !is_observed
                 && Supervisor::is_free_to_go(*now, &self.lockstep, connections);
         } else if !self.votes() {
-            membership.resign(*now, true, connections);
+            membership.resign(*now, LeaveReason::Quit, connections);
             return true;
         }
         let waits = controls.awaits_commands(replica.agreed()) && *now < since + SETTLE_COMMANDS;

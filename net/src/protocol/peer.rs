@@ -141,11 +141,10 @@ impl Peer {
         match event {
             LinkEvent::Up { link, key, dialled, seen_at } => {
                 parts.connections.link_up(link, key, dialled, seen_at);
-                return parts
-                    .exit
-                    .is_closed()
-                    .then(|| parts.connections.close(link))
-                    .unwrap_or_default();
+                if parts.exit.is_closed() {
+                    parts.connections.close(link);
+                }
+                return;
             }
             _ if parts.exit.is_closed() => return,
             LinkEvent::Datagram(link, bytes) => {

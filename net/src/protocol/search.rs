@@ -174,9 +174,17 @@ impl Search {
         self.wanted_fork.is_none_or(|fork| fork == roster.epoch.fork())
     }
 
+    /// Takes no frames from a source that has missed a revival.
+    pub fn keep_to_the_branch(&mut self, parts: &mut Parts) {
+        if let Some(roster) = parts.membership.roster() {
+            self.follower.keep_to(parts.now, roster.branch(), &mut parts.replica);
+        }
+    }
+
     /// This peer has a roster, so the lobby is over and any change of fork is made.
     pub fn settle(&mut self, parts: &mut Parts) {
         self.wanted_fork = None;
+        self.keep_to_the_branch(parts);
         if self.lobby.take().is_some() && !self.follower.is_served() {
             self.follower.give_up(parts.now, &mut parts.replica);
         }

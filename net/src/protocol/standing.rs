@@ -153,7 +153,9 @@ impl Standing {
             self.search.upkeep(parts);
         }
         if self.member().is_none() {
-            parts.membership.resign(parts.now, false, &mut parts.connections);
+            let has_diverged = self.entered.is_some() && self.search.follower.needs_snapshot;
+            let reason = if has_diverged { LeaveReason::Diverged } else { LeaveReason::Restarted };
+            parts.membership.resign(parts.now, reason, &mut parts.connections);
         }
         if parts.exit.is_open() && self.search.watch_forks(self.entered.is_some(), parts) {
             self.join_fork(parts);

@@ -78,10 +78,8 @@ impl KeyFile {
                     Ok(Some(file)) if !is_stale => {
                         free.push(((Some(file.key.public()) == inviter, Reverse(used)), file))
                     }
-                    Ok(None) => {}
-                    Ok(Some(_)) | Err(_) => {
-                        is_stale.then(|| remove(&entry.path())).unwrap_or_default()
-                    }
+                    Ok(Some(_)) | Err(_) if is_stale => remove(&entry.path()),
+                    _ => {}
                 }
             }
         }

@@ -55,7 +55,10 @@ impl NetworkThread {
             let (runtime, (mut transport, port)) =
                 match runtime.and_then(|it| transport(&it).map(|open| (it, open))) {
                     Ok(open) => open,
-                    Err(error) => return Ok(drop(opened.send(Err(error)))),
+                    Err(error) => {
+                        let _ = opened.send(Err(error));
+                        return Ok(());
+                    }
                 };
             let clock = runtime.block_on(async { Clock::start() });
             let _ = opened.send(Ok((
@@ -87,7 +90,9 @@ impl NetworkThread {
     }
 
     pub fn start(&mut self, job: Job) {
-        let _ = self.job.take().map(|sender| sender.send(job));
+        if let Some(sender) = self.job.take() {
+            let _ = sender.send(job);
+        }
     }
 
     /// Waits until the peer has closed, and its last messages have left.

@@ -27,7 +27,8 @@ pub fn write(archive: &Archive, mut frames: Range<Tick>) -> Option<Vec<u8>> {
     let mut out = Vec::new();
     if let Some(gap) = timeline.gaps().find(|gap| gap.contains(&frames.start)) {
         // The frames after a gap are of no use without the state that they follow from.
-        let state = archive.state_chunk(gap.end - 1).ok().filter(|_| gap.end < frames.end)?;
+        let is_useful = gap.end < frames.end && timeline.anchors.contains_key(&(gap.end - 1));
+        let state = is_useful.then(|| archive.state_chunk(gap.end - 1))?.ok()?;
         (out, frames.start) =
             (Some(state.to_bytes()).filter(|it| it.len() <= STATE_BYTES)?, gap.end);
     }

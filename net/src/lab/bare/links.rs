@@ -256,6 +256,9 @@ impl Links {
         };
         let moved = |end: &End| end.fixed_at.is_some_and(|at| at != net.address(end.node));
         let astray = moved(from) || moved(to);
+        if from.node == to.node {
+            return Some(packet);
+        }
         let [first, second] = net.carry(from.node, to.node, size);
         let Some(first) = first.filter(|_| !astray) else { return Some(packet) };
         if let Some(second) = second {

@@ -9,6 +9,8 @@ use crate::protocol::{Address, DialError, Failure, Key, LeaveReason, Route, Time
 const ROUTES: usize = 8;
 const ENTRIES: usize = 64;
 const REDIAL: Duration = Duration::from_millis(300);
+/// A dial repeats its packets ever more rarely, so after this long another one begins beside it.
+const DIAL_AGAIN: Duration = Duration::from_secs(4);
 /// Between two dials of a player who has been away for longer than the patience.
 const SLOW_REDIAL: Duration = Duration::from_secs(20);
 /// Of two members, the one with the higher key waits this long to be dialled.
@@ -41,8 +43,7 @@ struct Entry {
     part: Part,
     /// It is dialled only to be told so, and its word counts for nothing.
     banned: bool,
-    /// `None` while a dial is under way.
-    dial_at: Option<Time>,
+    dial_at: Time,
     failure: Option<Failure>,
 }
 
@@ -73,7 +74,7 @@ impl AddressBook {
                 self.entries.remove(oldest);
             }
             let address = Address { key: address.key, routes: Vec::new() };
-            let (part, dial_at) = (Part::Other, Some(dial_at));
+            let part = Part::Other;
             self.entries.push(Entry { address, part, banned: false, dial_at, failure: None });
         }
         // The first route is the ticket's, which a player may not know of itself.
@@ -147,9 +148,9 @@ impl AddressBook {
                 }
                 _ => Duration::ZERO,
             };
-            let is_due = entry.dial_at.is_some_and(|at| self.next_dial_at.max(at + wait) <= now);
+            let is_due = self.next_dial_at.max(entry.dial_at + wait) <= now;
             if is_due && !linked(entry.address.key) {
-                (entry.dial_at, self.next_dial_at) = (None, now + SPACING);
+                (entry.dial_at, self.next_dial_at) = (now + DIAL_AGAIN, now + SPACING);
                 dial(entry.address.clone());
             }
         }
@@ -158,7 +159,11 @@ impl AddressBook {
     /// A dial of `key` has ended.
     pub fn settle(&mut self, now: Time, key: Key, failure: Option<Failure>) {
         if let Some(entry) = self.entry(key) {
-            (entry.dial_at, entry.failure) = (Some(now + REDIAL), failure);
+            // After silence, the next dial is under way already.
+            if failure != Some(DialError::NoAnswer.into()) {
+                entry.dial_at = now + REDIAL;
+            }
+            entry.failure = failure;
         }
     }
 

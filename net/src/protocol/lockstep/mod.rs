@@ -47,6 +47,8 @@ const HANDSHAKE: Duration = Duration::from_millis(1500);
 /// A join takes effect this long after it is proposed, plus a few round trips,
 /// so that everyone knows of it before it could make them wait.
 const NOTICE: Duration = Duration::from_millis(350);
+/// A longer round trip is a passing queue, for which no join should be put off.
+const FAR: Duration = Duration::from_millis(500);
 
 /// How far a member is on its way out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -410,15 +412,16 @@ impl Lockstep {
 
     /// The first tick for which a join can be proposed now, after the `settled` one.
     pub fn after_notice(&self, settled: Tick) -> Tick {
-        let notice = self.clock.ticks_in(NOTICE + 3 * self.exchange.longest_round_trip()) as u32;
+        let notice =
+            self.clock.ticks_in(NOTICE + 3 * self.exchange.longest_round_trip().min(FAR)) as u32;
         self.written().unwrap_or_default().max(settled) + notice.clamp(2, 4 * MAX_DELAY)
     }
 
-    /// Whether this is a newcomer that could play without making anybody wait.
+    /// Whether this is a newcomer whose hashes match, and that could play without making anybody wait.
     pub fn is_ready(&self, now: Time, replica: &Replica) -> bool {
         let playable = self.streams.complete().min(self.clock.due());
         !self.me.votes()
-            && replica.played() >= self.me.hears_from
+            && replica.agreed() >= self.me.hears_from
             && replica.played() + (self.slack() / 8).max(1) >= playable
             && self.exchange.voters().all(|remote| remote.transit(now).is_some())
     }

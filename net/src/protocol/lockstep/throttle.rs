@@ -15,13 +15,15 @@ const QUEUE_SECONDS: f64 = 0.025;
 /// A round trip that changes by less than this between two levels is not filled by this link.
 const STEADY_SECONDS: f64 = 0.008;
 /// More than this is no jitter, but queues that come and go.
-const JITTER_SECONDS: f64 = 0.016;
+const JITTER_SECONDS: f64 = 0.012;
 /// A path hardly ever becomes longer by this much.
 const LONG_QUEUE_SECONDS: f64 = 0.4;
 /// How long a new level gets to show its effect, besides the round trip.
 const TRIAL: Duration = Duration::from_millis(300);
 /// Once the queue is gone, the levels that were taken only to drain it are left at this pace.
 const STEP_DOWN: Duration = Duration::from_millis(700);
+/// A short queue that the lowest rate has not drained in this time is none.
+const GIVE_UP: Duration = Duration::from_secs(4);
 const FIRST_PROBE: Duration = Duration::from_secs(8);
 /// Samples closer together than this have waited in a socket, and only the last one counts.
 const BURST: Duration = Duration::from_millis(10);
@@ -154,9 +156,14 @@ impl Throttle {
 
     fn relieve(&mut self, now: Time, queue: f64, lost: f64) {
         let (before, was_in_vain) = self.trial.unwrap_or((f64::MIN, false));
-        let steady = STEADY_SECONDS + 2.0 * self.jitter;
+        // A path that has become longer may have become more jittery too.
+        let steady = STEADY_SECONDS + 2.0 * self.jitter + queue.min(LONG_QUEUE_SECONDS) / 4.0;
         self.changed_at = now;
-        if queue < before - steady {
+        let has_had_time =
+            self.level_above(self.level) == self.level && now > self.episode.0 + GIVE_UP;
+        if has_had_time && queue < LONG_QUEUE_SECONDS {
+            return self.accept_as_the_path();
+        } else if queue < before - steady {
             // It drains.
             return self.trial = Some((queue, false));
         }
@@ -165,11 +172,15 @@ impl Throttle {
             && self.level_above(self.level) > self.level;
         let is_steady = queue < before + steady && !may_be_full;
         if was_in_vain && is_steady {
-            // The path has become longer, or somebody else fills it.
-            (self.base, self.least) = (self.smoothed, f64::MAX);
-            return self.excuse(Time::ZERO);
+            return self.accept_as_the_path();
         }
         (self.level, self.trial) = (self.level_above(self.level), Some((queue, is_steady)));
+    }
+
+    /// Sending less is in vain: the path has become longer, or somebody else fills it.
+    fn accept_as_the_path(&mut self) {
+        (self.base, self.least) = (self.smoothed, f64::MAX);
+        self.excuse(Time::ZERO);
     }
 
     fn level_above(&self, level: usize) -> usize {

@@ -273,11 +273,10 @@ impl Membership {
         }
     }
 
-    /// The member named `id` has lost the membership that began in `since`, or `quits` it.
-    pub fn hear_resignation(&mut self, id: Seat, since: Epoch, quits: bool) {
+    /// The member named `id` gives up the membership that began in `since`.
+    pub fn hear_resignation(&mut self, id: Seat, since: Epoch, reason: LeaveReason) {
         if self.roster.as_ref().and_then(|it| it.member(id)).is_some_and(|it| it.since == since) {
-            self.detector
-                .suspect(id, if quits { LeaveReason::Quit } else { LeaveReason::Restarted });
+            self.detector.suspect(id, if reason.bans() { LeaveReason::Restarted } else { reason });
         }
     }
 
@@ -363,13 +362,13 @@ impl Membership {
     }
 
     /// Tells the voters that the membership on the roster is over, so that they end it.
-    pub fn resign(&mut self, now: Time, quits: bool, connections: &mut Connections) {
+    pub fn resign(&mut self, now: Time, reason: LeaveReason, connections: &mut Connections) {
         if let Some((roster, me)) = self.roster.as_ref().zip(self.listed())
             && self.resigned_at.is_none_or(|at| now >= at + RESIGN_EVERY)
         {
             let to = roster.voter_ids() - me.id().into();
             connections
-                .send_to(to, &Message::Resigned { epoch: roster.epoch, since: me.since, quits });
+                .send_to(to, &Message::Resigned { epoch: roster.epoch, since: me.since, reason });
             self.resigned_at = to.iter().any(|id| connections.path_to(id).is_some()).then_some(now);
         }
     }

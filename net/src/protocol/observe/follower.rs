@@ -10,7 +10,7 @@ use super::WINDOW;
 use crate::protocol::connections::Connections;
 use crate::protocol::replica::Replica;
 use crate::protocol::tasks::{Move, Task};
-use crate::protocol::wire::{Ask, Batch, Malformed, Request, Serial};
+use crate::protocol::wire::{Ask, Batch, Branch, Malformed, Request, Serial};
 use crate::protocol::{LinkId, Refusal, Time};
 
 const ASK_AGAIN: Duration = Duration::from_millis(200);
@@ -25,8 +25,8 @@ const CUSHION_SECONDS: f64 = 0.4;
 struct Source {
     link: LinkId,
     asked_at: Time,
-    /// It serves the request.
-    serves: bool,
+    /// The history that it serves, once it does.
+    serves: Option<Branch>,
     /// The state is the one that its frames follow from.
     in_step: bool,
     /// What it was last told of the progress, and when.
@@ -60,7 +60,7 @@ impl Follower {
     }
 
     pub fn is_served(&self) -> bool {
-        self.source.as_ref().is_some_and(|source| source.serves)
+        self.source.as_ref().is_some_and(|source| source.serves.is_some())
     }
 
     /// Whether an answer on `link` is to the request that stands.
@@ -114,7 +114,9 @@ impl Follower {
     ) {
         if let Some(source) = &self.source {
             match connections.link(source.link).filter(|link| now < link.heard_at + silence) {
-                Some(_) if source.serves || now > source.asked_at + silence => self.served_at = now,
+                Some(_) if source.serves.is_some() || now > source.asked_at + silence => {
+                    self.served_at = now
+                }
                 Some(_) => {}
                 None => self.give_up(now, replica),
             }
@@ -129,7 +131,7 @@ impl Follower {
             let agreed =
                 Some(replica.agreed()).filter(|_| replica.has_state() && !self.needs_snapshot);
             let at = agreed.and_then(|tick| Some((tick, replica.chain_at(tick)?)));
-            let (serves, in_step) = (false, false);
+            let (serves, in_step) = (None, false);
             self.source = Some(Source {
                 link,
                 asked_at: now,
@@ -142,8 +144,15 @@ impl Follower {
         }
     }
 
-    pub fn serve(&mut self, now: Time) {
-        self.source.iter_mut().for_each(|source| source.serves = true);
+    /// Leaves a source that serves another history than `branch`, and may not know that it is void.
+    pub fn keep_to(&mut self, now: Time, branch: Branch, replica: &mut Replica) {
+        if self.source.as_ref().and_then(|source| source.serves).is_some_and(|it| it != branch) {
+            self.start_over(now, replica);
+        }
+    }
+
+    pub fn serve(&mut self, now: Time, branch: Branch) {
+        self.source.iter_mut().for_each(|source| source.serves = Some(branch));
         self.served_at = now;
         self.turned_away.take_if(|(why, _)| *why == Refusal::Crowded);
     }

@@ -12,7 +12,7 @@ use serde_bytes::ByteBuf;
 
 use super::Batch;
 use crate::protocol::membership::{Change, Epoch, Roster, Vote};
-use crate::protocol::{Address, Lane, Opening, Refusal, Secret};
+use crate::protocol::{Address, Lane, LeaveReason, Opening, Refusal, Secret};
 
 #[derive(Serialize, Deserialize)]
 pub enum Message {
@@ -30,11 +30,11 @@ pub enum Message {
     // Between the keys of members.
     /// From the voter that this seat names.
     Vote(Epoch, Seat, Vote),
-    /// The sender has lost the membership that began in `since`, or `quits` it.
+    /// The sender gives up the membership that began in `since`.
     Resigned {
         epoch: Epoch,
         since: Epoch,
-        quits: bool,
+        reason: LeaveReason,
     },
     /// Inputs that do not fit in a datagram.
     Inputs(Epoch, Batch),
