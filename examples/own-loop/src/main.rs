@@ -31,6 +31,7 @@ impl Simulation for Console {
     }
 }
 
+/// The game's loop.
 pub fn play(mut online: Match, world: &mut Console) -> Result<Summary> {
     while online.is_open() {
         online.hold(0, vec![1])?; // Read the pad here.

@@ -75,7 +75,8 @@ impl History {
             |index: usize, tick| self.states.get(index).is_some_and(|(at, _)| at.tick <= tick);
         let surplus = match is_at_most(1, keep) {
             true => Some(0),
-            false => is_at_most(2, agreed).then_some(1),
+            // The second state stays, since it is the next to become the oldest.
+            false => is_at_most(3, agreed).then_some(2),
         };
         let (_, state) = self.states.remove(surplus?)?;
         let void = self.index(self.base().next());

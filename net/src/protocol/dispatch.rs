@@ -272,6 +272,12 @@ impl Dispatch<'_> {
                 self.standing.adopt(sound(*roster)?, parts);
                 self.standing.search.keep_to_the_branch(parts);
             }
+            // It has overtaken the roster that says which history it belongs to.
+            Reply::Snapshot(serial, _)
+                if follower.is_current(link, serial) && !follower.is_served() =>
+            {
+                follower.give_up(now, &mut parts.replica);
+            }
             Reply::Snapshot(serial, snapshot)
                 if follower.is_current(link, serial) && snapshot.at.tick <= needed =>
             {

@@ -153,7 +153,8 @@ impl Standing {
             self.search.upkeep(parts);
         }
         if self.member().is_none() {
-            let has_diverged = self.entered.is_some() && self.search.follower.needs_snapshot;
+            let is_newcomer = parts.membership.listed().is_some_and(|me| !me.votes());
+            let has_diverged = is_newcomer && self.search.follower.has_diverged();
             let reason = if has_diverged { LeaveReason::Diverged } else { LeaveReason::Restarted };
             parts.membership.resign(parts.now, reason, &mut parts.connections);
         }

@@ -118,9 +118,11 @@ fn a_press_that_is_released_at_once_is_played_for_one_tick() -> Outcome {
     Ok(())
 }
 
+type HandedBack = Vec<(u8, bool)>;
+
 /// Cuts the guest off amid 40 commands, and gives the numbers of those that were played, and of
 /// those that came back with whether they may have been played.
-fn drop_amid_commands(patience: u64) -> Outcome<(Vec<u8>, Vec<(u8, bool)>)> {
+fn drop_amid_commands(patience: u64) -> Outcome<(Vec<u8>, HandedBack)> {
     let config = |_| Config { patience: secs(patience), ..Config::default() };
     let mut lab = Match { ticks: 1200, ..of(3) }.start_with(config)?;
     (0..40).for_each(|number| lab.send(GUEST, 0, vec![number]).unwrap());

@@ -288,15 +288,12 @@ impl Checker {
                 let mut suspects = self.rosters.holders(seats);
                 suspects.retain(|&node| self.plays(node));
                 let revival = decision.revived_at.is_some();
-                // A newcomer that hears too few voters gives its place up by itself.
-                let is_stranded =
+                // A newcomer that has lost the thread asks for this itself, and has no seat to lose.
+                let has_resigned =
                     reason == LeaveReason::Restarted && self.rosters.voter_in(seats).is_none();
-                let has_cause = |&node: &Node| {
-                    let is_due_to =
-                        |reason| self.drops.has_cause(node, reason, revival, self.drills);
-                    is_due_to(reason) || is_stranded && is_due_to(LeaveReason::Silent)
-                };
-                if !suspects.iter().any(has_cause) {
+                let has_cause =
+                    |&node: &Node| self.drops.has_cause(node, reason, revival, self.drills);
+                if !has_resigned && !suspects.iter().any(has_cause) {
                     return Err(format!("dropped seats {seats:?} as {reason:?}, without a cause"));
                 }
             }

@@ -71,7 +71,8 @@ impl Outlook {
             while let Some(next) = rest.iter().position(|&it| can_find(cluster, it, &group)) {
                 group.push(rest.swap_remove(next));
             }
-            if is_quorum(&voters, &group) {
+            // A founder that was lost before the first roster came does not know that it votes.
+            if is_quorum(&voters, &group) && group.iter().any(|&node| known(node).is_some()) {
                 quorum = Ok(group);
             }
         }

@@ -308,7 +308,10 @@ impl Exchange {
                 continue;
             }
             remote.packets_sent = remote.packets_sent.wrapping_add(1);
-            remote.packet_at = now + remote.throttle.gap();
+            // Without an answer there is no round trip to show that the link is full.
+            let is_new = !remote.member.votes() && remote.status_came_at.is_none();
+            let least = if is_new || !remote.is_fresh(now) { STATUS_EVERY } else { Duration::ZERO };
+            remote.packet_at = now + remote.throttle.gap().max(least);
             let packet = Packet {
                 epoch,
                 clock,

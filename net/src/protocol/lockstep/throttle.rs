@@ -180,6 +180,7 @@ impl Throttle {
     /// Sending less is in vain: the path has become longer, or somebody else fills it.
     fn accept_as_the_path(&mut self) {
         (self.base, self.least) = (self.smoothed, f64::MAX);
+        (self.jitter, self.samples) = (JITTER_SECONDS, 12);
         self.excuse(Time::ZERO);
     }
 
