@@ -188,7 +188,7 @@ impl Playing {
     /// Does one piece of what is due at `now`, and says whether there may be more.
     pub fn work(&mut self, world: &mut dyn Simulation, now: Time) -> bool {
         let job = self.next_job(now);
-        self.record(world);
+        self.record(world, now);
         let (is_task, is_tick) = (matches!(job, Job::Task(_)), matches!(job, Job::Confirm));
         let done = match job {
             Job::Task(task) => self.perform(task, world),
@@ -253,8 +253,8 @@ impl Playing {
         self.peer.lock().playback().report(outcome);
     }
 
-    /// Writes the agreed ticks to the replay. A member's last ticks go in once they are stable.
-    fn record(&mut self, world: &dyn Simulation) {
+    /// Writes the agreed ticks to the replay. A voter's last ticks go in once they are stable.
+    fn record(&mut self, world: &dyn Simulation, now: Time) {
         let Some(timeline) = self.stage.as_mut().and_then(|stage| stage.timeline.as_mut()) else {
             return;
         };
@@ -263,12 +263,13 @@ impl Playing {
         else {
             return;
         };
-        let sure = if self.outlook.is_member { stable } else { agreed };
-        let is_end = !self.end_is_recorded && timeline.is_over(last) && sure >= at.tick;
-        self.recording.record(world, &timeline.history, if is_end { at.tick } else { agreed });
+        let is_end = !self.end_is_recorded && timeline.is_over(last) && stable >= at.tick;
+        let is_early = is_end && !self.outlook.seats.is_empty();
+        self.recording.record(world, &timeline.history, if is_early { at.tick } else { agreed });
+        self.recording.keep_fresh(now);
         timeline.prune(keep, agreed);
         if is_end {
-            self.recording.flush_end(&at);
+            self.recording.flush(&at);
             self.end_is_recorded = true;
             self.report(Outcome::EndRecorded);
         }
@@ -433,6 +434,11 @@ impl Playing {
             self.is_closed = matches!(notice, Notice::Closed);
             self.stop_guessing(world)?;
             self.events.cancel_through(Tick::MAX);
+        }
+        if let (Notice::Finished(_) | Notice::QuorumLost, Some(at)) =
+            (&notice, self.confirmed().copied())
+        {
+            self.recording.flush(&at);
         }
         if let (Notice::Started(seats, _), Some(stage)) = (&notice, &self.stage) {
             self.bots.seat(*seats, stage.opening.start.seed);

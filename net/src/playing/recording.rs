@@ -9,8 +9,9 @@ use instep_sim::simulation::{Position, RawCheckpoint};
 use instep_sim::{Simulation, Tick, TickRate};
 
 use super::history::History;
-use crate::protocol::Opening;
+use crate::protocol::{Opening, Time};
 
+const FLUSH_EVERY: Time = Time::from_millis(1500);
 const GAPS_ASKED: usize = 32;
 
 /// A state that goes into the replay once its tick does.
@@ -27,12 +28,21 @@ pub struct Recording {
     options: RecordOptions,
     recorder: Option<RawRecorder>,
     attachments: VecDeque<(Attachment, RawCheckpoint)>,
+    /// When [`Self::keep_fresh`] last looked, and the last tick recorded by then.
+    looked: (Time, Tick),
     errors: Vec<Error>,
 }
 
 impl Recording {
     pub fn new(to: Option<Destination>, options: RecordOptions) -> Self {
-        Self { to, options, recorder: None, attachments: VecDeque::new(), errors: Vec::new() }
+        Self {
+            to,
+            options,
+            recorder: None,
+            attachments: VecDeque::new(),
+            looked: Default::default(),
+            errors: Vec::new(),
+        }
     }
 
     /// Goes on with the replay of an earlier process. It is kept in memory if it cannot be written,
@@ -98,8 +108,19 @@ impl Recording {
         }
     }
 
-    /// Makes the replay durable as far as it goes. `at` is the match's last tick.
-    pub fn flush_end(&mut self, at: &Position) {
+    /// The recorder flushes by the ticks. In a match that runs slowly, this does by the time.
+    pub fn keep_fresh(&mut self, now: Time) {
+        let (at, last) = self.looked;
+        if let Some(recorder) = self.recorder.as_mut().filter(|_| now >= at + FLUSH_EVERY) {
+            if recorder.flushed() <= last {
+                recorder.flush();
+            }
+            self.looked = (now, recorder.last());
+        }
+    }
+
+    /// Writes out all that has been recorded. `at` is the confirmed tick.
+    pub fn flush(&mut self, at: &Position) {
         if let Some(recorder) = &mut self.recorder {
             // An earlier process may have recorded that tick, and its file lacks the chain.
             Some(at)

@@ -227,6 +227,16 @@ impl Dispatch<'_> {
         }
     }
 
+    fn load_snapshot(&mut self) {
+        let (is_first, replica) =
+            (self.parts.is_spectator() && !self.parts.replica.has_state(), &mut self.parts.replica);
+        if let Some(tick) = self.standing.search.follower.load_snapshot(replica)
+            && is_first
+        {
+            replica.tell(Notice::Started(Seats::NONE, tick.next()));
+        }
+    }
+
     /// An answer from a player to this peer as an observer.
     fn reply(&mut self, link: LinkId, reply: Reply) -> Result<(), Malformed> {
         let needed =
@@ -271,21 +281,13 @@ impl Dispatch<'_> {
                 follower.serve(now, roster.branch());
                 self.standing.adopt(sound(*roster)?, parts);
                 self.standing.search.keep_to_the_branch(parts);
-            }
-            // It has overtaken the roster that says which history it belongs to.
-            Reply::Snapshot(serial, _)
-                if follower.is_current(link, serial) && !follower.is_served() =>
-            {
-                follower.give_up(now, &mut parts.replica);
+                self.load_snapshot();
             }
             Reply::Snapshot(serial, snapshot)
                 if follower.is_current(link, serial) && snapshot.at.tick <= needed =>
             {
-                let (first, is_first) = (snapshot.at.tick.next(), !parts.replica.has_state());
-                follower.take_snapshot(snapshot, &mut parts.replica);
-                if is_first && parts.is_spectator() {
-                    parts.replica.tell(Notice::Started(Seats::NONE, first));
-                }
+                follower.receive_snapshot(snapshot);
+                self.load_snapshot();
             }
             Reply::Frames(serial, frames, checked, prefix) if follower.is_current(link, serial) => {
                 follower.take_frames(&frames, needed, (checked, prefix), &mut parts.replica)?;

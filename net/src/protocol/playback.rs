@@ -168,7 +168,6 @@ fn outlook(now: Time, parts: &Parts, standing: &Standing) -> Outlook {
     let unclocked = member.filter(|member| !member.lockstep.clock.is_running());
     Outlook {
         is_settled: replica.is_settled(),
-        is_member: member.is_some(),
         playable,
         predictable,
         position,

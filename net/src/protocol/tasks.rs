@@ -95,8 +95,6 @@ pub struct Progress {
 pub struct Outlook {
     /// No move is waiting. Until then the ticks below may be of another history than the world's.
     pub is_settled: bool,
-    /// Other members wait for this peer's word on the match's last tick.
-    pub is_member: bool,
     /// The frames through this tick are complete and due.
     pub playable: Tick,
     /// Rollback may guess the frames through this tick.

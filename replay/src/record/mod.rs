@@ -226,6 +226,11 @@ impl RawRecorder {
         self.block.ticks.end - 1
     }
 
+    /// The last tick that the storage has taken.
+    pub fn flushed(&self) -> Tick {
+        self.flushed
+    }
+
     /// Writes what has been recorded so far, without waiting for the next second.
     pub fn flush(&mut self) {
         self.seal();

@@ -20,9 +20,9 @@ pub(super) struct Truth {
 
 impl Truth {
     fn of(checker: &mut Checker) -> Result<Self, String> {
-        let Checker { history, records, ending, world, .. } = checker;
-        let mut tip = history.tip();
-        if let Some((_, ending)) = ending.as_ref().filter(|_| tip.is_some()) {
+        let Checker { history, records, ending, world, rosters, .. } = checker;
+        let mut tip = history.tip(&rosters.decisions);
+        if let Some((_, ending)) = ending.as_ref().filter(|_| history.len() > 0) {
             let finishers = records.iter().filter(|record| record.ending.as_ref() == Some(ending));
             let mut lasts = finishers.filter_map(|record| Some(record.played.last()?.1));
             tip = lasts

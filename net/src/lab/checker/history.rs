@@ -60,8 +60,12 @@ impl History {
         self.moments.len()
     }
 
-    pub fn tip(&self) -> Option<MomentId> {
-        self.tip.map(|(_, id)| id)
+    /// The furthest tick played in the newest epoch, or the part of it that a later revival has kept.
+    pub fn tip(&self, decisions: &[Decision]) -> Option<MomentId> {
+        let ((_, epoch, _), tip) = self.tip?;
+        let later = decisions.iter().filter(|decision| decision.epoch >= epoch);
+        let kept = later.filter_map(|decision| decision.revived_at).min().unwrap_or(Tick::MAX);
+        successors(Some(tip), |&id| self[id].parent).find(|&id| self[id].frame.tick <= kept)
     }
 
     /// The versions of `tick`, newest first.

@@ -107,7 +107,7 @@ impl Scenario {
         if soak.desyncs && rng.chance(1, 10) {
             let victim =
                 rng.below(roles.iter().filter(|it| it.players > 0).count() as u32) as usize;
-            roles[victim].inject_desync = Some(Tick(rng.below(faults_until.0.0 + 1)));
+            roles[victim].inject_desync = Some(Tick(rng.below(faults_until.0.0 + 1).max(1)));
         }
         let (setup, profile) = (soak.setup.clone(), draw_profile(rng));
         Ok(Self { setup, seats, profile, speed, tick, ticks, faults_until, roles })

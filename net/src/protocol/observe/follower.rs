@@ -27,6 +27,8 @@ struct Source {
     asked_at: Time,
     /// The history that it serves, once it does.
     serves: Option<Branch>,
+    /// A snapshot that has overtaken the word of that.
+    snapshot: Option<RawCheckpoint>,
     /// The state is the one that its frames follow from.
     in_step: bool,
     /// What it was last told of the progress, and when.
@@ -136,6 +138,7 @@ impl Follower {
                 link,
                 asked_at: now,
                 serves,
+                snapshot: None,
                 in_step,
                 reported: None,
                 diverged: None,
@@ -157,11 +160,21 @@ impl Follower {
         self.turned_away.take_if(|(why, _)| *why == Refusal::Crowded);
     }
 
-    pub fn take_snapshot(&mut self, snapshot: RawCheckpoint, replica: &mut Replica) {
-        let Some(source) = self.source.as_mut().filter(|it| it.diverged.is_none()) else { return };
+    pub fn receive_snapshot(&mut self, snapshot: RawCheckpoint) {
+        if let Some(source) = self.source.as_mut().filter(|it| it.diverged.is_none()) {
+            source.snapshot = Some(snapshot);
+        }
+    }
+
+    /// Loads the snapshot that has come, once it is known which history that is of. Gives its tick.
+    pub fn load_snapshot(&mut self, replica: &mut Replica) -> Option<Tick> {
+        let source = self.source.as_mut().filter(|source| source.serves.is_some())?;
+        let snapshot = source.snapshot.take()?;
         (source.in_step, source.reported, self.needs_snapshot) = (true, None, false);
         self.checks.clear();
+        let tick = snapshot.at.tick;
         replica.make(Move::Load(snapshot));
+        Some(tick)
     }
 
     /// Takes stable `frames` as far as the tick `last`, and the source's hash at one tick.
