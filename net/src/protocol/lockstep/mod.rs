@@ -173,7 +173,11 @@ impl Lockstep {
         let Some(remote) = self.current(id, packet.epoch) else { return Ok(()) };
         remote.count_received(bytes);
         let (votes, trip) = (remote.member.votes(), remote.round_trip / 2);
-        if !self.clock_is_set {
+        // A newcomer holds nobody up, so the others' clocks have gone on while its own stood.
+        let is_behind =
+            || packet.clock > self.clock.peek(now) + self.clock.ticks_in(OUTAGE).max(1.0);
+        if !self.clock_is_set || !self.me.votes() && votes && self.clock.is_running() && is_behind()
+        {
             // No member plays far past the tick at which a newcomer's hashes begin to count.
             let furthest = self.me.hears_from + self.unagreed_ticks() + FAR_AHEAD;
             if !votes || packet.clock > f64::from(furthest.0) {
@@ -421,6 +425,7 @@ impl Lockstep {
     pub fn is_ready(&self, now: Time, replica: &Replica) -> bool {
         let playable = self.streams.complete().min(self.clock.due());
         !self.me.votes()
+            && !self.clock.stands()
             && replica.agreed() >= self.me.hears_from
             && replica.played() + (self.slack() / 8).max(1) >= playable
             && self.exchange.voters().all(|remote| remote.transit(now).is_some())

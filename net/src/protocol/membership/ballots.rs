@@ -20,7 +20,9 @@ const BALLOT_TIME: Duration = Duration::from_millis(500);
 const WAIT_FOR_ALL: Duration = Duration::from_millis(200);
 /// A desync's ballot waits longer, since a missing voter could turn the majority.
 const WAIT_FOR_HASHES: Duration = Duration::from_secs(1);
-/// A request is repeated for voters that had no link when it was sent.
+/// A promise can be long and take its time on a narrow link, so it is not repeated sooner.
+const ANSWER_AGAIN: Duration = Duration::from_secs(2);
+/// A request is repeated for voters that had no link when it was sent, each time after twice as long.
 const REPEAT: Duration = Duration::from_millis(150);
 
 /// What a ballot is about, which says what voters must report.
@@ -96,6 +98,7 @@ struct Campaign {
     testimonies: Vec<(Seat, Testimony)>,
     /// What it asks of the voters now, who has yet to answer, and when to ask them again.
     request: (Vote, Seats, Time),
+    repeats: u32,
 }
 
 #[derive(Default)]
@@ -112,6 +115,8 @@ pub struct Ballots {
     attempts: u32,
     /// A ballot that has been promised to, and is yet to be answered.
     unanswered: Option<(Ballot, Aim)>,
+    /// When this process last set out to answer one.
+    asked_at: Option<Time>,
     campaign: Option<Campaign>,
     /// When this voter may start a ballot; `None` until it wants to.
     turn_at: Option<Time>,
@@ -158,6 +163,7 @@ impl Ballots {
             impatient_at: now + self.pacing.wait_for_all(aim),
             testimonies: Vec::new(),
             request: (Vote::Prepare(ballot, aim), voters, now),
+            repeats: 0,
         });
     }
 
@@ -187,10 +193,13 @@ impl Ballots {
             }
             Vote::Prepare(ballot, aim) => match self.acceptor.promise(ballot) {
                 Ok(()) => {
-                    if promised != Some(ballot) {
+                    let is_new = promised != Some(ballot);
+                    if is_new {
                         self.stand_back(now, ballot, self.pacing.wait_for_all(aim));
                     }
-                    self.unanswered = Some((ballot, aim));
+                    if is_new || self.asked_at.is_none_or(|at| now > at + ANSWER_AGAIN) {
+                        (self.unanswered, self.asked_at) = (Some((ballot, aim)), Some(now));
+                    }
                 }
                 Err(higher) => self.requests.push((from.into(), Vote::Outbid(higher))),
             },
@@ -257,7 +266,7 @@ impl Ballots {
         choose: impl FnOnce(Aim, &[(Seat, Testimony)]) -> Option<Change>,
     ) {
         let Some(campaign) = &mut self.campaign else { return };
-        let Campaign { proposer, aim, impatient_at, testimonies, request } = campaign;
+        let Campaign { proposer, aim, impatient_at, testimonies, request, repeats } = campaign;
         let (ballot, expected) =
             (proposer.ballot(), in_reach - aim.leavers - proposer.promised_by());
         if (expected.is_empty() || now >= *impatient_at)
@@ -265,10 +274,12 @@ impl Ballots {
                 proposer.propose(|ids| roster.is_quorum(ids), || choose(*aim, testimonies))
         {
             *request = (Vote::Accept(ballot, change.clone()), roster.voter_ids(), now);
+            *repeats = 0;
         }
         let (vote, silent, repeat_at) = request;
         if now >= *repeat_at && !silent.is_empty() {
-            *repeat_at = now + REPEAT + 2 * self.pacing.round_trip;
+            *repeat_at = now + REPEAT * (1 << *repeats) + 2 * self.pacing.round_trip;
+            *repeats = (*repeats + 1).min(4);
             self.requests.push((*silent, vote.clone()));
         }
     }
