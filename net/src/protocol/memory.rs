@@ -58,6 +58,10 @@ impl Journal {
         self.touch();
     }
 
+    pub fn is_durable(&self) -> bool {
+        !self.is_dirty && self.writing.is_none()
+    }
+
     pub fn wants_write(&self) -> bool {
         self.is_dirty && self.writing.is_none()
     }

@@ -99,8 +99,8 @@ impl Standing {
         }
     }
 
-    /// Runs the lobby. The host's replay exists before anybody hears of the start, so that the
-    /// match can be revived from its very first moment.
+    /// Runs the lobby. The host's replay and its guests' addresses are stored before anybody hears
+    /// of the start, so that the match can be revived from its very first moment.
     pub fn host(&mut self, parts: &mut Parts) {
         let Role::Lobby(lobby) = &mut self.role else { return };
         if !parts.exit.is_open() {
@@ -109,8 +109,10 @@ impl Standing {
         } else if !parts.replica.has_state() {
             if lobby.update(parts.now, &parts.controls, &parts.settings, &mut parts.connections) {
                 parts.replica.make(Move::Begin);
+                parts.connections.book.adopt(parts.now, lobby.roster());
+                parts.membership.journal.touch();
             }
-        } else if parts.replica.is_settled() {
+        } else if parts.replica.is_settled() && parts.membership.journal.is_durable() {
             lobby.send_off(&mut parts.connections);
             let roster = lobby.roster().clone();
             self.role = Role::Observer;

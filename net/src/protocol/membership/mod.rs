@@ -28,6 +28,8 @@ use super::wire::{Malformed, Message};
 use super::{Credentials, Decision, Key, LeaveReason, Secret, Time};
 
 const RESIGN_EVERY: Duration = Duration::from_millis(200);
+/// A restarted process has no links yet, and handshakes over a lossy path take this long.
+const LINKING_TIME: Duration = Duration::from_secs(2);
 /// A voter without streams leads no ballot while it has heard one with streams this recently.
 const PLAYING_HEARD: Duration = Duration::from_secs(1);
 /// How long a member that is shown a newer roster waits for the decisions that lead to it.
@@ -114,6 +116,7 @@ impl Membership {
             }
             membership.history.restart(&roster, memory.changes);
             membership.enter(now, roster);
+            membership.detector.listen_anew(now + LINKING_TIME);
             membership.ballots = Ballots::with(memory.acceptor);
         }
         membership

@@ -25,6 +25,8 @@ const PROBATION: Duration = Duration::from_secs(4);
 const CONGESTION: Duration = Duration::from_secs(3);
 /// Between two spectators that are sent elsewhere, so that the first can show its effect.
 const SHED_EVERY: Duration = Duration::from_millis(400);
+/// After a recovery a source has no agreed state, and agreement may wait for this very observer.
+const NO_SNAPSHOT: Duration = Duration::from_secs(1);
 
 enum Stage {
     /// Its snapshot waits until it has the opening, so that a link never holds both at once.
@@ -294,6 +296,8 @@ impl Feeds {
                 connections.send(id, &Reply::Refused(refusal).into());
             } else if feed.seats > 0 && feed.fails_probation(now, slack, stable) {
                 send_elsewhere(id, Some(Refusal::TooSlow), connections);
+            } else if matches!(feed.stage, Stage::WantsSnapshot) && now > feed.since + NO_SNAPSHOT {
+                send_elsewhere(id, None, connections);
             } else {
                 return true;
             }
