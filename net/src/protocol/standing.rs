@@ -244,13 +244,14 @@ impl Standing {
                 (self.failed_admissions, self.search.follower.turned_away) = (0, None);
             }
         }
-        if let Some(absentee) = roster.absentee(key) {
-            parts.controls.take_back(absentee.last);
-        }
         if let Some(reason) = roster.ban(key) {
             parts.fail(Refusal::Banned(reason));
         }
+        // In this order, so that the commands of a fork that is left behind are not played again.
         self.reconcile(&roster, parts);
+        if let Some(absentee) = roster.absentee(key) {
+            parts.controls.take_back(absentee.last);
+        }
         if let Some(me) = roster.by_key(key) {
             self.enter(me, &roster, parts);
         }

@@ -305,6 +305,9 @@ fn a_piece_of_work_plays_at_most_one_tick_and_keeps_the_backlog() {
     for now in [ms(0), ms(205)] {
         for _ in 0..50 {
             playing.peer().lock().update(now);
+            if playing.peer().lock().poll_store().is_some() {
+                playing.peer().lock().stored(now);
+            }
             playing.work(world, now);
             ticks.push(playing.tick().0);
         }

@@ -37,8 +37,8 @@ pub struct Throttle {
     /// When the queue last began to fill, and the level and the floor before that.
     episode: (Time, usize, usize),
     sampled_at: Time,
-    /// The last three round trips, newest first, in seconds.
-    recent: [f64; 3],
+    /// The last round trips, newest first, in seconds.
+    recent: [f64; 6],
     samples: u32,
     smoothed: f64,
     /// The round trip without a queue.
@@ -65,7 +65,7 @@ impl Throttle {
             floor: 0,
             episode: (now, 0, 0),
             sampled_at: Time::ZERO,
-            recent: [0.0; 3],
+            recent: [0.0; 6],
             samples: 0,
             smoothed: 0.0,
             base: f64::MAX,
@@ -106,11 +106,15 @@ impl Throttle {
             self.jitter += (fall - self.jitter) / f64::from(self.samples.min(64));
             self.jitter = self.jitter.min(JITTER_SECONDS);
         }
-        self.recent = [sample, self.recent[0], self.recent[1]];
+        self.recent.rotate_right(1);
+        self.recent[0] = sample;
         self.smoothed += (sample - self.smoothed) / f64::from(self.samples.min(4));
         self.base = self.base.min(self.smoothed);
         let base = self.base.min(self.least + 3.0 * self.jitter);
-        let queue = self.recent.into_iter().fold(f64::MAX, f64::min) - base;
+        // On a very jittery path three long round trips in a row can be chance.
+        let is_doubtful = self.congested_at.is_none() && self.jitter > 0.75 * JITTER_SECONDS;
+        let recent = self.recent.into_iter().take(if is_doubtful { 6 } else { 3 });
+        let queue = recent.fold(f64::MAX, f64::min) - base;
         // A few samples say little of the jitter.
         let doubt = if self.samples < 12 { base / 2.0 } else { 0.0 };
         if queue > QUEUE_SECONDS + doubt + 8.0 * self.jitter {
