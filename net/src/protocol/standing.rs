@@ -327,6 +327,9 @@ impl Standing {
         follower.start_over(parts.now, &mut parts.replica);
         follower.served_at = parts.now;
         member.end(parts);
+        // Whom it waited for while it was losing its place says nothing about them.
+        parts.membership.detector.acquit(LeaveReason::Stalled);
+        parts.membership.detector.acquit(LeaveReason::TooSlow);
         let reason = reason.unwrap_or(LeaveReason::Restarted);
         if reason == LeaveReason::TooSlow {
             follower.turned_away.get_or_insert((Refusal::TooSlow, parts.now));
