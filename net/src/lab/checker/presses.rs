@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use instep_sim::Seat;
 use instep_sim::simulation::RawFrame;
+use instep_sim::{Seat, Tick};
 
 /// How far a game may be behind its own inputs besides the delay, as after a hitch.
 pub(super) const SLACK: Duration = Duration::from_secs(5);
@@ -14,6 +14,8 @@ pub(in crate::lab) struct Presses {
     press: Option<Press>,
     /// The control is still down.
     down: bool,
+    /// The first tick of the player's seat, which it is told of in advance.
+    pub(super) first_tick: Tick,
     pub(super) played: usize,
 }
 
@@ -56,7 +58,8 @@ impl Presses {
     ) -> Result<(), String> {
         let Some(press) = &mut self.press else { return Ok(()) };
         let pressed = frame.inputs.get(press.seat.index()).is_some_and(|input| input != idle);
-        press.waited += u32::from(!(press.seen && self.down));
+        let is_seated = frame.tick >= self.first_tick;
+        press.waited += u32::from(is_seated && !(press.seen && self.down));
         if frame.paused || frame.left.contains(press.seat) || press.seen && !pressed {
             self.press = None;
         } else if pressed && !press.seen {
@@ -72,7 +75,7 @@ impl Presses {
 
 #[cfg(test)]
 mod tests {
-    use instep_sim::{Frame, Tick};
+    use instep_sim::Frame;
 
     use super::*;
 

@@ -72,7 +72,14 @@ impl Outlook {
                 group.push(rest.swap_remove(next));
             }
             // A founder that was lost before the first roster came does not know that it votes.
-            if is_quorum(&voters, &group) && group.iter().any(|&node| known(node).is_some()) {
+            let Some(own) = group.iter().filter_map(|&node| known(node)).max() else { continue };
+            // A decision counts for a group once it can be told of it, or can make it again.
+            let can_tell = |node| known(node) == epoch && can_find(cluster, node, &group);
+            let can_know = Some(own) >= epoch
+                || checker.fork.is_some()
+                || cluster.running().any(can_tell)
+                || is_quorum(checker.rosters.voters(own), &group);
+            if is_quorum(&voters, &group) && can_know {
                 quorum = Ok(group);
             }
         }

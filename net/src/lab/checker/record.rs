@@ -127,6 +127,9 @@ impl Record {
             }
             Event::Started { .. } | Event::Dropped(_) => {
                 self.started_at = now;
+                if let Event::Started { tick, .. } = event {
+                    self.presses.iter_mut().for_each(|presses| presses.first_tick = *tick);
+                }
                 self.presses.iter_mut().for_each(Presses::interrupt);
             }
             Event::RecordingFailed(why) if !self.own_storage => {

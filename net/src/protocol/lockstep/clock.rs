@@ -47,7 +47,7 @@ impl Transit {
     }
 
     /// How far its clock is ahead of this one.
-    fn offset(&self) -> f64 {
+    pub fn offset(&self) -> f64 {
         (self.outbound - self.inbound) / 2.0
     }
 }

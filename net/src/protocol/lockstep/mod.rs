@@ -424,11 +424,14 @@ impl Lockstep {
     /// Whether this is a newcomer whose hashes match, and that could play without making anybody wait.
     pub fn is_ready(&self, now: Time, replica: &Replica) -> bool {
         let playable = self.streams.complete().min(self.clock.due());
+        let near = (self.slack() / 8).max(1);
+        // A short rollback window keeps the clock standing until the voters' delay allows for it.
+        let is_in_time =
+            |path: clock::Transit| !self.clock.stands() || path.offset().abs() <= f64::from(near);
         !self.me.votes()
-            && !self.clock.stands()
             && replica.agreed() >= self.me.hears_from
-            && replica.played() + (self.slack() / 8).max(1) >= playable
-            && self.exchange.voters().all(|remote| remote.transit(now).is_some())
+            && replica.played() + near >= playable
+            && self.exchange.voters().all(|remote| remote.transit(now).is_some_and(is_in_time))
     }
 
     pub fn fence(&mut self, change: &Change) {

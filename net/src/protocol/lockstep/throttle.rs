@@ -55,6 +55,8 @@ pub struct Throttle {
     /// The floor has been lowered since the queue last filled.
     is_probing: bool,
     congested_at: Option<Time>,
+    /// The round trip has been near the base since the queue last began to fill.
+    has_drained: bool,
 }
 
 impl Throttle {
@@ -76,6 +78,7 @@ impl Throttle {
             probe_after: FIRST_PROBE,
             is_probing: false,
             congested_at: None,
+            has_drained: true,
         }
     }
 
@@ -112,13 +115,19 @@ impl Throttle {
         self.base = self.base.min(self.smoothed);
         let base = self.base.min(self.least + 3.0 * self.jitter);
         // On a very jittery path three long round trips in a row can be chance.
-        let is_doubtful = self.congested_at.is_none() && self.jitter > 0.75 * JITTER_SECONDS;
+        let is_jittery = self.jitter > 0.75 * JITTER_SECONDS;
+        let is_doubtful = is_jittery && self.congested_at.is_none();
         let recent = self.recent.into_iter().take(if is_doubtful { 6 } else { 3 });
         let queue = recent.fold(f64::MAX, f64::min) - base;
         // A few samples say little of the jitter.
         let doubt = if self.samples < 12 { base / 2.0 } else { 0.0 };
+        self.has_drained |= self.smoothed < base + 2.0 * QUEUE_SECONDS;
         if queue > QUEUE_SECONDS + doubt + 8.0 * self.jitter {
             if self.congested_at.replace(now).is_none_or(|at| now > at + STEP_DOWN) {
+                if !std::mem::take(&mut self.has_drained) && is_jittery {
+                    // It was jitter that made the last queue seem to go.
+                    return self.accept_as_the_path();
+                }
                 self.episode = (now, self.level, self.floor);
                 self.floor = self.level_above(self.floor);
                 self.probe_after *= 1 + u32::from(std::mem::take(&mut self.is_probing));
@@ -184,7 +193,7 @@ impl Throttle {
     /// Sending less is in vain: the path has become longer, or somebody else fills it.
     fn accept_as_the_path(&mut self) {
         (self.base, self.least) = (self.smoothed, f64::MAX);
-        (self.jitter, self.samples) = (JITTER_SECONDS, 12);
+        (self.jitter, self.samples, self.has_drained) = (JITTER_SECONDS, 12, true);
         self.excuse(Time::ZERO);
     }
 
