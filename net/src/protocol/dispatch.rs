@@ -260,6 +260,7 @@ impl Dispatch<'_> {
                 let roster = sound(*roster)?;
                 follower.served_at = now;
                 parts.connections.book.adopt(now, &roster);
+                parts.replica.awaits_start = true;
                 self.standing.search.lobby = Some(LobbyView {
                     roster,
                     pings: Vec::new(),

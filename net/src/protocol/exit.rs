@@ -34,6 +34,11 @@ impl Exit {
         matches!(self.stage, Stage::Open)
     }
 
+    /// Whether its player has asked to leave.
+    pub fn is_quitting(&self) -> bool {
+        !self.is_open() && self.failure.is_none() && self.ending.is_none()
+    }
+
     pub fn is_closed(&self) -> bool {
         matches!(self.stage, Stage::Closed)
     }

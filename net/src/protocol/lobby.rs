@@ -222,7 +222,7 @@ impl Lobby {
     /// A guest is sent one roster at a time, so that a crowd that comes at once fits a narrow link.
     fn announce(&mut self, now: Time, connections: &mut Connections) {
         let is_behind =
-            |guest: &&mut Guest| guest.seen == guest.sent && guest.seen != Some(self.version);
+            |guest: &&mut Guest| guest.seen >= guest.sent && guest.seen != Some(self.version);
         for guest in self.guests.iter_mut().filter(is_behind) {
             guest.send_roster(self.version, &self.roster, connections);
         }

@@ -1,10 +1,12 @@
 //! What a process leaves on disk for the next one with its key, and what waits for that.
 
+use std::sync::Arc;
+
 use instep_sim::{Seat, encoding};
 use serde::{Deserialize, Serialize};
 
 use super::membership::{Acceptor, Change, Epoch, Roster, Vote};
-use super::{Address, Secret};
+use super::{Address, Opening, Secret};
 
 /// Changes with the layout of [`Memory`], which lives no longer than a match.
 const LAYOUT: u8 = 2;
@@ -22,6 +24,8 @@ pub struct Memory {
     /// The replay holds nothing that a decision before this epoch has made void.
     pub replay_epoch: Epoch,
     pub pass: Option<Secret>,
+    /// What the match starts from, while a guest of its lobby has no replay to hold that.
+    pub opening: Option<Arc<Opening>>,
 }
 
 impl Memory {

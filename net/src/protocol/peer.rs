@@ -79,7 +79,9 @@ impl Peer {
         settings: Settings,
     ) -> Self {
         let has_memory = memory.is_some();
-        let memory = memory.and_then(Memory::decode).unwrap_or_default();
+        let mut memory = memory.and_then(Memory::decode).unwrap_or_default();
+        let mut replica = Replica::default();
+        replica.awaits_start = memory.opening.is_some();
         let mut connections = Connections::new(now, credentials, invitation.secret, &settings);
         known
             .iter()
@@ -87,11 +89,11 @@ impl Peer {
             .for_each(|address| connections.book.add(address, now));
         let inviter =
             known.first().map(|address| address.key).filter(|&key| key != credentials.key);
-        let standing = Standing::new(Search::new(now, inviter), memory.replay_epoch);
+        let mut standing = Standing::new(Search::new(now, inviter), memory.replay_epoch);
+        standing.stored_opening = memory.opening.take();
         let membership =
             Membership::new(now, credentials, settings.silence, invitation.pass, memory);
-        let (controls, replica, exit) =
-            (Controls::new(settings.local), Replica::default(), Exit::default());
+        let (controls, exit) = (Controls::new(settings.local), Exit::default());
         let mut parts = Parts { now, settings, connections, membership, replica, controls, exit };
         parts.settings.check().unwrap_or_else(|why| parts.fail(Failure::Invalid(why)));
         let (backfill, secret, outlook) =
@@ -269,7 +271,9 @@ impl Peer {
             self.parts.membership.journal.begin_write();
             let (addresses, replay_epoch) =
                 (self.addresses(), self.standing.replay_epoch.begin_write());
-            Memory { addresses, replay_epoch, ..self.parts.membership.memory() }.encode()
+            let replica = &self.parts.replica;
+            let opening = replica.offered().filter(|_| replica.awaits_start).cloned();
+            Memory { addresses, replay_epoch, opening, ..self.parts.membership.memory() }.encode()
         })
     }
 

@@ -39,6 +39,8 @@ impl Playback<'_> {
 
     /// Takes up the roster that an earlier process has left, once its replay has been reported.
     pub fn remember(&mut self) {
+        let opening = self.standing.stored_opening.take();
+        opening.into_iter().for_each(|opening| self.parts.replica.open(opening));
         self.standing.follow_roster(Some(Update::Replaced), self.parts);
     }
 

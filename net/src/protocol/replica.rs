@@ -20,6 +20,8 @@ pub struct Replica {
     opening: Option<Arc<Opening>>,
     /// The game has accepted the opening.
     is_open: bool,
+    /// This key has been in the lobby, and has yet to have a state.
+    pub awaits_start: bool,
     /// Everyone's inputs. `None` while there is no state to play them on.
     log: Option<Stream>,
     /// The log and the chain are kept from this tick on.
@@ -71,6 +73,11 @@ impl Replica {
         (self.opening, self.is_open) = (Some(opening), true);
     }
 
+    /// The opening, whether or not the game has accepted it yet.
+    pub fn offered(&self) -> Option<&Arc<Opening>> {
+        self.opening.as_ref()
+    }
+
     /// The opening, once the game has accepted it.
     pub fn opening(&self) -> Option<&Arc<Opening>> {
         self.opening.as_ref().filter(|_| self.is_open)
@@ -113,6 +120,7 @@ impl Replica {
     pub fn moved(&mut self, progress: Option<Progress>, recorded: Option<Tick>) {
         self.moves = self.moves.saturating_sub(1);
         self.recorded = recorded;
+        self.awaits_start &= progress.is_none() && recorded.is_none();
         let Some(progress) = progress else {
             self.chain.clear();
             self.outcome = None;
@@ -242,7 +250,8 @@ impl Replica {
 
     /// The last agreed tick that this peer could go on from.
     pub fn holds(&self) -> Option<Tick> {
-        self.recorded.max(self.can_export().then_some(self.agreed))
+        let origin = self.opening().filter(|_| self.awaits_start).map(|it| it.origin_tick());
+        self.recorded.max(self.can_export().then_some(self.agreed)).or(origin)
     }
 
     /// Whether the game has played its last tick.

@@ -32,6 +32,7 @@ pub struct Search {
     /// The key in the ticket, unless that is this peer's own.
     inviter: Option<Key>,
     began_at: Time,
+    has_stored_opening: bool,
     /// The game has been told that nobody answers.
     has_told: bool,
     /// The last fork heard of that is not this peer's.
@@ -49,6 +50,7 @@ impl Search {
             lobby: None,
             inviter,
             began_at: now,
+            has_stored_opening: false,
             has_told: false,
             other_fork: None,
             wanted_fork: None,
@@ -93,6 +95,17 @@ impl Search {
     /// Their handshakes would otherwise compete with the first inputs, which the host would forward.
     fn confirm_lobby(&mut self, parts: &mut Parts) {
         let Some((lobby, host)) = self.lobby.as_mut().zip(self.follower.source()) else { return };
+        if parts.controls.count() > 0 {
+            // Should all die as the match starts, any player must be able to begin it again.
+            if parts.replica.opening().is_none() {
+                return;
+            } else if !std::mem::replace(&mut self.has_stored_opening, true) {
+                parts.membership.journal.touch();
+            }
+            if !parts.membership.journal.is_durable() {
+                return;
+            }
+        }
         let connections = &mut parts.connections;
         let is_linked = |key| key == connections.key || connections.link_to(key).is_some();
         let waits = parts.controls.count() > 0

@@ -1,5 +1,6 @@
 //! This peer's role, and how each new roster changes it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use instep_sim::{Seat, limits};
@@ -12,7 +13,7 @@ use super::participation::{OwnVote, Participation};
 use super::parts::Parts;
 use super::search::Search;
 use super::wire::Message;
-use super::{Failure, LeaveReason, Move, Notice, Phase, Refusal, Time};
+use super::{Failure, LeaveReason, Move, Notice, Opening, Phase, Refusal, Time};
 
 /// So many admissions in a row that lead to no seat will lead to none.
 const ADMISSIONS: u8 = 20;
@@ -32,6 +33,8 @@ pub struct Standing {
     pub reasons: [Option<LeaveReason>; limits::PLAYERS as usize],
     pub has_hosted: bool,
     pub replay_epoch: ReplayEpoch,
+    /// What an earlier process has kept of a lobby. A replay takes its place, if there is one.
+    pub stored_opening: Option<Arc<Opening>>,
     /// The epoch that began this process's last membership.
     entered: Option<Epoch>,
     failed_admissions: u8,
@@ -46,6 +49,7 @@ impl Standing {
             reasons,
             has_hosted: false,
             replay_epoch: ReplayEpoch::new(replay_epoch),
+            stored_opening: None,
             entered: None,
             failed_admissions: 0,
         }
@@ -157,7 +161,11 @@ impl Standing {
         if self.member().is_none() {
             let is_newcomer = parts.membership.listed().is_some_and(|me| !me.votes());
             let has_diverged = is_newcomer && self.search.follower.has_diverged();
-            let reason = if has_diverged { LeaveReason::Diverged } else { LeaveReason::Restarted };
+            let reason = match has_diverged {
+                true => LeaveReason::Diverged,
+                false if parts.exit.is_quitting() => LeaveReason::Quit,
+                false => LeaveReason::Restarted,
+            };
             parts.membership.resign(parts.now, reason, &mut parts.connections);
         }
         if parts.exit.is_open() && self.search.watch_forks(self.entered.is_some(), parts) {
@@ -302,7 +310,9 @@ impl Standing {
             return;
         }
         match me.plays_from {
-            Some(_) if me.since > Epoch(0) => parts.replica.make(Move::Revive(me.hears_from - 1)),
+            Some(_) if me.since > Epoch(0) && !parts.replica.awaits_start => {
+                parts.replica.make(Move::Revive(me.hears_from - 1));
+            }
             Some(_) if !parts.replica.has_state() => parts.replica.make(Move::Begin),
             None if !parts.replica.has_state() || self.search.follower.has_diverged() => return,
             _ => {}

@@ -60,11 +60,14 @@ impl History {
         self.moments.len()
     }
 
-    /// The furthest tick played in the newest epoch, or the part of it that a later revival has kept.
+    /// The furthest tick played in the newest epoch, or the part of it that later decisions have kept.
     pub fn tip(&self, decisions: &[Decision]) -> Option<MomentId> {
         let ((_, epoch, _), tip) = self.tip?;
         let later = decisions.iter().filter(|decision| decision.epoch >= epoch);
-        let kept = later.filter_map(|decision| decision.revived_at).min().unwrap_or(Tick::MAX);
+        let left = later.clone().flat_map(|decision| &decision.left);
+        let ends =
+            left.filter(|(seats, ..)| !(*seats & self[tip].seated).is_empty()).map(|it| it.2);
+        let kept = later.filter_map(|it| it.revived_at).chain(ends).min().unwrap_or(Tick::MAX);
         successors(Some(tip), |&id| self[id].parent).find(|&id| self[id].frame.tick <= kept)
     }
 

@@ -347,6 +347,7 @@ impl Lockstep {
             stable: replica.stable(),
         };
         let (reaches, greeting) = (connections.reached(), connections.is_greeting());
+        let recovering = self.recovery.is_under_way(replica);
         let status = || Status {
             complete: self.streams.complete(),
             hash: (replica.vouched().filter(|_| !self.recovery.is_open()))
@@ -358,7 +359,7 @@ impl Lockstep {
             greeting,
             pace: self.governor.limit(),
             waiting: self.waits.since().is_some(),
-            recovering: self.recovery.holds_the_game(),
+            recovering,
             ..Status::default()
         };
         let streams = (self.streams.of(self.me.id()), &self.streams);

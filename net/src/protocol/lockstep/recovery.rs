@@ -35,6 +35,8 @@ pub struct Recovery {
     /// What this member can show for the desync of an epoch, and where it has sent that.
     evidence: Option<(Epoch, Arc<Evidence>)>,
     sent: Vec<(Path, Time)>,
+    /// The game has yet to write the report and take the kept state, for which it plays ticks again.
+    is_restoring: bool,
 }
 
 impl Recovery {
@@ -65,6 +67,12 @@ impl Recovery {
     /// Whether the game is stopped for a desync.
     pub fn holds_the_game(&self) -> bool {
         self.limit() < Tick::MAX
+    }
+
+    /// Whether the others must be patient with this member.
+    pub fn is_under_way(&mut self, replica: &Replica) -> bool {
+        self.is_restoring &= !replica.is_settled();
+        self.is_restoring || self.holds_the_game()
     }
 
     /// `dispute` has closed `epoch`.
@@ -149,6 +157,7 @@ impl Recovery {
         }
         let Case { dispute, kept, odd, .. } = self.case.take_if(|_| can_conclude)?;
         replica.assign(Task::Report(dispute, kept.clone().zip(odd)));
+        self.is_restoring = true;
         Some(kept)
     }
 }

@@ -20,7 +20,8 @@ const BALLOT_TIME: Duration = Duration::from_millis(500);
 const WAIT_FOR_ALL: Duration = Duration::from_millis(200);
 /// A desync's ballot waits longer, since a missing voter could turn the majority.
 const WAIT_FOR_HASHES: Duration = Duration::from_secs(1);
-/// A promise can be long and take its time on a narrow link, so it is not repeated sooner.
+/// A promise can be long and take its time on a narrow link. It is repeated after this long, and
+/// then ever more rarely.
 const ANSWER_AGAIN: Duration = Duration::from_secs(2);
 /// A request is repeated for voters that had no link when it was sent, each time after twice as long.
 const REPEAT: Duration = Duration::from_millis(150);
@@ -117,6 +118,8 @@ pub struct Ballots {
     unanswered: Option<(Ballot, Aim)>,
     /// When this process last set out to answer one.
     asked_at: Option<Time>,
+    /// How often it has answered one again.
+    repeats: u32,
     campaign: Option<Campaign>,
     /// When this voter may start a ballot; `None` until it wants to.
     turn_at: Option<Time>,
@@ -197,7 +200,9 @@ impl Ballots {
                     if is_new {
                         self.stand_back(now, ballot, self.pacing.wait_for_all(aim));
                     }
-                    if is_new || self.asked_at.is_none_or(|at| now > at + ANSWER_AGAIN) {
+                    let wait = ANSWER_AGAIN * (1 << (2 * self.repeats).min(4));
+                    if is_new || self.asked_at.is_none_or(|at| now > at + wait) {
+                        self.repeats += u32::from(!is_new);
                         (self.unanswered, self.asked_at) = (Some((ballot, aim)), Some(now));
                     }
                 }

@@ -33,7 +33,11 @@ impl Detector {
         let mut old = std::mem::take(&mut self.watched);
         for member in roster.members.iter().filter(|member| Some(member.id()) != me) {
             let (id, since) = (member.id(), member.since);
-            let known = old.extract_if(.., |it| (it.id, it.since) == (id, since)).next();
+            let mut known = old.extract_if(.., |it| (it.id, it.since) == (id, since)).next();
+            if let Some(known) = &mut known {
+                // It was too slow to get its seat only until it got it.
+                known.suspicion.take_if(|it| *it == LeaveReason::TooSlow && member.votes());
+            }
             self.watched.push(known.unwrap_or(Watched {
                 id,
                 since,

@@ -48,7 +48,8 @@ impl Backfill {
     }
 
     pub fn upkeep(&mut self, now: Time, branch: Branch, connections: &mut Connections) {
-        let source_is_gone = self.source.is_none_or(|link| connections.link(link).is_none());
+        let source_is_gone =
+            self.source.and_then(|link| connections.link(link)).is_none_or(|link| !link.works(now));
         if !self.missing.is_empty() && (now >= self.ask_at || source_is_gone) {
             if self.asked || self.refusals > 0 || source_is_gone {
                 self.source = connections.next_player(self.source);
