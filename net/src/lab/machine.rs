@@ -128,7 +128,10 @@ impl Machine {
             let (voters, decisions) = (peer.voters(), peer.decisions().collect());
             log.push((now, self.node, Observation::Roster { epoch, voters, decisions }));
         }
-        if peer.phase() == Phase::Playing && peer.seats() != process.seats {
+        // A seat may also come while its player is on the way out.
+        let plays = peer.phase() == Phase::Playing
+            || peer.phase() == Phase::Closing && peer.epoch().is_some() && !peer.seats().is_empty();
+        if plays && peer.seats() != process.seats {
             process.seats = peer.seats();
             log.push((now, self.node, Observation::Seated(process.seats)));
         }

@@ -111,7 +111,7 @@ impl Playback<'_> {
                 self.standing.note_moves(self.parts);
             }
             (Outcome::Exported(observer, state), Some(member)) => {
-                member.feeds.exported(observer, state, connections)
+                member.feeds.exported(observer, state, replica, connections)
             }
             (Outcome::Testified(evidence), Some(member)) => {
                 member.lockstep.recovery.testified(member.lockstep.me.id(), evidence)

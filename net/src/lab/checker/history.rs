@@ -5,7 +5,7 @@ use std::iter::successors;
 use instep_sim::simulation::{Position, RawFrame};
 use instep_sim::{Digest, Seats, Tick};
 
-use crate::protocol::Decision;
+use crate::protocol::{Decision, LeaveReason};
 
 /// Names a [`Moment`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,11 +64,17 @@ impl History {
     pub fn tip(&self, decisions: &[Decision]) -> Option<MomentId> {
         let ((_, epoch, _), tip) = self.tip?;
         let later = decisions.iter().filter(|decision| decision.epoch >= epoch);
-        let left = later.clone().flat_map(|decision| &decision.left);
-        let ends =
-            left.filter(|(seats, ..)| !(*seats & self[tip].seated).is_empty()).map(|it| it.2);
+        let branch = || successors(Some(tip), |&id| self[id].parent);
+        let is_overrun = |&&(seats, _, last): &&(Seats, LeaveReason, Tick)| {
+            let after = branch().map(|id| &self[id]).take_while(|it| it.frame.tick > last);
+            after
+                .filter(|it| !it.frame.paused)
+                .last()
+                .is_some_and(|it| !(it.seated & seats).is_empty())
+        };
+        let ends = later.clone().flat_map(|it| &it.left).filter(is_overrun).map(|it| it.2);
         let kept = later.filter_map(|it| it.revived_at).chain(ends).min().unwrap_or(Tick::MAX);
-        successors(Some(tip), |&id| self[id].parent).find(|&id| self[id].frame.tick <= kept)
+        branch().find(|&id| self[id].frame.tick <= kept)
     }
 
     /// The versions of `tick`, newest first.
@@ -104,7 +110,17 @@ impl History {
             }
         };
         let rank = (source.alone, source.epoch, at.tick);
-        if self.tip.is_none_or(|(best, _)| rank >= best) {
+        let is_tip = |(best, tip): ((bool, u64, Tick), MomentId)| {
+            // A process that is behind may know a newer epoch, which takes no tick back.
+            let mut branch = successors(Some(tip), |&it| self[it].parent);
+            let mut is_behind = || {
+                best.0 == rank.0
+                    && tip != id
+                    && branch.find(|&it| self[it].frame.tick <= at.tick) == Some(id)
+            };
+            best.0 == rank.0 && parent == Some(tip) || rank >= best && !is_behind()
+        };
+        if self.tip.is_none_or(is_tip) {
             self.tip = Some((rank, id));
         }
         Ok(id)
@@ -183,7 +199,6 @@ mod tests {
     use instep_sim::{Frame, Seat};
 
     use super::*;
-    use crate::protocol::LeaveReason;
 
     const FIRST: Tick = Tick(1 << 31);
 

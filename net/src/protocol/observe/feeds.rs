@@ -17,6 +17,8 @@ use crate::protocol::{DESYNCS, LinkId, Refusal, Secret, Time};
 const SPECTATOR_PERIOD: Duration = Duration::from_millis(320);
 /// Frames share their stream with votes, so one message holds about this much at most.
 const BATCH_BYTES: usize = 64 << 10;
+/// A joiner that has missed more than this gets a snapshot, if that is smaller.
+const CATCH_UP_BYTES: usize = 4 << 10;
 /// Frames kept for an observer that has fallen behind. Further back, it gets another snapshot.
 const KEPT: u32 = 4096;
 /// A joiner that is behind must gain on the match in one of two such spells.
@@ -44,6 +46,8 @@ struct Feed {
     seats: u8,
     pass: Option<Secret>,
     stage: Stage,
+    /// The tick that it holds, and could go on from if a snapshot is no shorter way.
+    held: Option<Tick>,
     /// The last frame sent, and the tick of the last hash.
     sent: (Tick, Tick),
     sent_at: Time,
@@ -119,7 +123,9 @@ impl Feeds {
                 && (replica.floor()..=replica.agreed()).contains(&tick)
                 && replica.chain_at(tick) == Some(chain)
         };
-        let from = ask.at.filter(is_held).map(|(tick, _)| tick);
+        let held = ask.at.filter(is_held).map(|(tick, _)| tick);
+        let is_short = |&tick: &Tick| ask.seats == 0 || frames_fit(replica, tick, CATCH_UP_BYTES);
+        let from = held.filter(is_short);
         let stage = match from {
             _ if !ask.has_opening => Stage::Opening,
             Some(_) => Stage::Streaming,
@@ -134,6 +140,7 @@ impl Feeds {
             seats: ask.seats,
             pass: ask.pass,
             stage,
+            held: held.filter(|_| from.is_none()),
             sent: (tick, tick),
             sent_at: Time::ZERO,
             played: from,
@@ -188,12 +195,21 @@ impl Feeds {
         &mut self,
         observer: Observer,
         state: Option<RawCheckpoint>,
+        replica: &Replica,
         connections: &mut Connections,
     ) {
         let Some(feed) = self.feed(observer) else { return };
         let Observer(link, serial) = observer;
         match (&mut feed.stage, state) {
             (Stage::Exporting, Some(state)) => {
+                let is_shorter = |&held: &Tick| {
+                    held >= replica.floor()
+                        && (held >= state.at.tick || frames_fit(replica, held, state.state.len()))
+                };
+                if let Some(held) = feed.held.take().filter(is_shorter) {
+                    (feed.stage, feed.played) = (Stage::Streaming, Some(held));
+                    return (feed.sent, feed.checked) = ((held, held), (held, true));
+                }
                 let tick = state.at.tick;
                 (feed.stage, feed.sent, feed.checked) =
                     (Stage::Streaming, (tick, tick), (tick, false));
@@ -331,6 +347,12 @@ impl Feeds {
             );
         }
     }
+}
+
+/// Whether the agreed frames after `tick` take at most so many `bytes`.
+fn frames_fit(replica: &Replica, tick: Tick, bytes: usize) -> bool {
+    let last = replica.agreed();
+    replica.log().is_some_and(|log| log.last_within(tick.next(), last, bytes) >= last)
 }
 
 /// Tells the observer on `link` to ask another player.
