@@ -274,7 +274,10 @@ fn a_ticket_comes_from_standard_input_or_a_variable() {
 #[cfg(unix)]
 #[test]
 fn a_hangup_ends_a_match_unless_it_is_ignored() {
-    for (prelude, finishes) in [("trap '' HUP", 1), (":", 0)] {
+    // Under `nohup` every child ignores it, and no shell can undo that.
+    let shell = std::process::Command::new("sh").args(["-c", "kill -HUP $$"]).status();
+    let is_inherited = shell.unwrap().success();
+    for (prelude, finishes) in [("trap '' HUP", 1), (":", usize::from(is_inherited))] {
         let alone = format!("{HOST} --listen 127.0.0.1:0 --local 3 --max-ticks 60");
         let home = Home::new();
         let mut host = home.start_after(prelude, &alone);

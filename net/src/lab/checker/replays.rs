@@ -89,7 +89,9 @@ fn take_verified(cluster: &mut Cluster, node: Node, truth: &Truth) -> Result<Rep
     // A drill that no other player was there to notice is rightly found by the replay.
     let unnoticed = truth.is_tampered() && found.recoveries.is_empty();
     // Only a drill can leave the players with a state that the frames do not lead to.
-    let drilled = truth.is_tampered() && found.verdict == Verdict::Partial;
+    // A second recovery may have taken that state back again.
+    let was_tampered = truth.is_tampered() || cluster.checker.drills && found.recoveries.len() > 1;
+    let drilled = was_tampered && found.verdict == Verdict::Partial;
     let sound = found.ok() || drilled && found.unplayed.is_empty();
     if !unnoticed && (!sound || found.hash != chain) || found.ticks != tick {
         return Err(format!("should end at tick {tick} in {chain:.16}, but {found}"));

@@ -111,6 +111,8 @@ impl Supervisor {
                 (false, true) => settings.silence * 5,
                 (false, false) => settings.silence * 2,
             };
+            // At one tick a second, two clocks may be seconds apart.
+            let limit = limit.max(lockstep.clock.time_of(8.0));
             let withholds_evidence =
                 lockstep.recovery.awaited().contains(remote.id) && now > decided_at + limit;
             let is_awaited =
