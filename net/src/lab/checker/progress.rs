@@ -15,8 +15,9 @@ use crate::{Failure, Raw};
 const STEADY: Duration = Duration::from_secs(3);
 /// How long a peer may stay after the end, or after it has been told to leave.
 const CLOSING: Duration = Duration::from_secs(25);
-/// In calm play a peer must be down to so many items at some time, however old the match is.
+/// In calm play a peer must be down to so many items within this time, however old the match is.
 const CALM_BACKLOG: usize = 1500;
+const CALM_TIME: Duration = Duration::from_secs(5);
 /// A line is narrow if it has less than this for each other machine, in bits a second.
 const NARROW_BITS: u64 = 45_000;
 const LOOK_PERIOD: Duration = Duration::from_millis(250);
@@ -279,7 +280,7 @@ fn run_out(cluster: &mut Cluster, settled: Settled) -> Result<Vec<Option<Absence
         }
         backlogged
             .retain(|&node| cluster.peer(node, |peer| peer.stats().buffered) > Some(CALM_BACKLOG));
-        if let Some(node) = backlogged.first().filter(|_| cluster.now() > began + recovery) {
+        if let Some(node) = backlogged.first().filter(|_| cluster.now() > began + CALM_TIME) {
             return Err(cluster.violation(format!("{node} still holds over {CALM_BACKLOG} items")));
         }
         motion.look(cluster)?;
