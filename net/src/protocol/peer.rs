@@ -204,8 +204,10 @@ impl Peer {
             Participation::tell_quorum(quorum, &mut parts.replica);
         }
         standing.upkeep(parts);
+        // A joiner needs its line for catching up first.
+        let is_joining = standing.phase(parts) == Phase::Joining;
         let Parts { now, connections, membership, replica, controls, .. } = parts;
-        if let Some(roster) = membership.roster().filter(|_| replica.has_state()) {
+        if let Some(roster) = membership.roster().filter(|_| replica.has_state() && !is_joining) {
             backfill.upkeep(*now, roster.branch(), connections);
         }
         let needed =

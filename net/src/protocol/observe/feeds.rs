@@ -15,6 +15,8 @@ use crate::protocol::{DESYNCS, LinkId, Refusal, Secret, Time};
 
 /// A spectator gets its frames in few, full messages.
 const SPECTATOR_PERIOD: Duration = Duration::from_millis(320);
+/// A packet for each tick would be nearly all headers, and could fill a joiner's line.
+const JOINER_PERIOD: Duration = Duration::from_millis(45);
 /// Frames share their stream with votes, so one message holds about this much at most.
 const BATCH_BYTES: usize = 64 << 10;
 /// A joiner that has missed more than this gets a snapshot, if that is smaller.
@@ -265,7 +267,7 @@ impl Feeds {
         ready.map(|feed| (feed.observer.0, feed.seats, feed.pass))
     }
 
-    /// Sends the snapshots and the frames that are due. With `at_once`, spectators' are too.
+    /// Sends the snapshots and the frames that are due. With `at_once`, all frames are.
     pub fn send(
         &mut self,
         now: Time,
@@ -277,14 +279,13 @@ impl Feeds {
             if matches!(feed.stage, Stage::Streaming) && feed.sent.0 < replica.floor() {
                 (feed.stage, feed.played) = (Stage::WantsSnapshot, None);
             }
+            let period = if feed.seats > 0 { JOINER_PERIOD } else { SPECTATOR_PERIOD };
             match feed.stage {
                 Stage::WantsSnapshot if replica.can_export() => {
                     feed.stage = Stage::Exporting;
                     replica.assign(Task::Export(feed.observer, None));
                 }
-                Stage::Streaming
-                    if at_once || feed.seats > 0 || now >= feed.sent_at + SPECTATOR_PERIOD =>
-                {
+                Stage::Streaming if at_once || now >= feed.sent_at + period => {
                     feed.send_frames(now, replica, connections);
                 }
                 _ => {}
