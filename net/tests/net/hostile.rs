@@ -112,3 +112,8 @@ fn a_peer_that_stops_for_desyncs_with_ticks_still_due_does_not_spin() -> Outcome
     ];
     survive(&mutations.map(|bits| bits.to_be_bytes().into()))
 }
+
+#[test]
+fn a_roster_with_an_absurd_number_makes_nobody_spin() -> Outcome {
+    survive(&[Mutation::from([0x2e, 0x3a, 0x9a, 0xc9, 0xff, 0x04, 0xf6, 0x05])])
+}

@@ -199,7 +199,7 @@ impl Clock {
 
     /// When the next tick is due, unless the clock stands.
     pub fn next_tick_at(&self) -> Option<Time> {
-        let next = f64::from(self.due().next().0);
+        let next = f64::from(self.due().0.checked_add(1)?);
         let lagging = (self.wanted_lag - self.lag).clamp(-SLEW, SLEW);
         let wait = (next - self.position()) / (self.rate? * self.pace * (1.0 - lagging));
         (next < self.limit).then(|| self.read_at + Duration::from_nanos((wait * 1e9) as u64 + 1000))
