@@ -16,7 +16,7 @@ for name in "${players[@]}" "${spectators[@]}"; do
     space "$name"
     plug "$name" "198.51.100.$((n += 1))/24" net
     inside "$name" nft -f - <<RULES
-table ip meter {
+table ip traffic {
     counter received {}
     chain input { type filter hook input priority 0; meta l4proto udp counter name received; }
 }
@@ -25,7 +25,7 @@ done
 inside host tc qdisc add dev up0 root tbf rate "$rate" burst 1300 latency 1s
 
 # received SPACE: the IP bytes that it has got since the last call.
-received() { inside "$1" nft reset counter meter received | awk '/packets/ { print $4 }'; }
+received() { inside "$1" nft reset counter traffic received | awk '/packets/ { print $4 }'; }
 
 # longest_delay RUN FROM TO: the longest input delay that it reported between those times.
 longest_delay() {
