@@ -1,8 +1,9 @@
 //! What a match is made of: a start, then one frame a tick.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Seat, Seats, Tick};
+use crate::{Encoded, Seat, Seats, Tick};
 
 /// How a match begins. Every seat counts as taken; an empty one leaves in the first frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,18 +27,30 @@ pub struct Frame<I> {
     pub left: Seats,
     /// The game is not stepped. Such a frame has only default inputs, and nobody joins or leaves.
     pub paused: bool,
+    /// What the players who take their seats have chosen, in seat order. See [`Self::choices`].
+    #[serde(default)]
+    pub chosen: Vec<(Seat, Encoded)>,
 }
 
 impl<I> Frame<I> {
     /// A frame in which nobody joins, leaves or pauses.
     pub fn new(tick: Tick, inputs: Vec<I>) -> Self {
-        Self { tick, inputs, joined: Seats::NONE, left: Seats::NONE, paused: false }
+        let (joined, left) = (Seats::NONE, Seats::NONE);
+        Self { tick, inputs, joined, left, paused: false, chosen: Vec::new() }
     }
 
     /// The same frame with other `inputs`, which may be of another type.
     pub fn with_inputs<J>(&self, inputs: Vec<J>) -> Frame<J> {
         let Self { tick, joined, left, paused, .. } = *self;
-        Frame { tick, inputs, joined, left, paused }
+        Frame { tick, inputs, joined, left, paused, chosen: self.chosen.clone() }
+    }
+
+    /// The choices that arrive in this frame, such as a hero or a team, each with its seat.
+    ///
+    /// A player's choice arrives in the first frame that it plays, and again each time it takes a
+    /// seat, so applying one twice must do no harm. Bytes that are no `T` are left out.
+    pub fn choices<T: DeserializeOwned>(&self) -> impl Iterator<Item = (Seat, T)> {
+        self.chosen.iter().filter_map(|(seat, choice)| Some((*seat, choice.get()?)))
     }
 
     /// Each seat with its input.

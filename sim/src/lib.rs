@@ -64,6 +64,7 @@ mod bot;
 #[cfg(feature = "data")]
 pub mod data;
 mod digest;
+mod encoded;
 pub mod encoding;
 mod frame;
 mod fx;
@@ -81,6 +82,7 @@ mod tick;
 
 pub use bot::{Bot, Pilot};
 pub use digest::Digest;
+pub use encoded::Encoded;
 pub use frame::{Frame, Start};
 pub use fx::{Fx, ParseFxError, Vec2};
 pub use game::{Data, Game};

@@ -6,6 +6,10 @@ pub const PLAYERS: u8 = 16;
 pub const SPECTATORS: usize = 64;
 /// One seat's input for one tick, encoded.
 pub const INPUT_BYTES: usize = 64 << 10;
+/// One player's choice, and one signal, encoded.
+pub const CHOICE_BYTES: usize = 255;
+/// One line of chat, in characters.
+pub const CHAT_CHARS: usize = 300;
 /// A setup or a state, encoded.
 pub const STATE_BYTES: usize = 256 << 20;
 /// One of a game's data files.

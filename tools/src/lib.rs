@@ -18,4 +18,4 @@ pub use data::{DataFiles, Embedded};
 pub use error::{Error, Result};
 pub use feed::Moment;
 pub use program::Program;
-pub use title::{Options, RawTitle, Title};
+pub use title::{Offer, Options, RawTitle, Title};

@@ -8,7 +8,7 @@ use instep_sim::inspect::to_value;
 use instep_sim::{Bot, Game, GameSimulation};
 use serde_json::{Value, json};
 
-use super::{Options, RawTitle};
+use super::{Offer, Options, RawTitle};
 use crate::data::{DataFiles, Embedded};
 use crate::feed::{Feed, Moment, WHOLE_STATE_EVERY};
 use crate::{Error, Program, Result};
@@ -81,6 +81,19 @@ impl<G: Game> Title<G> {
         values: impl Fn(&DataFiles) -> Result<Vec<String>> + Send + Sync + 'static,
     ) -> Self {
         self.raw = self.raw.option(name, help, values);
+        self
+    }
+
+    /// Lets each player choose one of the `offers`, in the lobby or with `--choose`. `what` names
+    /// the choice, as "hero" does. The game reads it from [`Frame::choices`](instep_sim::Frame::choices).
+    pub fn choices(
+        mut self,
+        what: &'static str,
+        offers: impl Fn(&G::Setup) -> Vec<Offer> + Send + Sync + 'static,
+    ) -> Self {
+        self.raw = self.raw.choices(what, move |setup| {
+            GameSimulation::<G>::decode(setup).map(|setup| offers(&setup)).unwrap_or_default()
+        });
         self
     }
 

@@ -2,9 +2,11 @@
 
 mod game;
 mod listing;
+mod offer;
 mod raw;
 
 pub use game::Title;
 pub(crate) use listing::Listing;
 pub use listing::Options;
+pub use offer::Offer;
 pub use raw::RawTitle;

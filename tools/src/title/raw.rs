@@ -8,6 +8,7 @@ use instep_sim::simulation::{Factory, RawBot, Terms};
 use instep_sim::{Simulation, Start, limits};
 
 use super::listing::{GameOption, Listing, Options};
+use super::offer::{Offer, Offers};
 use crate::data::{DataFiles, Embedded};
 use crate::feed::Feed;
 use crate::{Error, Program, Result};
@@ -20,6 +21,8 @@ pub struct RawTitle {
     pub(crate) bot: Option<RawBot>,
     pub(crate) feed: Feed,
     pub(crate) rollback: u32,
+    /// What players choose, in a word, and from what.
+    pub(crate) choices: Option<(&'static str, Box<Offers>)>,
     #[cfg(feature = "window")]
     pub(crate) view: Option<fn() -> Box<dyn crate::window::raw_view::AnyView>>,
     build: Box<Build>,
@@ -41,6 +44,7 @@ impl RawTitle {
             bot: None,
             feed: Feed::EXPORTED,
             rollback: 0,
+            choices: None,
             #[cfg(feature = "window")]
             view: None,
             build: Box::new(|_, _| Ok(Vec::new())),
@@ -83,6 +87,16 @@ impl RawTitle {
         values: impl Fn(&DataFiles) -> Result<Vec<String>> + Send + Sync + 'static,
     ) -> Self {
         self.listing.options.push(GameOption { name, help, values: Box::new(values) });
+        self
+    }
+
+    /// As [`Title::choices`](crate::Title::choices), with the setup as bytes.
+    pub fn choices(
+        mut self,
+        what: &'static str,
+        offers: impl Fn(&[u8]) -> Vec<Offer> + Send + Sync + 'static,
+    ) -> Self {
+        self.choices = Some((what, Box::new(offers)));
         self
     }
 

@@ -3,6 +3,7 @@
 mod chrome;
 mod desync;
 pub(crate) mod entry;
+mod figures;
 mod frame;
 pub mod input;
 mod launch;
@@ -10,6 +11,7 @@ mod live;
 pub(crate) mod raw_view;
 mod replay;
 mod sandbox;
+mod sound;
 mod stage;
 mod start;
 #[cfg(test)]
@@ -19,9 +21,11 @@ mod tree;
 mod view;
 
 pub use eframe::egui;
+pub use figures::Figures;
 pub use raw_view::{RawScene, RawView};
 pub use replay::Viewer;
 pub use sandbox::Sandbox;
+pub use sound::Sound;
 use view::Order;
 pub(crate) use view::ViewKind;
 pub use view::{Scene, View};

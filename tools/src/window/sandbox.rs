@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use eframe::egui::Ui;
-use instep_sim::{Bot, Frame, Game, Pilot, Seat, Seats, Start, Tick};
+use instep_sim::{Bot, Encoded, Frame, Game, Pilot, Seat, Seats, Start, Tick};
 
-use super::{Order, Scene, View, stage};
+use super::{Order, Scene, Sound, View, stage};
 
 /// A view and a match that moves only when it is told to, so that a test can drive real controls.
 ///
@@ -34,6 +34,10 @@ pub struct Sandbox<G: Game, V> {
     pub pending: VecDeque<G::Input>,
     /// Whether the view has paused the match.
     pub paused: bool,
+    /// The signals that the next frame shows. Those that the view sends are put here.
+    pub signals: Vec<(Seat, Encoded)>,
+    /// Every sound that the view has played.
+    pub sounds: Vec<Sound>,
     start: Start,
     tick: Tick,
     previous: G::State,
@@ -55,6 +59,8 @@ impl<G: Game, V: View<G>> Sandbox<G, V> {
             seat: Some(Seat(0)),
             pending: VecDeque::new(),
             paused: false,
+            signals: Vec::new(),
+            sounds: Vec::new(),
             start,
             tick: Tick::ZERO,
             events: Vec::new(),
@@ -93,7 +99,9 @@ impl<G: Game, V: View<G>> Sandbox<G, V> {
     /// as it is beside the inspector.
     pub fn show(&mut self, ui: &mut Ui) {
         let events = std::mem::take(&mut self.events);
+        let signals = std::mem::take(&mut self.signals);
         let mut scene = Scene {
+            signals: &signals,
             previous: &self.previous,
             events: &events,
             paused: self.paused,
@@ -108,6 +116,8 @@ impl<G: Game, V: View<G>> Sandbox<G, V> {
                 Order::Send(command) => self.pending.push_back(command),
                 Order::Hold(controls) => self.held = controls,
                 Order::Pause(paused) => self.paused = paused,
+                Order::Signal(signal) => self.signals.extend(self.seat.map(|seat| (seat, signal))),
+                Order::Play(sound) => self.sounds.push(sound),
             }
         }
     }

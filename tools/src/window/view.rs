@@ -1,7 +1,10 @@
 //! What a game adds to the window.
 
 use eframe::egui::{self, Pos2, Ui};
-use instep_sim::{Game, Seat, Seats, Tick, Vec2};
+use instep_sim::{Encoded, Game, Seat, Seats, Tick, Vec2};
+use serde::Serialize;
+
+use super::{Figures, Sound};
 
 /// How a game is drawn and controlled, in a match and in a replay alike.
 ///
@@ -20,6 +23,23 @@ pub trait View<G: Game>: 'static {
         Self: Sized,
     {
         None
+    }
+
+    /// Adds what `event` means for the players' figures, which the result of a match shows.
+    /// It is called for every event in the match's replay, with the state after the event's tick.
+    fn count(_setup: &G::Setup, _state: &G::State, _event: &G::Event, _figures: &mut Figures)
+    where
+        Self: Sized,
+    {
+    }
+
+    /// Whether the player in `seat` must act within seconds, as when a timer is running out.
+    /// The shell then calls the player back, also while the window is minimised.
+    fn is_urgent(_setup: &G::Setup, _state: &G::State, _seat: Seat) -> bool
+    where
+        Self: Sized,
+    {
+        false
     }
 
     /// How to play, in a few short lines. The lobby and the Help button show it.
@@ -64,6 +84,8 @@ pub struct Scene<'a, G: Game> {
     pub names: &'a [String],
     /// Commands that were sent and are not in `state` yet, oldest first. Draw them at once.
     pub pending: &'a [G::Input],
+    /// The [signals](Self::signal) since the last frame was drawn, this screen's own included.
+    pub signals: &'a [(Seat, Encoded)],
     pub(super) orders: Vec<Order<G::Input>>,
 }
 
@@ -75,6 +97,10 @@ pub(super) enum Order<I> {
     Hold(I),
     /// See [`Scene::pause`].
     Pause(bool),
+    /// See [`Scene::signal`].
+    Signal(Encoded),
+    /// See [`Scene::play`].
+    Play(Sound),
 }
 
 impl<'a, G: Game> Scene<'a, G> {
@@ -93,6 +119,7 @@ impl<'a, G: Game> Scene<'a, G> {
             seated: Seats::NONE,
             names: &[],
             pending: &[],
+            signals: &[],
             orders: Vec::new(),
         }
     }
@@ -110,6 +137,16 @@ impl<'a, G: Game> Scene<'a, G> {
     /// Asks to pause or to go on. The shell has a button for this too.
     pub fn pause(&mut self, paused: bool) {
         self.order(Order::Pause(paused));
+    }
+
+    /// Sends everyone a small value that is no part of the match, such as a ping on the map.
+    pub fn signal(&mut self, value: &impl Serialize) {
+        Encoded::of(value).into_iter().for_each(|signal| self.order(Order::Signal(signal)));
+    }
+
+    /// Plays a sound, at the volume that the player has set.
+    pub fn play(&mut self, sound: Sound) {
+        self.orders.push(Order::Play(sound));
     }
 
     /// The name of the player in `seat`.
@@ -138,14 +175,25 @@ pub(super) fn seat_name(seat: Seat) -> String {
 /// [`View::chapter`] of some view.
 pub(crate) type Chapter<G> = fn(&<G as Game>::Setup, &<G as Game>::State) -> Option<String>;
 
+/// [`View::count`] of some view.
+pub(crate) type Count<G> =
+    fn(&<G as Game>::Setup, &<G as Game>::State, &<G as Game>::Event, &mut Figures);
+
 /// A [`View`] type, as a value.
 pub(crate) struct ViewKind<G: Game> {
     pub new: fn() -> Box<dyn View<G>>,
     pub chapter: Chapter<G>,
+    pub count: Count<G>,
+    pub is_urgent: fn(&G::Setup, &G::State, Seat) -> bool,
 }
 
 impl<G: Game> ViewKind<G> {
     pub fn of<V: View<G> + Default>() -> Self {
-        Self { new: || Box::new(V::default()), chapter: V::chapter }
+        Self {
+            new: || Box::new(V::default()),
+            chapter: V::chapter,
+            count: V::count,
+            is_urgent: V::is_urgent,
+        }
     }
 }

@@ -129,6 +129,7 @@ impl<P: Presenter> Live<P> {
             let taken = match order {
                 Order::Send(command) => session.send(0, command),
                 Order::Hold(controls) => session.hold(0, controls),
+                Order::Signal(_) | Order::Play(_) => Ok(()),
                 Order::Pause(paused) => {
                     session.pause(paused);
                     Ok(())

@@ -1,0 +1,29 @@
+//! The window's sounds.
+
+/// A short sound that the kit makes itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sound {
+    /// Something was picked up, placed or chosen.
+    Click,
+    /// Something was bought or gained.
+    Coin,
+    /// Something was refused or lost.
+    Refusal,
+    /// A blow has landed.
+    Hit,
+    /// A skill or a spell.
+    Spell,
+    /// A turn or a round begins.
+    Begin,
+    /// The match is won.
+    Victory,
+    /// The match is lost.
+    Defeat,
+    /// A player has written, come or gone.
+    Message,
+    /// A player points at something.
+    Ping,
+    /// The player is needed now.
+    Alarm,
+}
