@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep_replay::{Destination, RecordOptions};
-use instep_sim::{Simulation, Tick};
+use instep_replay::{Destination, Owner, RecordOptions, Save};
+use instep_sim::{Encoded, Game, GameSimulation, Simulation, Tick};
 
 use crate::protocol::{Delay, Failure, Settings, Speed};
 use crate::{Raw, Types};
@@ -17,7 +17,7 @@ pub struct Hosting<T: Types> {
     pub seed: u64,
     /// How many seats there are.
     pub seats: u8,
-    /// Start once so many seats are taken. `None` waits for all.
+    /// Start once so many seats are taken. `None` waits for all, or for all `owners`.
     pub start_with: Option<u8>,
     /// End the match at this tick at the latest.
     pub max_ticks: Option<Tick>,
@@ -25,6 +25,8 @@ pub struct Hosting<T: Types> {
     pub speed: Speed,
     /// Go on from here instead of tick 0.
     pub resume: Option<T::Checkpoint>,
+    /// Whom each seat is kept for, as in a saved match. Empty if anybody may sit anywhere.
+    pub owners: Vec<Owner>,
 }
 
 impl<T: Types> Hosting<T> {
@@ -38,18 +40,46 @@ impl<T: Types> Hosting<T> {
             max_ticks: None,
             speed: Speed::Times(1.0),
             resume: None,
+            owners: Vec::new(),
         }
     }
 
     /// The same with its setup and state as bytes.
     pub fn into_raw(self) -> Result<Hosting<Raw>, Failure> {
-        let Self { setup, seed, seats, start_with, max_ticks, speed, resume } = self;
+        let Self { setup, seed, seats, start_with, max_ticks, speed, resume, owners } = self;
         let invalid =
             |what: &str, why| Failure::Invalid(format!("the {what} cannot be encoded: {why}"));
         let setup = T::raw_setup(&setup).map_err(|why| invalid("setup", why))?;
         let resume =
             resume.map(T::raw_checkpoint).transpose().map_err(|why| invalid("state", why))?;
-        Ok(Hosting { setup, seed, seats, start_with, max_ticks, speed, resume })
+        Ok(Hosting { setup, seed, seats, start_with, max_ticks, speed, resume, owners })
+    }
+}
+
+impl Hosting<Raw> {
+    /// A match that goes on from `save`, in which each player gets the seat that it had.
+    /// `world` is used to read it.
+    pub fn from_save_with(
+        save: &Save,
+        world: &mut dyn Simulation,
+    ) -> Result<Self, instep_replay::Error> {
+        let saved = save.load(world)?;
+        let hosting = Self::new(saved.setup, saved.start.seats, saved.start.seed);
+        Ok(Self { resume: Some(saved.checkpoint), owners: saved.owners, ..hosting })
+    }
+}
+
+impl<G: Game> Hosting<G> {
+    /// A match that goes on from `save`, in which each player gets the seat that it had.
+    pub fn from_save(save: &Save) -> Result<Self, instep_replay::Error> {
+        let saved = save.load(&mut GameSimulation::<G>::new())?;
+        let setup: Arc<G::Setup> = GameSimulation::<G>::decode(&saved.setup)?;
+        let resume = Some(GameSimulation::decode_checkpoint(&*setup, &saved.checkpoint)?);
+        Ok(Self {
+            resume,
+            owners: saved.owners,
+            ..Self::new(setup, saved.start.seats, saved.start.seed)
+        })
     }
 }
 
@@ -59,6 +89,16 @@ pub struct Config<T: Types> {
     pub name: String,
     /// One item a local player: a bot, or `None` for a person. Empty to spectate.
     pub local: Vec<Option<T::Bot>>,
+    /// Plays the seats that were bots' in a saved match, or in the match before a rematch or a
+    /// restart. Without it those seats are left open.
+    pub spare_bot: Option<T::Bot>,
+    /// What the first local player has chosen, for [`Frame::choices`](instep_sim::Frame::choices).
+    pub choice: Option<Encoded>,
+    /// Hold the start up until [`Client::set_ready`](crate::Client::set_ready) is called.
+    /// Otherwise this peer is always ready.
+    pub wait_for_ready: bool,
+    /// After a match, go back to the lobby with the others, instead of closing.
+    pub rematch: bool,
     /// The input delay.
     pub delay: Delay,
     /// How many ticks to predict past the confirmed state, at most [`MAX_PREDICTION`](crate::protocol::MAX_PREDICTION).
@@ -83,6 +123,10 @@ impl<T: Types> Default for Config<T> {
         Self {
             name: "player".into(),
             local: vec![None],
+            spare_bot: None,
+            choice: None,
+            wait_for_ready: false,
+            rematch: false,
             delay: Delay::Auto,
             rollback: 0,
             silence: Duration::from_secs(2),
@@ -98,37 +142,40 @@ impl<T: Types> Default for Config<T> {
 impl<T: Types> Config<T> {
     /// The same for a world that is spoken of in bytes.
     pub fn into_raw(self) -> Config<Raw> {
-        let Self {
-            name,
-            local,
-            delay,
-            rollback,
-            silence,
-            patience,
-            record,
-            record_options,
-            inject_desync,
-            on_tick,
-        } = self;
-        let local = local.into_iter().map(|bot| bot.map(T::raw_bot)).collect();
-        let on_tick = on_tick.map(T::raw_on_tick);
         Config {
-            name,
-            local,
-            delay,
-            rollback,
-            silence,
-            patience,
-            record,
-            record_options,
-            inject_desync,
-            on_tick,
+            name: self.name,
+            local: self.local.into_iter().map(|bot| bot.map(T::raw_bot)).collect(),
+            spare_bot: self.spare_bot.map(T::raw_bot),
+            choice: self.choice,
+            wait_for_ready: self.wait_for_ready,
+            rematch: self.rematch,
+            delay: self.delay,
+            rollback: self.rollback,
+            silence: self.silence,
+            patience: self.patience,
+            record: self.record,
+            record_options: self.record_options,
+            inject_desync: self.inject_desync,
+            on_tick: self.on_tick.map(T::raw_on_tick),
         }
     }
 
     pub(crate) fn settings(&self, world: &dyn Simulation) -> Settings {
         let Self { delay, rollback, silence, patience, .. } = *self;
         let (game, name, local) = (world.identity(), self.name.clone(), self.local.len());
-        Settings { game, name, local, delay, rollback, silence, patience }
+        Settings {
+            game,
+            name,
+            local,
+            bots: self.local.iter().skip(1).rev().take_while(|bot| bot.is_some()).count(),
+            has_spare_bot: self.spare_bot.is_some(),
+            choice: self.choice.clone(),
+            waits_for_ready: self.wait_for_ready,
+            stays: self.rematch,
+            delay,
+            rollback,
+            silence,
+            patience,
+        }
     }
 }

@@ -2,9 +2,12 @@
 
 use std::fmt;
 
-use instep_sim::{Seat, Seats, Tick};
+use instep_replay::Saved;
+use instep_sim::{Encoded, Seat, Seats, Tick};
 
-use crate::protocol::{DialError, Ending, Failure, LeaveReason, Notice, Unplayed};
+use crate::protocol::{
+    Content, DialError, Ending, Failure, LeaveReason, Notice, Remark, Speed, Unplayed,
+};
 use crate::{Raw, Types};
 
 /// Something that has happened.
@@ -12,7 +15,7 @@ use crate::{Raw, Types};
 pub enum Event<T: Types> {
     /// This peer plays from `tick` on, or watches if `seats` is empty. It comes again on each return.
     Started {
-        /// The local players' seats, in the order of [`Config::local`](crate::Config::local).
+        /// The local players' seats. [`Client::seat_of`](crate::Client::seat_of) says which is whose.
         seats: Seats,
         /// The first frame that it takes part in.
         tick: Tick,
@@ -35,6 +38,41 @@ pub enum Event<T: Types> {
     },
     /// The match has been paused, or goes on.
     Paused(bool),
+    /// The match runs at another speed.
+    Speed {
+        /// The last tick at the old speed, which is the same for all.
+        tick: Tick,
+        /// The new speed.
+        speed: Speed,
+    },
+    /// A player has written a line, perhaps this one.
+    Chat {
+        /// Its seat, if it has one just now.
+        seat: Option<Seat>,
+        /// Its name.
+        name: String,
+        /// One line, without control characters.
+        text: String,
+    },
+    /// A player has sent a [signal](crate::Client::signal), perhaps this one.
+    Signal {
+        /// Its seat.
+        seat: Seat,
+        /// The game's value.
+        signal: Encoded,
+    },
+    /// The lobby has another setup, seed or number of seats.
+    SetupChanged,
+    /// The host's [change](crate::Client::change_match) cannot be played, so the lobby stays as it was.
+    SetupRefused(String),
+    /// The match has been saved to this file, or could not be.
+    Saved(Result<std::path::PathBuf, String>),
+    /// With [`Config::rematch`](crate::Config::rematch): the match is put away, and this peer is on
+    /// its way to the next lobby.
+    BackInLobby {
+        /// The match's replay, if there is one.
+        replay: Option<Saved>,
+    },
     /// One of the game's own events.
     Game {
         /// The frame that caused it.
@@ -44,7 +82,7 @@ pub enum Event<T: Types> {
         /// Whether it really happened.
         certainty: Certainty,
     },
-    /// So many of the game's own events were dropped here, because 65,536 were waiting.
+    /// So many of the game's own events, lines of chat or signals were dropped here, because 65,536 were waiting.
     Missed(u64),
     /// The peer closes, and this command has not been played. Each command is played once, or
     /// comes back in this event.
@@ -116,9 +154,21 @@ impl Certainty {
 }
 
 impl Event<Raw> {
+    /// Whether any number of its kind can come, so that a game which takes no events misses some.
+    pub(crate) fn can_be_missed(&self) -> bool {
+        matches!(self, Self::Game { .. } | Self::Chat { .. } | Self::Signal { .. })
+    }
     pub(crate) fn of(notice: Notice) -> Option<Self> {
         Some(match notice {
-            Notice::Started(seats, tick) => Self::Started { seats, tick },
+            Notice::Started(placement, tick) => Self::Started { seats: placement.seats, tick },
+            Notice::Remark(Remark { seat, name, content: Content::Text(text), .. }) => {
+                Self::Chat { seat, name, text }
+            }
+            Notice::Remark(Remark { seat, content: Content::Signal(signal), .. }) => {
+                Self::Signal { seat: seat?, signal }
+            }
+            Notice::SetupRefused(why) => Self::SetupRefused(why),
+            Notice::Saved(file) => Self::Saved(file),
             Notice::Waiting(error) => Self::Waiting(error),
             Notice::QuorumLost => Self::QuorumLost,
             Notice::QuorumRegained => Self::QuorumRegained,
@@ -143,6 +193,13 @@ impl<T: Types> Event<T> {
             Event::Joined { seat, tick } => Self::Joined { seat, tick },
             Event::Left { seat, tick, reason } => Self::Left { seat, tick, reason },
             Event::Paused(paused) => Self::Paused(paused),
+            Event::Speed { tick, speed } => Self::Speed { tick, speed },
+            Event::Chat { seat, name, text } => Self::Chat { seat, name, text },
+            Event::Signal { seat, signal } => Self::Signal { seat, signal },
+            Event::SetupChanged => Self::SetupChanged,
+            Event::SetupRefused(why) => Self::SetupRefused(why),
+            Event::Saved(file) => Self::Saved(file),
+            Event::BackInLobby { replay } => Self::BackInLobby { replay },
             Event::Game { tick, event, certainty } => {
                 T::cue(event).map_or(Self::Missed(1), |event| Self::Game { tick, event, certainty })
             }
@@ -178,6 +235,13 @@ impl<T: Types> fmt::Debug for Event<T> {
             Self::Joined { seat, tick } => write!(f, "Joined({seat} at {tick})"),
             Self::Left { seat, tick, reason } => write!(f, "Left({seat} at {tick}, {reason:?})"),
             Self::Paused(paused) => write!(f, "Paused({paused})"),
+            Self::Speed { tick, speed } => write!(f, "Speed({speed:?} after {tick})"),
+            Self::Chat { name, text, .. } => write!(f, "Chat({name}: {text})"),
+            Self::Signal { seat, signal } => write!(f, "Signal({seat}: {signal:?})"),
+            Self::SetupChanged => f.write_str("SetupChanged"),
+            Self::SetupRefused(why) => write!(f, "SetupRefused({why})"),
+            Self::Saved(file) => write!(f, "Saved({file:?})"),
+            Self::BackInLobby { .. } => f.write_str("BackInLobby"),
             Self::Game { tick, event, certainty } => write!(f, "{certainty:?} {event:?} at {tick}"),
             Self::Rewound(tick) => write!(f, "Rewound({tick})"),
             Self::Desync { tick, seats, .. } => write!(f, "Desync({seats:?} at {tick})"),

@@ -30,10 +30,11 @@ mod types;
 
 pub use config::{Config, Hosting};
 pub use event::{Certainty, Event};
+pub use instep_replay::{Owner, Person, Save};
 pub use protocol::{Delay, Ending, Failure, InputError, Phase, Player, Speed, Stats};
 pub use session::{
-    Client, Error, Match, Network, OpenTransport, Options, Peer, Relay, Session, Storage, Summary,
-    View,
+    Client, Error, Match, Network, OpenTransport, Options, Peer, Relay, Role, Session, Storage,
+    Summary, Unfinished, View,
 };
 pub use ticket::{Ticket, TicketError};
 pub use types::{OnTick, Raw, RawOnTick, Types};

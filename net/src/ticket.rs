@@ -7,9 +7,11 @@ use std::str::FromStr;
 use data_encoding::BASE32_DNSSEC;
 use instep_sim::Game;
 
-use crate::protocol::{Address, Key, Route, Secret};
+use crate::protocol::{Address, Invitation, Key, Route, Secret};
 
 const FORMAT: u8 = 1;
+/// The same layout, with a secret for watching.
+const WATCH_FORMAT: u8 = 2;
 const CHECK_BYTES: usize = 4;
 /// Far more than any ticket, with all the spaces that a mail program adds.
 const TEXT_BYTES: usize = 16 << 10;
@@ -31,6 +33,7 @@ pub struct Ticket {
     pub secret: Secret,
     /// After a kick, what a new player needs besides.
     pub pass: Option<Secret>,
+    is_watch_only: bool,
 }
 
 /// Why a text is no ticket.
@@ -46,7 +49,7 @@ pub enum TicketError {
     Damaged,
     /// It has a format that this version does not know.
     #[error(
-        "the ticket has format {0}, and this version reads only {FORMAT}: use the host's version"
+        "the ticket has format {0}, and this version reads up to {WATCH_FORMAT}: use the host's version"
     )]
     Format(u8),
 }
@@ -59,7 +62,26 @@ impl Ticket {
 
     /// A ticket to a match of the game called `name`.
     pub fn to_game(name: &str, address: Address, secret: Secret) -> Self {
-        Self { game: label(name), address, secret, pass: None }
+        Self { game: label(name), address, secret, pass: None, is_watch_only: false }
+    }
+
+    /// A ticket that lets its holder only watch. It can be posted in public: it takes no seat,
+    /// hears no chat, and leads to no player but the one whose address it holds.
+    pub fn for_watching(&self) -> Self {
+        if self.is_watch_only {
+            return self.clone();
+        }
+        let Invitation { secret, pass, is_watch_only } = self.invitation().for_watching();
+        Self { secret, pass, is_watch_only, ..self.clone() }
+    }
+
+    /// Whether it lets its holder only watch.
+    pub fn is_watch_only(&self) -> bool {
+        self.is_watch_only
+    }
+
+    pub(crate) fn invitation(&self) -> Invitation {
+        Invitation { secret: self.secret, pass: self.pass, is_watch_only: self.is_watch_only }
     }
 
     /// The game's name, as far as lower-case ASCII letters, digits and `_` can spell it.
@@ -85,7 +107,8 @@ fn checksum(game: &str, body: &[u8]) -> [u8; CHECK_BYTES] {
 
 impl fmt::Display for Ticket {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut body = [&[FORMAT][..], &self.secret.0].concat();
+        let format = if self.is_watch_only { WATCH_FORMAT } else { FORMAT };
+        let mut body = [&[format][..], &self.secret.0].concat();
         write_address(&self.address, &mut body);
         body.extend(self.pass.iter().flat_map(|pass| pass.0));
         body.extend(checksum(&self.game, &body));
@@ -115,16 +138,18 @@ impl FromStr for Ticket {
         if *check != checksum(game, body) {
             return Err(TicketError::Damaged);
         }
-        match take(&mut body) {
-            Some([FORMAT]) | None => {}
+        let is_watch_only = match take(&mut body) {
+            Some([FORMAT]) | None => false,
+            Some([WATCH_FORMAT]) => true,
             Some([format]) => return Err(TicketError::Format(format)),
-        }
+        };
         match (take(&mut body), read_address(&mut body), take(&mut body), body) {
             (Some(secret), Some(address), pass, []) => Ok(Self {
                 game: game.into(),
                 address,
                 secret: Secret(secret),
                 pass: pass.map(Secret),
+                is_watch_only,
             }),
             _ => Err(TicketError::Damaged),
         }

@@ -46,6 +46,21 @@ const FLOORS: [(Count, u64); 30] = [
     (Count::Revival, 10),
 ];
 
+const EVENING_FLOORS: [(Count, u64); 12] = [
+    (Count::Evening, 100),
+    (Count::Resumed, 25),
+    (Count::Rematch, 250),
+    (Count::HostReplaced, 10),
+    (Count::ChoicePlayed, 1000),
+    (Count::Ready, 1000),
+    (Count::SetupChange, 100),
+    (Count::SeatSwap, 100),
+    (Count::SpeedChange, 100),
+    (Count::LineHeard, 1000),
+    (Count::Crash, 100),
+    (Count::Split, 50),
+];
+
 fn seeds_or(usual: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var("SOAK_SEEDS") else { return usual };
     let (first, end) = text.split_once("..").expect("SOAK_SEEDS is A..B");
@@ -53,11 +68,15 @@ fn seeds_or(usual: Range<u64>) -> Range<u64> {
 }
 
 /// Plays `seeds` on all cores, and fails if any does.
-fn run(test: &str, wire: Wire, seeds: Range<u64>) -> Counts {
-    let soak = Soak {
-        wire,
+fn run(
+    test: &str,
+    seeds: Range<u64>,
+    play: impl Fn(Soak<Tally>, u64) -> Result<Counts, Violation> + Sync,
+) -> Counts {
+    let soak = || Soak {
         desyncs: true,
         other_rates: 0.8,
+        evening_every: 0,
         ..Soak::<Tally>::new(64, Arc::new(Tally::bot))
     };
     let (next, results) =
@@ -67,7 +86,7 @@ fn run(test: &str, wire: Wire, seeds: Range<u64>) -> Counts {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
                 while let Some(seed) = take_seed() {
-                    match soak.run(seed).inspect_err(|violation| println!("{violation}")) {
+                    match play(soak(), seed).inspect_err(|violation| println!("{violation}")) {
                         Ok(counts) => results.lock().unwrap().0 += counts,
                         Err(violation) => results.lock().unwrap().1.push(violation),
                     }
@@ -91,8 +110,19 @@ fn run(test: &str, wire: Wire, seeds: Range<u64>) -> Counts {
 #[test]
 fn on_the_bare_wire() {
     let seeds = seeds_or(0..400);
-    let counts = run("on_the_bare_wire", Wire::Bare, seeds.clone());
-    for (count, in_a_hundred) in FLOORS {
+    let counts = run("on_the_bare_wire", seeds.clone(), |soak, seed| soak.run(seed));
+    assert_floors(&counts, &FLOORS, seeds);
+}
+
+#[test]
+fn evenings() {
+    let seeds = seeds_or(0..100);
+    let counts = run("evenings", seeds.clone(), |soak, seed| soak.run_evening(seed));
+    assert_floors(&counts, &EVENING_FLOORS, seeds);
+}
+
+fn assert_floors(counts: &Counts, floors: &[(Count, u64)], seeds: Range<u64>) {
+    for &(count, in_a_hundred) in floors {
         // Whole hundreds, so that a single seed can be repeated.
         let floor = (seeds.end - seeds.start) / 100 * in_a_hundred;
         assert!(counts.get(count) >= floor, "{} is below {floor}", count.name());
@@ -102,7 +132,9 @@ fn on_the_bare_wire() {
 #[test]
 fn through_real_quic() {
     let seeds = seeds_or(1000..1006);
-    let counts = run("through_real_quic", Wire::Quic, seeds.clone());
+    let counts = run("through_real_quic", seeds.clone(), |soak, seed| {
+        Soak { wire: Wire::Quic, ..soak }.run(seed)
+    });
     assert!(counts.get(Count::Finished) >= (seeds.end - seeds.start) / 2);
 }
 

@@ -9,7 +9,7 @@ use instep_sim::{Tick, encoding, simulation};
 use crate::format::FORMAT;
 use crate::format::header::printable;
 
-/// Why a replay or a desync report could not be read, played or written.
+/// Why a replay, a save or a desync report could not be read, played or written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -36,11 +36,20 @@ pub enum Error {
     /// The file is a replay.
     #[error("this is a replay, not a desync report")]
     NotAReport,
+    /// The file is a save.
+    #[error("this is a save, not a replay: it holds a match's last state, and none of its ticks")]
+    IsASave,
+    /// The file does not begin as a save does.
+    #[error("not an instep save, or its first bytes are damaged")]
+    NotASave,
+    /// A later version of instep wrote the save.
+    #[error("the file has save format {0}, which only a later version reads")]
+    NewerSave(u16),
     /// The bytes are not the ones that were written.
     #[error("damaged: {0}")]
     Damaged(String),
     /// A later version of instep wrote the file.
-    #[error("the file has replay format {0}, and this version reads format {FORMAT}")]
+    #[error("the file has replay format {0}, and this version reads formats up to {FORMAT}")]
     NewerFormat(u16),
     /// The file is of another game.
     #[error("the file is of the game {found:?}, not of {expected:?}")]

@@ -54,6 +54,7 @@ mod play;
 mod record;
 mod replay;
 mod report;
+mod save;
 mod typed;
 
 pub use archive::{Destination, Saved, Storage};
@@ -63,4 +64,5 @@ pub use play::{Mismatch, Parting, RawPlayer, Verdict, Verification};
 pub use record::{RawBotMatch, RawRecorder, RecordOptions};
 pub use replay::{EXTENSION, Info, Label, Replay};
 pub use report::RawReport;
+pub use save::{Owner, Person, SAVE_EXTENSION, Save, SavedMatch, replace_file};
 pub use typed::{BotMatch, Player, Recorder, Report};

@@ -13,7 +13,7 @@ use instep_sim::{
 };
 
 use crate::archive::{Archive, Store, draft};
-use crate::format::FORMAT;
+
 use crate::format::chunk::Kind;
 use crate::format::header::{Maker, printable};
 use crate::play::{Cursor, diff, resume, summary, verify};
@@ -98,7 +98,7 @@ impl Replay {
         let anchors = |kind| timeline.anchors.iter().filter(move |(_, at)| at.kind == kind);
         let mut spans = timeline.spans.values().peekable();
         Info {
-            format: FORMAT,
+            format: maker.format,
             game: printable(&maker.game),
             versions: maker.versions,
             tick_rate: header.tick_rate,
@@ -312,6 +312,8 @@ pub struct Label {
     pub game: String,
     /// It is a desync [`Report`](crate::Report), not a [`Replay`].
     pub is_report: bool,
+    /// It is a [`Save`](crate::Save).
+    pub is_save: bool,
 }
 
 impl Label {
@@ -321,6 +323,7 @@ impl Label {
             return Err(Error::NotAReplay);
         }
         let (maker, first, _) = Maker::read(BufReader::new(File::open(path)?))?;
-        Ok(Self { game: printable(maker.game), is_report: first.head.kind == Kind::REPORT })
+        let (game, kind) = (printable(maker.game), first.head.kind);
+        Ok(Self { game, is_report: kind == Kind::REPORT, is_save: kind == Kind::SAVE })
     }
 }

@@ -185,11 +185,12 @@ impl<W: Simulation> Process<W> {
     fn start(node: usize, seats: u8, mut world: W, config: Config<Raw>) -> Result<Self> {
         let (now, secret) = (Duration::ZERO, Secret([7; 16]));
         let Address { key, routes } = address(node);
-        let own = Credentials { key, incarnation: 1, routes, entropy: key.0 };
+        let own = Credentials { key, incarnation: 1, person: 0, routes, entropy: key.0 };
         let playing = if node == 0 {
             Playing::host(now, own, secret, Hosting::new(vec![], seats, 1), config, &mut world)?
         } else {
-            let (invitation, host) = (Invitation { secret, pass: None }, vec![address(0)]);
+            let (invitation, host) =
+                (Invitation { secret, pass: None, is_watch_only: false }, vec![address(0)]);
             Playing::join(now, own, invitation, host, Earlier::default(), config, &mut world)
         };
         let rules = world.input_rules();

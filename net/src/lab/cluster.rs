@@ -8,7 +8,7 @@ use instep_sim::{Digest, Rng, Tick};
 
 use super::bare::Bare;
 use super::carrier::Carrier;
-use super::checker::{Checker, Condition, Record, Violation};
+use super::checker::{Checker, Condition, Evening, Record, Violation};
 use super::game_loop::{Controls, GameLoop};
 use super::machine::{Log, Machine, Observation, Process, Ticks};
 use super::quic::Quic;
@@ -59,6 +59,8 @@ pub(super) struct Cluster {
     pub machines: Vec<Machine>,
     pub users: Vec<User>,
     pub checker: Checker,
+    /// In an evening this checks what happens, and the checker of one match only keeps its records.
+    pub evening: Option<Evening>,
     /// The directions that the fault injector has cut.
     pub cuts: Vec<(Node, Node)>,
     /// A script has had the network or a tap since the last healing, so any path may be cut.
@@ -89,6 +91,7 @@ impl Cluster {
             factory,
             carrier,
             network,
+            evening: None,
             cuts: Vec::new(),
             unknown_cuts: false,
             events: None,
@@ -97,6 +100,10 @@ impl Cluster {
             story: Vec::new(),
             rng,
         }
+    }
+
+    pub fn evening(&mut self) -> &mut Evening {
+        self.evening.as_mut().expect("this is an evening")
     }
 
     pub fn play_by(&mut self, bot: RawBot) {
@@ -139,7 +146,8 @@ impl Cluster {
         let earlier =
             if spectates { Earlier::default() } else { self.machines[node.0].disk.earlier() };
         let (credentials, ticks) = self.prepare(node, &mut config, &earlier);
-        let invitation = Invitation { secret: self.secret, pass: ticket.pass };
+        let invitation =
+            Invitation { secret: self.secret, pass: ticket.pass, is_watch_only: false };
         let known = Some(ticket.address.clone()).filter(|address| address.key != credentials.key);
         self.users[node.0].ticket = Some(ticket);
         let (now, known, mut world) = (Duration::ZERO, Vec::from_iter(known), (self.factory)());
@@ -163,11 +171,25 @@ impl Cluster {
         config.name = node.to_string();
         config.record.get_or_insert_with(|| self.machines[node.0].disk.new_recording());
         let entropy = Digest::of(&self.rng.next_u64().to_le_bytes()).0;
-        (Credentials { key, incarnation: user.incarnation, routes, entropy }, Ticks::of(config))
+        (
+            Credentials {
+                key,
+                incarnation: user.incarnation,
+                person: node.0 as u64 + 1,
+                routes,
+                entropy,
+            },
+            Ticks::of(config),
+        )
     }
 
-    fn launch(&mut self, node: Node, process: Process) {
+    fn launch(&mut self, node: Node, mut process: Process) {
         let machine = &mut self.machines[node.0];
+        if let Some(evening) = &mut self.evening {
+            evening.restart(node);
+            machine.is_in_an_evening = true;
+            machine.disk.serve(&mut process.playing);
+        }
         self.carrier.launch(
             &self.network,
             node,
@@ -344,6 +366,7 @@ impl Cluster {
                 self.play(node);
             }
             if crossed(Duration::from_secs(1))
+                && self.evening.is_none()
                 && let Some((stats, epoch)) = self.peer(node, |peer| (peer.stats(), peer.epoch()))
             {
                 self.checker.check_stats(node, &stats, epoch)?;
@@ -355,7 +378,13 @@ impl Cluster {
     fn check_log(&mut self) -> Result<(), String> {
         for (at, node, observation) in self.log.drain(..) {
             match &observation {
+                Observation::Event(
+                    Event::Game { .. } | Event::Chat { .. } | Event::Unplayed { .. },
+                ) if self.evening.is_some() => {}
                 Observation::Event(Event::Game { .. }) => {}
+                Observation::Began { round, .. } => {
+                    self.story.push((at, format!("    {node} plays {round:?}")))
+                }
                 Observation::Event(event) => {
                     self.story.push((at, format!("    {node}: {event:?}")))
                 }
@@ -364,6 +393,10 @@ impl Cluster {
                     self.story.push((at, format!("    {node} is in epoch {epoch}: {last:?}")));
                 }
                 _ => {}
+            }
+            if let Some(evening) = &mut self.evening {
+                evening.observe(at, node, observation).map_err(|why| format!("{node} {why}"))?;
+                continue;
             }
             let event = self
                 .checker
@@ -417,10 +450,7 @@ impl Cluster {
             let standing = self.peer(node, |peer| {
                 let players = peer.players().into_iter().map(|it| (it.name, it.seats, it.presence));
                 format!(
-                    "{node} is {:?} at tick {} in epoch {:?}, waits for {:?}, and knows {:?}",
-                    peer.phase(),
-                    peer.tick(),
-                    peer.epoch(),
+                    "{node} is {:?} at tick {} in epoch {:?} of {:?}, waits for {:?}, and knows {:?}", peer.phase(), peer.tick(), peer.epoch(), peer.round(),
                     peer.stats().waiting_for,
                     players.collect::<Vec<_>>(),
                 )

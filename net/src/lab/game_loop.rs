@@ -38,7 +38,7 @@ impl GameLoop {
         let (phase, seat, pending) = {
             let peer = shared.lock();
             let pending = peer.pending(local, process.playing.tick()).count();
-            (peer.phase(), peer.seats().iter().nth(local), pending)
+            (peer.phase(), peer.seat_of(local), pending)
         };
         let Some(at) = process.playing.confirmed().filter(|_| phase != Phase::Closed) else {
             return false;

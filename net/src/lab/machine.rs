@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use instep_replay::{Destination, Replay};
 use instep_sim::simulation::{Position, RawFrame, Simulation};
-use instep_sim::{Rng, Seats};
+use instep_sim::{Rng, Seats, Tick};
 use parking_lot::Mutex;
 
 use super::Node;
 use super::network::between;
-use crate::playing::{Earlier, Playing};
-use crate::protocol::{Decision, Key, Peer, Phase, Time};
+use crate::playing::{Earlier, Errand, Playing};
+use crate::protocol::{Decision, Key, Opening, Peer, Phase, Player, Round, Time};
 use crate::{Config, Event, Raw};
 
 /// So many pieces of work in a row without a step are a livelock.
@@ -36,6 +36,15 @@ pub(super) enum Observation {
     },
     /// Its protocol plays these seats.
     Seated(Seats),
+    /// Its lobby has changed. Like the next, this is noted only in an evening.
+    Lobby(Round, Vec<Player>),
+    /// Its game begins to play or watch the match of a round.
+    Began {
+        round: Round,
+        opening: Arc<Opening>,
+        seats: Seats,
+        is_founder: bool,
+    },
 }
 
 /// The observations of all machines, in the order in which they happened.
@@ -51,6 +60,8 @@ pub(super) struct Machine {
     pub hitch_until: Duration,
     /// How long one step of the simulation takes.
     pub tick_cost: Duration,
+    /// Its lobbies and starts are noted.
+    pub is_in_an_evening: bool,
     pub disk: Disk,
     pub process: Option<Process>,
 }
@@ -66,12 +77,30 @@ pub(super) struct Process {
     /// The epoch when the game side last had nothing to do.
     idle_epoch: u64,
     seats: Seats,
+    lobby: Option<(Round, Vec<Player>)>,
 }
 
 impl Process {
     pub fn new(playing: Playing, world: Box<dyn Simulation>, ticks: Ticks) -> Self {
         let (busy_until, seats) = (Duration::ZERO, Seats::NONE);
-        Self { playing, world, ticks, due: true, busy_until, epoch: None, idle_epoch: 0, seats }
+        Self {
+            playing,
+            world,
+            ticks,
+            due: true,
+            busy_until,
+            epoch: None,
+            idle_epoch: 0,
+            seats,
+            lobby: None,
+        }
+    }
+
+    fn began(&self, seats: Seats, tick: Tick) -> Option<Observation> {
+        let (opening, round) =
+            (self.playing.opening()?.clone(), self.playing.peer().lock().round()?);
+        let is_founder = !seats.is_empty() && tick == opening.origin_tick().next();
+        Some(Observation::Began { round, opening, seats, is_founder })
     }
 }
 
@@ -100,6 +129,7 @@ impl Machine {
             frozen_until: Duration::ZERO,
             hitch_until: Duration::ZERO,
             tick_cost: Duration::ZERO,
+            is_in_an_evening: false,
             disk: Disk::new(rng),
             process: None,
         }
@@ -135,6 +165,17 @@ impl Machine {
             process.seats = peer.seats();
             log.push((now, self.node, Observation::Seated(process.seats)));
         }
+        if self.is_in_an_evening && peer.phase() == Phase::Lobby {
+            let lobby = peer.round().map(|round| (round, peer.players()));
+            if lobby != process.lobby {
+                log.extend(
+                    lobby
+                        .clone()
+                        .map(|(round, it)| (now, self.node, Observation::Lobby(round, it))),
+                );
+                process.lobby = lobby;
+            }
+        }
         process.due |= peer.has_work();
     }
 
@@ -162,6 +203,9 @@ impl Machine {
             process.due = process.playing.work(&mut *process.world, time);
             // Events come first, since going back precedes the ticks that are then played.
             while let Some(event) = process.playing.poll_event() {
+                if let (&Event::Started { seats, tick }, true) = (&event, self.is_in_an_evening) {
+                    log.extend(process.began(seats, tick).map(|began| (now, self.node, began)));
+                }
                 log.push((now, self.node, Observation::Event(event)));
             }
             let (steps, epoch) = ((process.playing.steps() - before) as u32, process.idle_epoch);
@@ -198,13 +242,30 @@ pub(super) struct Disk {
     /// A memory that becomes durable at this time.
     writing: Option<(Duration, Memory)>,
     replay: Vec<u8>,
-    recording: Option<Arc<std::sync::Mutex<Cursor<Vec<u8>>>>>,
+    /// Where the newest match of the running process is recorded.
+    recording: Arc<Mutex<Option<Recording>>>,
+    save: Arc<Mutex<Option<Vec<u8>>>>,
+}
+
+#[derive(Default)]
+struct Recording {
+    bytes: Arc<std::sync::Mutex<Cursor<Vec<u8>>>>,
+    /// The process has gone on from the match that it began with.
+    is_later: bool,
 }
 
 impl Disk {
     fn new(rng: Rng) -> Self {
         let stalled_until = Duration::ZERO;
-        Self { stalled_until, rng, memory: None, writing: None, replay: vec![], recording: None }
+        Self {
+            stalled_until,
+            rng,
+            memory: None,
+            writing: None,
+            replay: vec![],
+            recording: Arc::default(),
+            save: Arc::default(),
+        }
     }
 
     /// The epoch of the roster that a new process would find.
@@ -220,7 +281,27 @@ impl Disk {
     }
 
     pub fn new_recording(&mut self) -> Destination {
-        Destination::Custom(self.recording.insert(Arc::default()).clone())
+        Destination::Custom(self.recording.lock().insert(Recording::default()).bytes.clone())
+    }
+
+    /// Takes the later replays and the saves of `playing`.
+    pub fn serve(&self, playing: &mut Playing) {
+        let (recording, save) = (self.recording.clone(), self.save.clone());
+        playing.record_later_matches(move || {
+            let later = Recording { is_later: true, ..Recording::default() };
+            Some(Destination::Custom(recording.lock().insert(later).bytes.clone()))
+        });
+        playing.save_with(Box::new(move |errand| match errand {
+            Errand::Save(file, _) => {
+                *save.lock() = file.saved.to_bytes(&file.identity, &*file.naming).ok()
+            }
+            Errand::Close { is_over } => drop(save.lock().take_if(|_| is_over)),
+            Errand::Names(..) => {}
+        }));
+    }
+
+    pub fn save(&self) -> Option<Vec<u8>> {
+        self.save.lock().clone()
     }
 
     fn write(&mut self, now: Duration, memory: Memory) {
@@ -237,10 +318,11 @@ impl Disk {
     fn keep_what_was_written(&mut self, now: Duration) {
         self.finish_write(now);
         self.writing = None;
-        let Some(recording) = self.recording.take() else { return };
-        let bytes = recording.lock().unwrap_or_else(PoisonError::into_inner).get_ref().clone();
+        let Some(recording) = self.recording.lock().take() else { return };
+        let bytes =
+            recording.bytes.lock().unwrap_or_else(PoisonError::into_inner).get_ref().clone();
         // A process that has recorded nothing leaves the replay of the one before.
-        if !bytes.is_empty() {
+        if !bytes.is_empty() || recording.is_later {
             self.replay = bytes;
         }
     }

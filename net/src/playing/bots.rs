@@ -6,7 +6,7 @@ use instep_sim::simulation::{InputRules, RawBot};
 use instep_sim::{Rng, Seat, Simulation, Tick};
 use parking_lot::Mutex;
 
-use crate::protocol::{BotTurn, Outlook};
+use crate::protocol::{BotTurn, Outlook, Placement};
 use crate::transport::SharedPeer;
 
 /// One item a local player: a bot, or `None` for a person. It changes only in the lobby.
@@ -22,6 +22,8 @@ struct SeatedBot {
 
 pub struct Bots {
     pub local: LocalPlayers,
+    /// Plays any seat past those of `local`.
+    spare: Option<RawBot>,
     rules: Arc<dyn InputRules>,
     seated: Vec<SeatedBot>,
     /// The last tick that they have looked at.
@@ -29,14 +31,25 @@ pub struct Bots {
 }
 
 impl Bots {
-    pub fn new(local: Vec<Option<RawBot>>, rules: Arc<dyn InputRules>) -> Self {
-        Self { local: Arc::new(Mutex::new(local)), rules, seated: Vec::new(), seen: Tick::ZERO }
+    pub fn new(
+        local: Vec<Option<RawBot>>,
+        spare: Option<RawBot>,
+        rules: Arc<dyn InputRules>,
+    ) -> Self {
+        Self {
+            local: Arc::new(Mutex::new(local)),
+            spare,
+            rules,
+            seated: Vec::new(),
+            seen: Tick::ZERO,
+        }
     }
 
     /// The local players have got these `seats`, in the match of this `seed`.
-    pub fn seat(&mut self, seats: instep_sim::Seats, seed: u64) {
+    pub fn seat(&mut self, seats: Placement, seed: u64) {
         let local = self.local.lock();
-        let bots = seats.iter().zip(local.iter()).enumerate().filter_map(|(local, (seat, bot))| {
+        let players = local.iter().chain(std::iter::repeat(&self.spare));
+        let bots = seats.in_order().zip(players).enumerate().filter_map(|(local, (seat, bot))| {
             let rng = Rng::new(seed ^ (u64::from(!seat.0) << 56));
             // No input has no bytes, so whatever it chooses first is sent.
             Some(SeatedBot { bot: bot.clone()?, local, seat, rng, holds: Vec::new() })

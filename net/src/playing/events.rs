@@ -27,6 +27,8 @@ pub struct Events {
     /// The seats that the game knows to have players, once it has been told anything.
     seated: Option<Seats>,
     paused: bool,
+    /// The tick of the last change of speed that the game knows of.
+    speed_changed: Option<Tick>,
 }
 
 impl Events {
@@ -39,11 +41,18 @@ impl Events {
             confirmed: VecDeque::new(),
             seated: None,
             paused: false,
+            speed_changed: None,
         }
     }
 
+    /// Forgets the match, and keeps what the game has yet to take.
+    pub fn start_over(&mut self) {
+        self.cancel_through(Tick::MAX);
+        *self = Self { queue: std::mem::take(&mut self.queue), ..Self::new(self.grace) };
+    }
+
     pub fn push(&mut self, event: Event<Raw>) {
-        let is_missed = matches!(event, Event::Game { .. }) && self.queue.len() >= WAITING_EVENTS;
+        let is_missed = event.can_be_missed() && self.queue.len() >= WAITING_EVENTS;
         match self.queue.back_mut() {
             Some(Event::Missed(count)) if is_missed => *count += 1,
             _ => self.queue.push_back(if is_missed { Event::Missed(1) } else { event }),
@@ -145,6 +154,11 @@ impl Events {
         }
         if std::mem::replace(&mut self.paused, at.paused) != at.paused {
             self.push(Event::Paused(at.paused));
+        }
+        if let Some((tick, speed)) = outlook.speed_change.filter(|(tick, _)| *tick <= at.tick)
+            && self.speed_changed.replace(tick) != Some(tick)
+        {
+            self.push(Event::Speed { tick, speed });
         }
     }
 }

@@ -38,7 +38,8 @@ impl Framer {
         may_pause: bool,
     ) -> Seats {
         frame.tick = at.tick.next();
-        frame.paused = inputs.pause && (at.paused || may_pause);
+        frame.paused = inputs.pause && (at.paused || may_pause || inputs.is_one_person);
+        frame.chosen.clone_from(&inputs.chosen);
         let present = if frame.paused { at.seated } else { inputs.present };
         (frame.joined, frame.left) = (present - at.seated, at.seated - present);
         frame.inputs.resize_with(inputs.by_seat.len(), Vec::new);

@@ -11,15 +11,16 @@ mod history;
 mod pacer;
 mod recording;
 mod reports;
+mod saving;
 mod stage;
 mod timeline;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use instep_replay::{RawRecorder, Replay};
+use instep_replay::{Destination, Replay, Saved};
 use instep_sim::simulation::{Error, Position, StateRef};
-use instep_sim::{Simulation, Start, Tick};
+use instep_sim::{Simulation, Tick};
 
 use self::bots::Bots;
 pub(crate) use self::bots::LocalPlayers;
@@ -29,11 +30,13 @@ use self::pacer::Pacer;
 pub(crate) use self::recording::name_beside;
 use self::recording::{Attachment, Recording};
 use self::reports::Reports;
+use self::saving::Saving;
+pub use self::saving::{Errand, SaveFile};
 use self::stage::Stage;
 use self::timeline::Timeline;
 use crate::protocol::{
-    Address, Credentials, Evidence, Failure, Inputs, Invitation, Move, Notice, Opening, Outcome,
-    Outlook, Peer, Secret, Task, Time, Timing,
+    Address, Credentials, Ending, Evidence, Failure, Inputs, Invitation, Move, Notice, Opening,
+    Outcome, Outlook, Peer, Secret, Task, Time,
 };
 use crate::transport::SharedPeer;
 use crate::{Config, Event, Hosting, Raw, RawOnTick};
@@ -52,7 +55,13 @@ pub struct Playing {
     peer: SharedPeer,
     /// `None` until the setup is here.
     stage: Option<Stage>,
+    /// What the world was last started for, if that is not `stage`.
+    spent: Option<Stage>,
     recording: Recording,
+    saving: Saving,
+    ending: Option<Ending>,
+    /// The ending and the replay of the match before this one.
+    previous: (Option<Ending>, Option<Saved>),
     events: Events,
     bots: Bots,
     reports: Reports,
@@ -86,20 +95,9 @@ impl Playing {
         config: Config<Raw>,
         world: &mut dyn Simulation,
     ) -> Result<Self, Failure> {
-        let Hosting { setup, seed, seats, start_with, max_ticks, speed, resume } = hosting;
-        let opening = Arc::new(Opening { setup, start: Start { seed, seats }, origin: resume });
-        let stage =
-            Stage::open(world, opening.clone()).map_err(|why| Failure::Invalid(why.to_string()))?;
-        if let Some(last) = max_ticks.filter(|&last| last <= opening.origin_tick()) {
-            let first = opening.origin_tick();
-            return Err(Failure::Invalid(format!(
-                "the match begins at tick {first}, so it cannot end at {last}"
-            )));
-        }
-        let (timing, settings) =
-            (Timing { tick_rate: stage.tick_rate, speed, max_ticks }, config.settings(world));
-        let peer =
-            Peer::host(now, (&credentials, secret), (opening, timing), start_with, settings)?;
+        let (stage, plan) =
+            Stage::plan(world, hosting).map_err(|why| Failure::Invalid(why.to_string()))?;
+        let peer = Peer::host(now, (&credentials, secret), plan, config.settings(world))?;
         let mut playing = Self::new(peer, config, world);
         playing.stage = Some(stage);
         Ok(playing)
@@ -123,9 +121,10 @@ impl Playing {
             earlier.memory.as_deref(),
             config.settings(world),
         );
+        let is_current = earlier.memory.as_deref().is_some_and(|it| !Peer::has_stale_replay(it));
         let mut playing = Self::new(peer, config, world);
         // A replay that cannot be read is as good as none: the others have the match.
-        if let Some(replay) = earlier.replay.filter(|_| earlier.memory.is_some()) {
+        if let Some(replay) = earlier.replay.filter(|_| is_current) {
             playing.go_on_with(&replay, world);
         }
         playing.peer.lock().playback().remember();
@@ -136,9 +135,13 @@ impl Playing {
         Self {
             peer: SharedPeer::new(peer),
             stage: None,
+            spent: None,
+            saving: Saving::new(world),
+            ending: None,
+            previous: (None, None),
             recording: Recording::new(config.record, config.record_options),
             events: Events::new(config.rollback),
-            bots: Bots::new(config.local, world.input_rules()),
+            bots: Bots::new(config.local, config.spare_bot, world.input_rules()),
             reports: Reports::default(),
             pacer: Pacer::default(),
             on_tick: config.on_tick,
@@ -153,7 +156,7 @@ impl Playing {
 
     fn go_on_with(&mut self, replay: &Replay, world: &mut dyn Simulation) -> Option<()> {
         let (setup, origin) = (replay.raw_setup(world).ok()?.into(), replay.origin(world).ok()?);
-        self.open(world, Arc::new(Opening { setup, start: replay.info().start, origin })).ok()?;
+        self.open(world, Arc::new(Opening::new(setup, replay.info().start, origin))).ok()?;
         self.recording.reopen(replay);
         self.report_move();
         Some(())
@@ -167,6 +170,19 @@ impl Playing {
     /// Has each desync's report saved in `folder`.
     pub fn save_reports_in(&mut self, folder: PathBuf) {
         self.reports.folder = Some(folder);
+    }
+
+    /// Has `errands` write the saves and note the players' names. Without it nothing is saved.
+    pub fn save_with(&mut self, errands: Box<dyn FnMut(Errand) + Send>) {
+        self.saving.errands = Some(errands);
+    }
+
+    /// Has `next` say where the replay of each match after the first goes. By default, to memory.
+    pub fn record_later_matches(
+        &mut self,
+        next: impl FnMut() -> Option<Destination> + Send + 'static,
+    ) {
+        self.recording.next = Box::new(next);
     }
 
     pub(crate) fn local_players(&self) -> LocalPlayers {
@@ -189,10 +205,13 @@ impl Playing {
     pub fn work(&mut self, world: &mut dyn Simulation, now: Time) -> bool {
         let job = self.next_job(now);
         self.record(world, now);
-        let (is_task, is_tick) = (matches!(job, Job::Task(_)), matches!(job, Job::Confirm));
+        // The game must get to see the end before a rematch starts its world again.
+        let is_end = matches!(job, Job::Task(Task::Tell(Notice::Finished(_))));
+        let (is_task, is_tick) =
+            (matches!(job, Job::Task(_)) && !is_end, matches!(job, Job::Confirm));
         let done = match job {
             Job::Task(task) => self.perform(task, world),
-            Job::Confirm => self.confirm(world),
+            Job::Confirm => self.confirm(world).and_then(|()| self.save_if_due(world, now)),
             Job::Predict(ticks) => self.predict(ticks, world),
             Job::Rest => self.stop_guessing(world),
         };
@@ -282,7 +301,10 @@ impl Playing {
         let tick = timeline.confirmed().tick.next();
         let (is_news, drill) =
             (self.events.is_news(tick), self.drill.take_if(|at| *at == tick).is_some());
-        let objections = timeline.confirm(world, &self.inputs[0], drill, &mut self.events)?;
+        let findings = timeline.confirm(world, &self.inputs[0], drill, &mut self.events)?;
+        if findings.has_newcomers {
+            self.saving.hurry();
+        }
         if drill || self.recording.wants_keyframe(tick) {
             let kind = if drill { Attachment::Drill } else { Attachment::Keyframe };
             self.recording.attach(kind, timeline.export(world)?);
@@ -302,11 +324,11 @@ impl Playing {
         let mut peer = self.peer.lock();
         let mut playback = peer.playback();
         playback.played(timeline.progress(self.outlook.last));
-        objections
+        findings
             .refused_inputs
             .iter()
             .for_each(|seat| playback.report(Outcome::Nonsense(seat, tick)));
-        if objections.refused_pause {
+        if findings.refused_pause {
             playback.report(Outcome::PauseRefused);
         }
         Ok(())
@@ -328,11 +350,72 @@ impl Playing {
         timeline.map_or(Ok(()), |timeline| timeline.stop_guessing(world, &mut self.events))
     }
 
+    fn save_if_due(&mut self, world: &mut dyn Simulation, now: Time) -> Result<(), Error> {
+        if self.saving.take_turn(now) { self.save(Some(world), None) } else { Ok(()) }
+    }
+
+    /// Has the confirmed state saved, or without a `world` the last copy of an agreed one.
+    fn save(
+        &mut self,
+        mut world: Option<&mut dyn Simulation>,
+        to: Option<PathBuf>,
+    ) -> Result<(), Error> {
+        let Some((stage, timeline)) =
+            self.stage.as_ref().and_then(|it| Some((it, it.timeline.as_ref()?)))
+        else {
+            return Ok(());
+        };
+        let owners = self.peer.lock().owners();
+        if owners.len() != usize::from(stage.opening.start.seats) {
+            return Ok(());
+        }
+        self.saving.note_names(stage, owners.clone());
+        let state = match &mut world {
+            _ if !self.saving.has_played || timeline.is_over(self.outlook.last) => None,
+            Some(world) => Some(timeline.export(*world)?),
+            None => timeline.history.export(self.outlook.agreed)?,
+        };
+        state.into_iter().for_each(|state| {
+            self.saving.save(stage, (state, owners.clone()), world.as_deref(), to.clone())
+        });
+        Ok(())
+    }
+
+    /// Readies `world` for another start.
+    fn reset(&mut self, world: &mut dyn Simulation) -> Result<(), Error> {
+        self.spent.take().as_ref().or(self.stage.as_ref()).map_or(Ok(()), |last| last.reset(world))
+    }
+
     fn open(&mut self, world: &mut dyn Simulation, opening: Arc<Opening>) -> Result<(), Error> {
+        self.reset(world)?;
         let stage = Stage::open(world, opening.clone());
-        self.stage =
-            Some(stage.map_err(|why| format!("the host's match cannot be played: {why}"))?);
+        let stage = stage.map_err(|why| format!("the host's match cannot be played: {why}"))?;
+        if self.stage.replace(stage).is_some_and(|before| before.opening.id != opening.id) {
+            self.events.push(Event::SetupChanged);
+        }
         self.report(Outcome::Opened(opening));
+        Ok(())
+    }
+
+    /// Puts the round's match away, if it has begun, and is ready for the next.
+    fn clear(&mut self, world: &mut dyn Simulation) -> Result<(), Error> {
+        self.stop_guessing(world)?;
+        self.events.start_over();
+        let (ending, has_begun) = (self.ending.take(), self.timeline().is_some());
+        let replay = self.recording.finish(ending.as_ref()).unwrap_or_else(|error| {
+            self.events.push(Event::RecordingFailed(error.to_string()));
+            None
+        });
+        self.recording.move_on();
+        if has_begun || replay.is_some() {
+            self.saving.close(true);
+            self.events.push(Event::BackInLobby { replay: replay.clone() });
+            self.previous = (ending, replay);
+        }
+        self.stage.iter_mut().for_each(Stage::lose_state);
+        self.spent = self.spent.take().or(self.stage.take());
+        (self.stage, self.pacer, self.end_is_recorded) = (None, Pacer::default(), false);
+        self.report(Outcome::Cleared);
         Ok(())
     }
 
@@ -349,6 +432,24 @@ impl Playing {
         let timeline = self.stage.as_mut().and_then(|stage| stage.timeline.as_mut());
         match task {
             Task::Open(opening) => self.open(world, opening)?,
+            Task::Propose(hosting) => {
+                self.reset(world)?;
+                let (stage, plan) = Stage::plan(world, *hosting).map_or_else(
+                    |why| (None, Err(why.to_string())),
+                    |(stage, plan)| (Some(stage), Ok(plan)),
+                );
+                self.spent = stage;
+                self.report(Outcome::Proposed(plan));
+            }
+            Task::Clear(agreed) => {
+                timeline.iter().for_each(|it| self.recording.record(world, &it.history, agreed));
+                self.clear(world)?;
+            }
+            Task::Save(_) if timeline.is_none() || !self.saving.has_played => {
+                self.events
+                    .push(Event::Saved(Err("only a player of a running match can save it".into())));
+            }
+            Task::Save(to) => self.save(Some(world), to)?,
             Task::Move(agreed, step) => {
                 timeline
                     .iter()
@@ -434,6 +535,10 @@ impl Playing {
             self.is_closed = matches!(notice, Notice::Closed);
             self.stop_guessing(world)?;
             self.events.cancel_through(Tick::MAX);
+            self.save(Some(world), None)?;
+        }
+        if let Notice::Finished(ending) = &notice {
+            self.ending = Some(ending.clone());
         }
         if let (Notice::Finished(_) | Notice::QuorumLost, Some(at)) =
             (&notice, self.confirmed().copied())
@@ -442,6 +547,8 @@ impl Playing {
         }
         if let (Notice::Started(seats, _), Some(stage)) = (&notice, &self.stage) {
             self.bots.seat(*seats, stage.opening.start.seed);
+            self.saving.has_played |= !seats.seats.is_empty();
+            self.saving.hurry();
         }
         Event::of(notice).into_iter().for_each(|event| self.events.push(event));
         Ok(())
@@ -454,6 +561,16 @@ impl Playing {
     /// The next thing that the game should know.
     pub fn poll_event(&mut self) -> Option<Event<Raw>> {
         self.events.pop()
+    }
+
+    #[cfg(feature = "lab")]
+    pub(crate) fn opening(&self) -> Option<&Arc<Opening>> {
+        self.stage.as_ref().map(|stage| &stage.opening)
+    }
+
+    #[cfg(feature = "lab")]
+    pub(crate) fn take_recorder(&mut self) -> Option<instep_replay::RawRecorder> {
+        self.recording.take_recorder()
     }
 
     /// The match's setup, once it is here.
@@ -508,8 +625,22 @@ impl Playing {
         }
     }
 
-    /// The replay, to be finished once the peer has closed.
-    pub fn take_recorder(&mut self) -> Option<RawRecorder> {
-        self.recording.take_recorder()
+    /// Saves the replay, once the peer has closed. In the lobby after a match, this gives that
+    /// match's ending and replay.
+    pub fn finish(&mut self) -> (Option<Ending>, Result<Option<Saved>, instep_replay::Error>) {
+        if !self.is_closed {
+            // The world is out of reach, so there is nobody to be told of a failure.
+            let _ = self.save(None, None);
+        }
+        let ending = self.ending.take().or_else(|| self.peer.lock().ending().cloned());
+        self.saving.close(ending.is_some());
+        self.is_closed = true;
+        match self.recording.finish(ending.as_ref()) {
+            Ok(None) if ending.is_none() && self.timeline().is_none() => {
+                let (ending, replay) = std::mem::take(&mut self.previous);
+                (ending, Ok(replay))
+            }
+            replay => (ending, replay),
+        }
     }
 }

@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use instep_replay::{Destination, EXTENSION, Error, RawRecorder, RecordOptions, Replay};
+use instep_replay::{Destination, EXTENSION, Error, RawRecorder, RecordOptions, Replay, Saved};
 use instep_sim::simulation::{Position, RawCheckpoint};
 use instep_sim::{Simulation, Tick, TickRate};
 
 use super::history::History;
-use crate::protocol::{Opening, Time};
+use crate::protocol::{Ending, Opening, Time};
 
 const FLUSH_EVERY: Time = Time::from_millis(1500);
 const GAPS_ASKED: usize = 32;
@@ -25,6 +25,8 @@ pub enum Attachment {
 pub struct Recording {
     /// `None` if nothing is to be recorded, or the replay could not be created.
     to: Option<Destination>,
+    /// Where each later match goes.
+    pub next: Box<dyn FnMut() -> Option<Destination> + Send>,
     options: RecordOptions,
     recorder: Option<RawRecorder>,
     attachments: VecDeque<(Attachment, RawCheckpoint)>,
@@ -35,8 +37,10 @@ pub struct Recording {
 
 impl Recording {
     pub fn new(to: Option<Destination>, options: RecordOptions) -> Self {
+        let records = to.is_some();
         Self {
             to,
+            next: Box::new(move || records.then_some(Destination::Memory)),
             options,
             recorder: None,
             attachments: VecDeque::new(),
@@ -63,7 +67,7 @@ impl Recording {
         origin: &Position,
     ) {
         let Some(to) = self.to.clone().filter(|_| self.recorder.is_none()) else { return };
-        let Opening { setup, start, origin: state } = opening;
+        let Opening { setup, start, origin: state, .. } = opening;
         match RawRecorder::new(to, self.options, world, setup, start, tick_rate, state.as_ref()) {
             Ok(recorder) => self.recorder.insert(recorder).begin(origin),
             Err(error) => {
@@ -202,8 +206,22 @@ impl Recording {
     }
 
     pub fn take_recorder(&mut self) -> Option<RawRecorder> {
-        self.to = None;
-        self.recorder.take()
+        self.recorder.take().inspect(|_| self.to = None)
+    }
+
+    /// Ends the replay of a match that has had this `ending`, or has been left.
+    pub fn finish(&mut self, ending: Option<&Ending>) -> Result<Option<Saved>, Error> {
+        self.attachments.clear();
+        let Some(recorder) = self.take_recorder() else { return Ok(None) };
+        let ending = ending.filter(|ending| recorder.last() == ending.tick);
+        recorder.finish(ending.map(|ending| ending.outcome.as_str())).map(Some)
+    }
+
+    /// Has the next match recorded elsewhere. A place that is still unused is kept.
+    pub fn move_on(&mut self) {
+        if self.to.is_none() {
+            (self.to, self.looked) = ((self.next)(), Default::default());
+        }
     }
 }
 

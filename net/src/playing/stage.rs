@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use instep_sim::simulation::{Error, Position, RawCheckpoint, Snapshot};
-use instep_sim::{Simulation, Tick, TickRate, limits};
+use instep_sim::{Simulation, Start, Tick, TickRate, limits};
 
 use super::events::Events;
 use super::recording::Recording;
 use super::timeline::{Counts, Timeline};
-use crate::Event;
-use crate::protocol::{Move, Opening, Outlook};
+use crate::protocol::{Move, Opening, Outlook, Plan, Timing};
+use crate::{Event, Hosting, Raw};
 
 /// A match that the game has accepted.
 pub struct Stage {
@@ -17,16 +17,39 @@ pub struct Stage {
     pub tick_rate: TickRate,
     /// `None` while there is no state to play on.
     pub timeline: Option<Timeline>,
-    /// Where the match begins. A world need not be able to start twice.
+    /// Where the match begins.
     origin: (Position, Box<dyn Snapshot>),
+    /// Tick 0, if the match begins later.
+    fresh: Option<Box<dyn Snapshot>>,
     /// Those of earlier timelines.
     counts: Counts,
 }
 
 impl Stage {
+    /// Starts `world` as a host wants, and gives the match for its lobby to offer.
+    pub fn plan(world: &mut dyn Simulation, hosting: Hosting<Raw>) -> Result<(Self, Plan), Error> {
+        let Hosting { setup, seed, seats, start_with, max_ticks, speed, resume, owners } = hosting;
+        let opening = Arc::new(Opening::new(setup, Start { seed, seats }, resume));
+        let first = opening.origin_tick();
+        if let Some(last) = max_ticks.filter(|&last| last <= first) {
+            return Err(
+                format!("the match begins at tick {first}, so it cannot end at {last}").into()
+            );
+        }
+        let stage = Self::open(world, opening.clone())?;
+        let timing = Timing { tick_rate: stage.tick_rate, speed, max_ticks, change: None };
+        Ok((stage, Plan { opening, timing, start_with, owners }))
+    }
+
+    /// Puts `world` back at tick 0 before it starts another match, since its own start may take it
+    /// as it is.
+    pub fn reset(&self, world: &mut dyn Simulation) -> Result<(), Error> {
+        world.load(&**self.fresh.as_ref().unwrap_or(&self.origin.1))
+    }
+
     /// Starts `world` as `opening` says.
     pub fn open(world: &mut dyn Simulation, opening: Arc<Opening>) -> Result<Self, Error> {
-        let Opening { setup, start, origin } = &*opening;
+        let Opening { setup, start, origin, .. } = &*opening;
         if setup.len() > limits::STATE_BYTES {
             let (size, limit) = (setup.len().div_ceil(1 << 20), limits::STATE_BYTES >> 20);
             return Err(format!("the setup takes {size} MiB, and the limit is {limit} MiB").into());
@@ -40,6 +63,7 @@ impl Stage {
             )
             .into());
         }
+        let fresh = origin.as_ref().map(|_| world.save(None)).transpose()?;
         let at = match origin {
             Some(origin) => world.import(&origin.state).map(|()| origin.at)?,
             None => Position::first(start, world.digest(&mut Vec::new())?),
@@ -50,6 +74,7 @@ impl Stage {
             tick_rate: terms.tick_rate,
             timeline: None,
             origin,
+            fresh,
             counts: Counts::default(),
         })
     }

@@ -43,8 +43,9 @@ pub struct Counts {
     pub rolled_back_ticks: u64,
 }
 
-/// What was wrong with the inputs of a confirmed tick.
-pub struct Objections {
+/// What stood out in the inputs of a confirmed tick.
+pub struct Findings {
+    pub has_newcomers: bool,
     pub refused_inputs: Seats,
     pub refused_pause: bool,
 }
@@ -173,7 +174,7 @@ impl Timeline {
         inputs: &Inputs,
         drill: bool,
         events: &mut Events,
-    ) -> Result<Objections, Error> {
+    ) -> Result<Findings, Error> {
         let mut frame = self.history.spare_frame();
         let refused_inputs = self.framer.fill(&mut frame, inputs, &self.at, self.facts.may_pause);
         let wants_state = self.history.wants_state(self.at.tick);
@@ -212,9 +213,10 @@ impl Timeline {
             None => world.digest(&mut self.scratch)?,
         };
         self.at = self.at.after(&frame, hash);
-        let refused_pause = inputs.pause && !frame.paused;
+        let (refused_pause, has_newcomers) =
+            (inputs.pause && !frame.paused, !frame.joined.is_empty());
         self.history.push(Record { frame, at: self.at, tampered: drill });
-        Ok(Objections { refused_inputs, refused_pause })
+        Ok(Findings { has_newcomers, refused_inputs, refused_pause })
     }
 
     /// Takes the world to the best guess for the ticks after the confirmed one, from what is

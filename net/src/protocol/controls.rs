@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 
 use instep_sim::simulation::Latch;
-use instep_sim::{Tick, limits};
+use instep_sim::{Encoded, Tick, limits};
 
-use super::InputError;
-use super::inputs::{asks_to_pause, put_input};
+use super::inputs::{HAS_CHOICES, asks_to_pause, put_choice, put_input};
+use super::lobby::{Placement, Readiness, Sheet};
+use super::{InputError, Settings};
 
 const QUEUE: usize = 1024;
 /// How many agreed commands are kept, in case a revival takes their ticks back.
@@ -28,6 +29,7 @@ pub struct BotTurn {
 #[derive(Default)]
 struct LocalPlayer {
     latch: Latch,
+    choice: Option<Encoded>,
     /// What its bot holds, if it has one.
     bot_holds: Option<Vec<u8>>,
     queue: VecDeque<Command>,
@@ -51,9 +53,16 @@ pub struct Unplayed {
 }
 
 pub struct Controls {
+    pub readiness: Readiness,
+    /// The people, then the bots.
     players: Vec<LocalPlayer>,
+    people: usize,
+    /// The local player of each of this peer's seats, lowest seat first.
+    by_seat: Vec<usize>,
+    /// The players have taken their seats, and no entry has had their choices yet.
+    owes_choices: bool,
     sent: VecDeque<Sent>,
-    /// Counts the requests to pause and to go on, wrapping. Every entry carries it, and every
+    /// Counts the requests to pause and to go on, in seven bits. Every entry carries it, and every
     /// member adopts the newest that it sees. While it is odd no command is sent, and a tick is
     /// paused only if it is odd in every entry. So no command falls into a pause.
     pause_counter: u8,
@@ -61,18 +70,79 @@ pub struct Controls {
 }
 
 impl Controls {
-    pub fn new(local: usize) -> Self {
-        let players = std::iter::repeat_with(LocalPlayer::default).take(local).collect();
-        Self { players, sent: VecDeque::new(), pause_counter: 0, entry: Vec::new() }
+    /// The local players of `settings`. Those that name no choice have the `earlier` ones.
+    pub fn new(settings: &Settings, earlier: Vec<Option<Encoded>>) -> Self {
+        let players = std::iter::repeat_with(LocalPlayer::default).take(settings.local).collect();
+        let mut controls = Self {
+            readiness: if settings.waits_for_ready { Readiness::No } else { Readiness::Always },
+            players,
+            people: settings.local - settings.bots,
+            by_seat: Vec::new(),
+            owes_choices: false,
+            sent: VecDeque::new(),
+            pause_counter: 0,
+            entry: Vec::new(),
+        };
+        controls.set_choices(earlier);
+        if let Some(choice) = &settings.choice {
+            let _ = controls.choose(0, choice.clone());
+        }
+        controls
     }
 
-    pub fn add(&mut self) {
+    /// Keeps the players and their choices for another match.
+    pub fn start_over(&mut self, settings: &Settings) {
+        let (bots, choices) = (self.bots(), self.choices());
+        *self = Self::new(settings, Vec::new());
+        self.players.resize_with(self.people + usize::from(bots), LocalPlayer::default);
+        self.set_choices(choices);
+    }
+
+    pub fn add_bot(&mut self) {
         self.players.push(LocalPlayer::default());
     }
 
-    /// Takes the local player at `local` out of the lobby.
-    pub fn remove(&mut self, local: usize) {
-        self.players.remove(local);
+    /// Takes the local player at `local` out of the lobby, and says whether that is a bot.
+    pub fn remove_bot(&mut self, local: usize) -> bool {
+        (self.people..self.players.len())
+            .contains(&local)
+            .then(|| self.players.remove(local))
+            .is_some()
+    }
+
+    pub fn bots(&self) -> u8 {
+        (self.players.len() - self.people) as u8
+    }
+
+    pub fn choose(&mut self, local: usize, choice: Encoded) -> Result<(), InputError> {
+        self.player(local).map(|player| player.choice = Some(choice))
+    }
+
+    pub fn choices(&self) -> Vec<Option<Encoded>> {
+        self.players.iter().map(|player| player.choice.clone()).collect()
+    }
+
+    pub fn set_choices(&mut self, choices: Vec<Option<Encoded>>) {
+        self.players.iter_mut().zip(choices).for_each(|(player, choice)| player.choice = choice);
+    }
+
+    pub fn sheet(&self) -> Sheet {
+        Sheet { choices: self.choices(), readiness: self.readiness }
+    }
+
+    /// Whether so many `seats` will do. Bots can do without.
+    pub fn fits(&self, seats: u8) -> bool {
+        (self.people.max(1)..=self.players.len()).contains(&usize::from(seats))
+    }
+
+    /// The players have got these seats, which [fit](Self::fits). Presses from before are forgotten.
+    pub fn take_seats(&mut self, placement: Placement) {
+        self.players.truncate(placement.seats.len().into());
+        self.sent.retain(|sent| sent.local < self.players.len());
+        let local_of = |seat| placement.in_order().position(|other| other == seat);
+        self.by_seat = placement.seats.iter().filter_map(local_of).collect();
+        self.owes_choices = self.players.iter().any(|player| player.choice.is_some());
+        self.players.iter_mut().for_each(|player| player.latch.settle());
     }
 
     /// How many seats the local players need.
@@ -104,11 +174,6 @@ impl Controls {
         Ok(&mut self.player(local)?.latch)
     }
 
-    /// Forgets the presses that no tick has taken, as when there is no seat to play them in.
-    pub fn forget_presses(&mut self) {
-        self.players.iter_mut().for_each(|player| player.latch.settle());
-    }
-
     /// The commands of `local` that the game has not seen by tick `shown`, oldest first.
     pub fn pending(&self, local: usize, shown: Tick) -> impl Iterator<Item = &[u8]> {
         let sent = self.sent_after(shown).filter(move |sent| sent.local == local);
@@ -132,13 +197,13 @@ impl Controls {
 
     pub fn pause(&mut self, paused: bool) {
         self.pause_counter =
-            self.pause_counter.wrapping_add((paused != self.asks_to_pause()).into());
+            (self.pause_counter + u8::from(paused != self.asks_to_pause())) & !HAS_CHOICES;
     }
 
     /// Adopts another member's pause counter if it is newer, or in any case if this peer `is_new`.
     pub fn see_pause_counter(&mut self, counter: u8, is_new: bool) {
-        if is_new || counter.wrapping_sub(self.pause_counter).cast_signed() > 0 {
-            self.pause_counter = counter;
+        if is_new || (counter.wrapping_sub(self.pause_counter) << 1).cast_signed() > 0 {
+            self.pause_counter = counter & !HAS_CHOICES;
         }
     }
 
@@ -147,12 +212,19 @@ impl Controls {
         let (paused, count) = (self.asks_to_pause(), self.players.len());
         self.entry.clear();
         self.entry.push(self.pause_counter);
-        for (local, player) in self.players.iter_mut().enumerate() {
+        if !paused && std::mem::take(&mut self.owes_choices) {
+            self.entry[0] |= HAS_CHOICES;
+            for &local in &self.by_seat {
+                put_choice(&mut self.entry, self.players[local].choice.as_ref());
+            }
+        }
+        for (index, &local) in self.by_seat.iter().enumerate() {
+            let player = &mut self.players[local];
             let is_due = |command: &mut Command| {
                 let bot_waits = command.bot.as_ref().is_some_and(|bot| tick < bot.not_before);
                 with_commands && !paused && !bot_waits
             };
-            let is_last = local + 1 == count;
+            let is_last = index + 1 == count;
             if let Some(command) = player.queue.pop_front_if(is_due) {
                 put_input(&mut self.entry, &command.bytes, is_last);
                 if let Some(bot) = &command.bot {

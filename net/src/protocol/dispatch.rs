@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use instep_sim::{Seat, Seats, Tick, encoding};
+use instep_sim::{Seat, Tick, encoding};
 
+use super::chat::Chat;
 use super::connections::{Datagram, Sender};
+use super::lobby::{LobbyView, Placement};
 use super::membership::{Epoch, Roster};
 use super::observe::{Backfill, send_elsewhere};
 use super::parts::Parts;
-use super::search::LobbyView;
+use super::party::Party;
 use super::standing::{Role, Standing};
 use super::wire::{Ask, Branch, Malformed, Message, Packet, Reply, Request};
 use super::{Lane, LeaveReason, LinkId, Notice, Refusal, Task};
@@ -22,6 +24,8 @@ pub struct Dispatch<'a> {
     pub parts: &'a mut Parts,
     pub standing: &'a mut Standing,
     pub backfill: &'a mut Backfill,
+    pub party: &'a mut Party,
+    pub chat: &'a mut Chat,
 }
 
 impl Dispatch<'_> {
@@ -39,11 +43,31 @@ impl Dispatch<'_> {
     pub fn stream_data(&mut self, link: LinkId, lane: Lane, bytes: &[u8]) {
         self.parts.connections.stream_data(link, lane, bytes);
         while let Some((from, body)) = self.parts.connections.next_message(link) {
-            let message = encoding::decode(&body).map_err(|_| Malformed);
-            if message.and_then(|message| self.message(from, message)).is_err() {
+            if self.read(from, &body).is_err() {
                 self.blame(from);
             }
         }
+    }
+
+    /// Takes a message, unless the tag after it shows that it is of another round.
+    fn read(&mut self, from: Sender, body: &[u8]) -> Result<(), Malformed> {
+        let (link, connections) = (from.path.link, &mut self.parts.connections);
+        match encoding::decode_prefix(body).map_err(|_| Malformed)? {
+            (Message::Whereabouts(whereabouts), []) => {
+                connections.hear_whereabouts(link, whereabouts)
+            }
+            (Message::Remark(remark), []) => {
+                self.chat.hear(link, remark, self.standing, self.parts)
+            }
+            (message, tag @ ([] | [_, _, _, _])) => {
+                if connections.link(link).is_some() && tag == connections.whereabouts().round.tag()
+                {
+                    return self.message(from, message);
+                }
+            }
+            _ => return Err(Malformed),
+        }
+        Ok(())
     }
 
     /// Nonsense has come from `from`.
@@ -184,15 +208,19 @@ impl Dispatch<'_> {
 
     /// Serves a guest or an observer.
     fn request(&mut self, link: LinkId, request: Request) {
-        let Parts { now, membership, replica, controls, connections, .. } = self.parts;
+        let Parts { now, membership, replica, connections, .. } = self.parts;
+        let is_watch_only = connections.link(link).is_some_and(|link| link.is_watch_only);
         if matches!(request, Request::Ask(Ask { branch: None, .. })) {
             // A founder that has missed the start can begin only from the first roster.
             membership.remind(*now, Sender { path: link.into(), member: None }, None, connections);
         }
         match (request, &mut self.standing.role, membership.roster()) {
             (Request::Ask(_), ..) if !connections.spend(link, ASK_COST) => {}
-            (Request::Ask(ask), Role::Lobby(lobby), _) if !replica.has_state() => {
-                lobby.ask(*now, link, ask, controls, connections)
+            (Request::Ask(Ask { seats: 1.., .. }), ..) if is_watch_only => {
+                connections.send(link, &Reply::Refused(Refusal::WatchOnly).into())
+            }
+            (request, Role::Lobby(lobby), _) if !replica.has_state() => {
+                lobby.request(link, request, self.parts)
             }
             (Request::Ask(ask), Role::Member(member), Some(roster))
                 if member.votes()
@@ -202,10 +230,6 @@ impl Dispatch<'_> {
                 member.feeds.ask(*now, link, ask, roster, replica, connections);
             }
             (Request::Ask(_), ..) => send_elsewhere(link, None, connections),
-            (Request::Opened, Role::Lobby(lobby), _) => lobby.acknowledge(link, None),
-            (Request::Seen(version), Role::Lobby(lobby), _) => {
-                lobby.acknowledge(link, Some(version))
-            }
             (request, Role::Member(member), _) => member.feeds.request(link, request, replica),
             _ => {}
         }
@@ -233,7 +257,7 @@ impl Dispatch<'_> {
         if let Some(tick) = self.standing.search.follower.load_snapshot(replica)
             && is_first
         {
-            replica.tell(Notice::Started(Seats::NONE, tick.next()));
+            replica.tell(Notice::Started(Placement::default(), tick.next()));
         }
     }
 
@@ -246,26 +270,39 @@ impl Dispatch<'_> {
         match reply {
             Reply::Refused(Refusal::Replaced) => parts.fail(Refusal::Replaced),
             _ if follower.source() != Some(link) => {}
+            // After a match the lobby is the party's, and outlives its host.
+            Reply::Refused(Refusal::LobbyClosed)
+                if parts.connections.whereabouts().round.host.is_some() =>
+            {
+                follower.give_up(now, &mut parts.replica);
+                self.party.lose_host();
+            }
             Reply::Refused(refusal) => parts.fail(refusal),
             Reply::Busy(why, players) => {
                 players.iter().for_each(|player| parts.connections.book.add(player, now));
                 follower.turned_away = follower.turned_away.or(why.map(|why| (why, now)));
                 follower.give_up(now, &mut parts.replica);
+                // A watcher has no other source, and this one may sit in a lobby for long.
+                if parts.connections.book.is_closed && why.is_none() {
+                    follower.served_at = now;
+                }
             }
-            Reply::Opening(_) if parts.replica.opening().is_some() => {
-                parts.connections.send(link, &Request::Opened.into())
+            Reply::Opening(opening)
+                if parts
+                    .replica
+                    .opening()
+                    .is_some_and(|own| own.id == opening.id || !parts.replica.can_reopen()) =>
+            {
+                parts.connections.send(link, &Request::Opened(opening.id).into())
             }
             Reply::Opening(opening) => parts.replica.open(opening),
-            Reply::Lobby(version, roster) if parts.membership.roster().is_none() => {
-                let roster = sound(*roster)?;
+            Reply::Lobby(version, table) if parts.membership.roster().is_none() => {
+                let table = Some(*table).filter(|it| it.roster.is_sound()).ok_or(Malformed)?;
                 follower.served_at = now;
-                parts.connections.book.adopt(now, &roster);
+                parts.connections.book.adopt(now, &table.roster);
                 parts.replica.awaits_start = true;
-                self.standing.search.lobby = Some(LobbyView {
-                    roster,
-                    pings: Vec::new(),
-                    unconfirmed: Some((version, now)),
-                });
+                let view = &mut self.standing.search.lobby;
+                *view = Some(LobbyView::new(now, version, table, view.take()));
             }
             Reply::Pings(pings) => {
                 let times = pings

@@ -95,12 +95,16 @@ impl Exit {
         true
     }
 
-    /// Closes, and hands back the commands that are not known to have been played.
-    pub fn close(&mut self, controls: &mut Controls, replica: &mut Replica) {
+    /// Hands back the commands that are not known to have been played.
+    pub fn hand_back(&self, controls: &mut Controls, replica: &mut Replica) {
         self.ending.iter().for_each(|ending| controls.take_back(ending.tick));
         for command in controls.hand_back(replica.agreed()) {
             replica.tell(Notice::Unplayed(command));
         }
+    }
+
+    pub fn close(&mut self, controls: &mut Controls, replica: &mut Replica) {
+        self.hand_back(controls, replica);
         replica.tell(Notice::Closed);
         self.stage = Stage::Closed;
     }

@@ -34,6 +34,10 @@ impl PartialEq for Secret {
 }
 
 impl Secret {
+    /// The secret of a ticket that lets its holder only watch.
+    pub(crate) fn for_watching(&self) -> Self {
+        Self::derive(&self.0, "instep watching")
+    }
     /// A secret that follows from `material` and `context`, and does not reveal them.
     pub(crate) fn derive(material: &[u8], context: &str) -> Self {
         let mut bytes = [0; 16];
@@ -73,6 +77,16 @@ pub struct Invitation {
     pub secret: Secret,
     /// After a kick, a new key also needs this.
     pub pass: Option<Secret>,
+    /// The secret is one for watching, which leads to one player only.
+    pub is_watch_only: bool,
+}
+
+impl Invitation {
+    /// What lets its holder watch this player's match, and neither play nor find the others.
+    pub fn for_watching(&self) -> Self {
+        let pass = self.pass.map(super::membership::Lock::weaken);
+        Self { secret: self.secret.for_watching(), pass, is_watch_only: true }
+    }
 }
 
 /// Who this process is.
@@ -82,6 +96,8 @@ pub struct Credentials {
     pub key: Key,
     /// Larger at every restart under the same key, such as the time of day in milliseconds.
     pub incarnation: u64,
+    /// Tells its player from others of that name, from match to match. 0 if nothing is kept.
+    pub person: u64,
     /// Where this peer listens.
     pub routes: Vec<Route>,
     /// Random bytes that nobody else knows, from which it draws new passes.

@@ -2,18 +2,24 @@
 
 use std::sync::Arc;
 
-use instep_sim::{Seat, encoding};
+use instep_sim::{Encoded, Seat, encoding};
 use serde::{Deserialize, Serialize};
 
 use super::membership::{Acceptor, Change, Epoch, Roster, Vote};
+use super::party::Round;
 use super::{Address, Opening, Secret};
 
 /// Changes with the layout of [`Memory`], which lives no longer than a match.
-const LAYOUT: u8 = 2;
+const LAYOUT: u8 = 3;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memory {
     pub addresses: Vec<Address>,
+    pub round: Round,
+    /// The replay on the disk may still be that of an earlier round.
+    pub has_stale_replay: bool,
+    /// One a local player.
+    pub choices: Vec<Option<Encoded>>,
     pub roster: Option<Roster>,
     /// What this key has promised and accepted in the roster's epoch.
     pub acceptor: Acceptor<Change>,
@@ -59,6 +65,13 @@ impl Journal {
 
     pub fn hold(&mut self, answer: Answer) {
         self.next.push(answer);
+        self.touch();
+    }
+
+    /// Drops the votes that wait, which are of a match that is over.
+    pub fn start_over(&mut self) {
+        self.next.clear();
+        self.writing.iter_mut().for_each(Vec::clear);
         self.touch();
     }
 

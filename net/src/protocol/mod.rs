@@ -10,13 +10,15 @@
 //! | `peer`, `playback`, `dispatch` | The calls from outside, and which part each message is for |
 //! | `standing`, `search`, `exit` | The way into a match, back into it, and out |
 //! | `connections` | Links: dialling, greeting, framing, forwarding and limits |
-//! | `lobby` | The host, before the start |
+//! | `lobby` | Seats, choices and ready flags before the start |
+//! | `party`, `chat` | The way from one match to the next, and what players say to each other |
 //! | `membership` | The roster, the failure detector and consensus |
 //! | `participation`, `lockstep` | A member's inputs, clock, hashes and desync recovery |
 //! | `observe` | Spectating and catching up |
 //! | `replica`, `controls`, `tasks` | The log of frames, the local inputs, and work for the game |
 //! | `wire`, `stream`, `inputs`, `memory` | The bytes |
 
+mod chat;
 mod connections;
 mod controls;
 mod dispatch;
@@ -31,6 +33,7 @@ mod observe;
 mod outcome;
 mod participation;
 mod parts;
+mod party;
 mod peer;
 mod playback;
 mod replica;
@@ -42,14 +45,20 @@ mod stream;
 mod tasks;
 mod wire;
 
+pub(crate) use chat::{Content, Remark};
 pub(crate) use controls::{BotTurn, Unplayed};
 pub(crate) use inputs::Inputs;
 pub use link::{
     Address, Credentials, DialError, Invitation, Key, Lane, LinkEvent, LinkId, MAX_DATAGRAM_BYTES,
     Route, Secret, Time, Transmit,
 };
+pub use lobby::LobbyCalls;
+pub(crate) use lobby::{Placement, Plan};
 pub(crate) use membership::Dispute;
 pub use outcome::{Ending, Failure, InputError, LeaveReason, Phase, Refusal, Version};
+#[cfg(feature = "lab")]
+pub(crate) use party::Round;
+pub(crate) use party::short_hash;
 pub use peer::Peer;
 pub use settings::{Delay, MAX_DELAY, MAX_PREDICTION, Speed};
 pub(crate) use settings::{Opening, Settings, Timing};

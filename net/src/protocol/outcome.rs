@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use instep_sim::{Digest, Identity, Tick};
+use instep_sim::{Digest, Identity, Tick, limits};
 use serde::{Deserialize, Serialize};
 
 use super::DialError;
@@ -76,7 +76,7 @@ pub struct Version {
 
 impl Version {
     pub(super) fn of(game: &Identity) -> Self {
-        Self { protocol: 2, game: game.name.clone(), rules: game.rules, state: game.state }
+        Self { protocol: 3, game: game.name.clone(), rules: game.rules, state: game.state }
     }
 }
 
@@ -150,6 +150,17 @@ pub enum Refusal {
     /// A newer process has the same key.
     #[error("this player has joined again from another process")]
     Replaced,
+    /// The free seats wait for the players of a saved match.
+    #[error(
+        "the free seats are kept for the saved match's players: join under the name that you had, or ask the host to give you a seat"
+    )]
+    Reserved,
+    /// It has asked for a seat with a ticket for watching.
+    #[error("this ticket is for watching only")]
+    WatchOnly,
+    /// The others have finished the match, and gone on to another.
+    #[error("the match has ended while this player was away")]
+    MatchOver,
 }
 
 /// Why an input was not taken.
@@ -162,6 +173,18 @@ pub enum InputError {
     /// It is past the limit.
     #[error("the input takes {0} bytes, and the limit is 64 KiB")]
     TooLarge(usize),
+    /// A choice or a signal is past the limit.
+    #[error("it takes {0} bytes, and the limit is {most}", most = limits::CHOICE_BYTES)]
+    TooLong(usize),
+    /// A line of chat is past the limit.
+    #[error("it has {0} characters, and the limit is {most}", most = limits::CHAT_CHARS)]
+    TooWordy(usize),
+    /// Chat and signals come too fast.
+    #[error("the limit is ten messages at once, and then two a second")]
+    TooOften,
+    /// The match's speed cannot be changed so.
+    #[error("{0}")]
+    Speed(&'static str),
     /// Commands come faster than ticks.
     #[error("1,024 commands are waiting already, and one is played a tick")]
     QueueFull,

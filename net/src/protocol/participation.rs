@@ -11,7 +11,7 @@ use super::observe::Feeds;
 use super::parts::Parts;
 use super::replica::Replica;
 use super::wire::Message;
-use super::{DESYNCS, Failure, LeaveReason, Move, Notice, Time};
+use super::{DESYNCS, Failure, LeaveReason, Move, Notice, Speed, Time};
 
 /// How long a leaver plays on, so that it learns the fate of the commands that it has sent.
 const SETTLE_COMMANDS: Duration = Duration::from_secs(1);
@@ -24,6 +24,8 @@ pub struct Participation {
     pub lockstep: Lockstep,
     pub supervisor: Supervisor,
     pub feeds: Feeds,
+    /// The speed that its player has asked for, until that is decided.
+    pub wanted_speed: Option<Speed>,
     pass_at: Time,
 }
 
@@ -32,7 +34,13 @@ impl Participation {
         let lockstep = Lockstep::new(parts.now, me, roster, &parts.settings, &parts.connections);
         let mut supervisor = Supervisor::default();
         supervisor.enter(parts.now, &lockstep);
-        Self { lockstep, supervisor, feeds: Feeds::default(), pass_at: parts.now }
+        Self {
+            lockstep,
+            supervisor,
+            feeds: Feeds::default(),
+            wanted_speed: None,
+            pass_at: parts.now,
+        }
     }
 
     pub fn votes(&self) -> bool {
@@ -52,8 +60,9 @@ impl Participation {
         let can_go_on = self.lockstep.apply(*now, change, roster, replica, connections);
         self.supervisor.enter(*now, &self.lockstep);
         if self.votes() && !had_seat {
-            controls.forget_presses();
+            controls.take_seats(self.lockstep.me.placement());
         }
+        self.wanted_speed.take_if(|speed| *speed == roster.timing.speed_after(Tick::MAX));
         self.pass_at = *now;
         can_go_on
     }
@@ -218,23 +227,19 @@ impl Voter for OwnVote<'_> {
         if let Some(id) = supervisor.ready() {
             return Some(Change::Seat(id, from()));
         }
-        feeds.joiners_past(self.replica.stable() - lockstep.slack()).find_map(
-            |(link, count, pass)| {
-                let link =
-                    connections.link(link).filter(|link| roster.by_key(link.key).is_none())?;
-                let seats = roster
-                    .seats_for(link.key, count)
-                    .filter(|_| roster.refusal(link.key, pass, count).is_none())?;
-                let said = link.introduction.as_ref()?;
-                Some(Change::Admit(Member::newcomer(
-                    link.key,
-                    said,
-                    seats,
-                    roster.epoch.next(),
-                    from(),
-                )))
-            },
-        )
+        let admit = |(link, applicant, pass)| {
+            let link = connections.link(link).filter(|link| roster.by_key(link.key).is_none())?;
+            let seats =
+                roster.seats_for(applicant).filter(|_| roster.bar(applicant, pass).is_none())?;
+            let (said, since) = (link.introduction.as_ref()?, roster.epoch.next());
+            Some(Change::Admit(Member::newcomer(link.key, said, seats, since, from())))
+        };
+        // The roster has room for one change of speed, so everyone must be past the one before.
+        let may_change = roster.timing.change.is_none_or(|(tick, _)| self.replica.agreed() >= tick);
+        let speed = member.wanted_speed.filter(|_| may_change);
+        let admission =
+            feeds.joiners_past(self.replica.stable() - lockstep.slack()).find_map(admit);
+        admission.or_else(|| speed.map(|speed| Change::Speed(from(), speed.into())))
     }
 
     fn fence(&mut self, change: &Change) {

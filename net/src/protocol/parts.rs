@@ -3,6 +3,7 @@
 use super::connections::Connections;
 use super::controls::Controls;
 use super::exit::Exit;
+use super::lobby::Applicant;
 use super::membership::{Lock, Membership};
 use super::replica::Replica;
 use super::{Failure, Notice, Secret, Settings, Time};
@@ -25,6 +26,12 @@ impl Parts {
 
     pub fn is_spectator(&self) -> bool {
         self.controls.count() == 0
+    }
+
+    /// This peer, as it asks for seats.
+    pub fn applicant(&self) -> Applicant {
+        let (key, person) = (self.connections.key, self.connections.me().person());
+        Applicant { key, person, seats: self.controls.count(), bots: self.controls.bots() }
     }
 
     /// Keeps `pass` if it fits `lock` better than the one that tickets have held so far.

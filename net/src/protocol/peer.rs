@@ -1,29 +1,31 @@
 //! The peer as its transport, its disk and its game see it.
 
-use std::sync::Arc;
 use std::time::Duration;
 
+use instep_replay::Owner;
 use instep_sim::simulation::Latch;
-use instep_sim::{Seat, Seats, Tick};
+use instep_sim::{Encoded, Seat, Seats, Tick};
 
+use super::chat::{Chat, Content};
 use super::connections::{Connections, Dialling};
 use super::controls::Controls;
 use super::dispatch::Dispatch;
 use super::exit::Exit;
-use super::lobby::Lobby;
+use super::lobby::{Lobby, LobbyCalls, Placement, Plan};
 use super::membership::{Epoch, Membership, Roster};
 use super::memory::Memory;
 use super::observe::Backfill;
 use super::participation::Participation;
 use super::parts::Parts;
+use super::party::{Party, Whereabouts};
 use super::playback::Playback;
 use super::replica::Replica;
 use super::search::Search;
 use super::standing::{Role, Standing};
 use super::{
     Address, Credentials, Decision, Delay, Ending, Failure, InputError, Invitation, Key,
-    LeaveReason, LinkEvent, Opening, Outlook, Phase, Player, Secret, Settings, Stats, Time, Timing,
-    Transmit, stats,
+    LeaveReason, LinkEvent, Outlook, Phase, Player, Secret, Settings, Speed, Stats, Time, Transmit,
+    stats,
 };
 
 const UPKEEP_EVERY: Duration = Duration::from_millis(50);
@@ -40,7 +42,10 @@ pub struct Peer {
     parts: Parts,
     standing: Standing,
     backfill: Backfill,
-    secret: Secret,
+    party: Party,
+    chat: Chat,
+    invitation: Invitation,
+
     /// An earlier process has used this key.
     has_memory: bool,
     /// What the playing side was last told that it may do.
@@ -54,18 +59,16 @@ impl Peer {
     pub(crate) fn host(
         now: Time,
         (credentials, secret): (&Credentials, Secret),
-        (opening, timing): (Arc<Opening>, Timing),
-        start_with: Option<u8>,
+        plan: Plan,
         settings: Settings,
     ) -> Result<Self, Failure> {
-        let roster = Roster::new(timing, opening.start.seats, credentials.key);
-        let lobby =
-            Lobby::new(opening.clone(), roster, start_with, &settings).map_err(Failure::Invalid)?;
-        let mut peer =
-            Self::join(now, credentials, Invitation { secret, pass: None }, &[], None, settings);
-        peer.parts.replica.opened(opening);
+        let invitation = Invitation { secret, pass: None, is_watch_only: false };
+        let mut peer = Self::join(now, credentials, invitation, &[], None, settings);
+        peer.failure().cloned().map_or(Ok(()), Err)?;
+        peer.parts.replica.opened(plan.opening.clone());
+        let lobby = Lobby::new(plan, &mut peer.parts).map_err(Failure::Invalid)?;
         peer.standing.role = Role::Lobby(Box::new(lobby));
-        peer.failure().cloned().map_or(Ok(peer), Err)
+        Ok(peer)
     }
 
     /// Looks for the match at the `known` addresses, and at those in the `memory` of an earlier
@@ -87,27 +90,40 @@ impl Peer {
             .iter()
             .chain(&memory.addresses)
             .for_each(|address| connections.book.add(address, now));
+        connections.book.is_closed = invitation.is_watch_only;
+        connections.enter(memory.round);
         let inviter =
             known.first().map(|address| address.key).filter(|&key| key != credentials.key);
         let mut standing = Standing::new(Search::new(now, inviter), memory.replay_epoch);
         standing.stored_opening = memory.opening.take();
+        let mut controls = Controls::new(&settings, std::mem::take(&mut memory.choices));
+        let had = memory.roster.as_ref().map_or(0, |roster| roster.bots_of(credentials.key));
+        if settings.has_spare_bot {
+            (controls.bots()..had).for_each(|_| controls.add_bot());
+        }
+        let party = Party::new(now, settings.stays);
         let membership =
             Membership::new(now, credentials, settings.silence, invitation.pass, memory);
-        let (controls, exit) = (Controls::new(settings.local), Exit::default());
+        let exit = Exit::default();
         let mut parts = Parts { now, settings, connections, membership, replica, controls, exit };
         parts.settings.check().unwrap_or_else(|why| parts.fail(Failure::Invalid(why)));
-        let (backfill, secret, outlook) =
-            (Backfill::default(), invitation.secret, Outlook::default());
         Self {
             parts,
             standing,
-            backfill,
-            secret,
+            backfill: Backfill::default(),
+            party,
+            chat: Chat::default(),
+            invitation,
             has_memory,
-            outlook,
+            outlook: Outlook::default(),
             upkeep_at: now,
             deadline: now,
         }
+    }
+
+    /// Whether the process that has left `memory` had yet to put its last match's replay away.
+    pub(crate) fn has_stale_replay(memory: &[u8]) -> bool {
+        Memory::decode(memory).is_some_and(|memory| memory.has_stale_replay)
     }
 
     /// The calls of the playing side.
@@ -128,6 +144,7 @@ impl Peer {
         if now.saturating_sub(self.deadline.max(before)) > FROZEN {
             self.parts.membership.wake(now);
             self.standing.search.follower.served_at = now;
+            self.party.wake(now);
         }
     }
 
@@ -139,7 +156,7 @@ impl Peer {
     /// Takes what the transport reports.
     pub fn handle(&mut self, now: Time, event: LinkEvent<impl AsRef<[u8]>>) {
         self.set_time(now);
-        let Self { parts, standing, backfill, .. } = self;
+        let Self { parts, standing, backfill, party, chat, .. } = self;
         match event {
             LinkEvent::Up { link, key, dialled, seen_at } => {
                 parts.connections.link_up(link, key, dialled, seen_at);
@@ -150,7 +167,7 @@ impl Peer {
             }
             _ if parts.exit.is_closed() => return,
             LinkEvent::Datagram(link, bytes) => {
-                Dispatch { parts, standing, backfill }.datagram(link, bytes.as_ref());
+                Dispatch { parts, standing, backfill, party, chat }.datagram(link, bytes.as_ref());
                 if standing
                     .member()
                     .is_some_and(|member| member.lockstep.awaits_packets(&parts.replica))
@@ -160,7 +177,11 @@ impl Peer {
                 return;
             }
             LinkEvent::Stream(link, lane, bytes) => {
-                Dispatch { parts, standing, backfill }.stream_data(link, lane, bytes.as_ref())
+                Dispatch { parts, standing, backfill, party, chat }.stream_data(
+                    link,
+                    lane,
+                    bytes.as_ref(),
+                )
             }
             LinkEvent::DialFailed(key, error) => {
                 parts.connections.book.settle(parts.now, key, Some(error.into()))
@@ -197,7 +218,27 @@ impl Peer {
         self.deadline = if self.is_closed() { Time::MAX } else { deadline.min(idle) };
     }
 
+    /// Leaves this round's lobby or match for the round at `there`, on the same links.
+    fn go_to(&mut self, there: Whereabouts) {
+        let Self { parts, standing, party, .. } = self;
+        party.leave_round(standing, parts);
+        std::mem::take(&mut parts.exit).hand_back(&mut parts.controls, &mut parts.replica);
+        parts.controls.start_over(&parts.settings);
+        parts.replica.clear();
+        parts.membership.start_over(parts.now, &there.round.tag(), parts.settings.silence);
+        parts.connections.enter(there.round);
+        *standing = Standing::new(Search::new(parts.now, None), Epoch(0));
+        if let Some(lobby) = (!there.has_started()).then(|| party.open_lobby(parts)).flatten() {
+            standing.role = Role::Lobby(Box::new(lobby));
+        }
+        self.backfill = Backfill::default();
+        self.hurry();
+    }
+
     fn upkeep(&mut self) {
+        if let Some(there) = self.party.review(&self.standing, &mut self.parts) {
+            self.go_to(there);
+        }
         let Self { parts, standing, backfill, .. } = self;
         let quorum = parts.membership.count_quorum(parts.now);
         if standing.member().is_some() && parts.exit.is_open() {
@@ -216,6 +257,8 @@ impl Peer {
         let is_hosting = matches!(standing.role, Role::Lobby(_));
         let has_source = standing.search.follower.source().is_some();
         connections.dialling = match standing.member() {
+            // Two parts of a party may each have opened a lobby.
+            _ if is_hosting && connections.whereabouts().round.host.is_some() => Dialling::Everyone,
             _ if is_hosting || has_source && controls.count() == 0 && backfill.is_served() => {
                 Dialling::Nobody
             }
@@ -230,7 +273,7 @@ impl Peer {
         }
     }
 
-    /// Closes once it is on its way out and nobody needs it.
+    /// Closes, or goes back to the lobby, once it is on its way out and nobody needs it.
     fn wind_down(&mut self) {
         let Self { parts, standing, backfill, .. } = self;
         let Some(since) = parts.exit.closing_since() else { return };
@@ -241,6 +284,10 @@ impl Peer {
             if let Some(member) = standing.member_mut() {
                 member.lockstep.send(parts.now, &parts.replica, &mut parts.connections);
                 member.lockstep.recovery.abandon(&mut parts.replica);
+            }
+            if self.party.stays && parts.exit.ending().is_some() {
+                let there = self.party.after_the_end(standing, parts);
+                return self.go_to(there);
             }
             parts.connections.close_all();
             parts.exit.close(&mut parts.controls, &mut parts.replica);
@@ -275,7 +322,11 @@ impl Peer {
                 (self.addresses(), self.standing.replay_epoch.begin_write());
             let replica = &self.parts.replica;
             let opening = replica.offered().filter(|_| replica.awaits_start).cloned();
-            Memory { addresses, replay_epoch, opening, ..self.parts.membership.memory() }.encode()
+            let (round, choices) =
+                (self.parts.connections.whereabouts().round, self.parts.controls.choices());
+            let (has_stale_replay, votes) = (replica.is_clearing(), self.parts.membership.memory());
+            Memory { addresses, round, has_stale_replay, choices, replay_epoch, opening, ..votes }
+                .encode()
         })
     }
 
@@ -322,6 +373,7 @@ impl Peer {
 
     /// Leaves, and tells the others, so that they need not wait.
     pub fn leave(&mut self) {
+        self.party.stays = false;
         self.parts.exit.leave(self.parts.now);
         self.hurry();
     }
@@ -357,36 +409,63 @@ impl Peer {
         match &mut self.standing.role {
             Role::Lobby(_) if self.parts.replica.has_state() => return false,
             Role::Lobby(lobby) => {
-                let pass =
-                    self.parts.membership.draw_pass(Epoch(!(lobby.roster().banned.len() as u64)));
+                let pass = self
+                    .parts
+                    .membership
+                    .draw_pass(Epoch(!(lobby.table().roster.banned.len() as u64)));
                 lobby.kick(key, pass, &mut self.parts.connections);
-                self.parts.take_pass(pass, lobby.roster().lock);
+                self.parts.take_pass(pass, lobby.table().roster.lock);
             }
             _ => self.parts.membership.detector.suspect(id, LeaveReason::Kicked),
         }
         true
     }
 
-    /// The lobby, while it can still change.
-    fn lobby(&mut self) -> Option<(&mut Lobby, &mut Controls)> {
+    /// The calls for the lobby.
+    pub fn lobby(&mut self) -> LobbyCalls<'_> {
         self.hurry();
-        let Role::Lobby(lobby) = &mut self.standing.role else { return None };
-        (!self.parts.replica.has_state()).then_some((lobby, &mut self.parts.controls))
+        LobbyCalls { parts: &mut self.parts, standing: &mut self.standing }
     }
 
-    /// Has the host start with those who are there. The empty seats stay open.
+    /// Has the host start once those who are there are ready. The empty seats stay open.
     pub fn start(&mut self) {
-        self.lobby().into_iter().for_each(|(lobby, _)| lobby.start_with = 1);
+        self.lobby().start();
     }
 
-    /// Gives the lobby's last free seat to one more local player. Says whether there was one.
-    pub(crate) fn add_bot(&mut self) -> bool {
-        self.lobby().is_some_and(|(lobby, controls)| lobby.add_bot(controls))
+    /// Sends everyone a line of text.
+    pub fn chat(&mut self, text: &str) -> Result<(), InputError> {
+        self.chat.say(
+            self.seat_of(0),
+            Content::Text(text.into()),
+            &self.standing,
+            &mut self.parts,
+        )?;
+        self.hurry();
+        Ok(())
     }
 
-    /// Takes an added player out of the lobby, and gives the place that it had among the local ones.
-    pub(crate) fn remove_bot(&mut self, seat: Seat) -> Option<usize> {
-        self.lobby().and_then(|(lobby, controls)| lobby.remove_bot(seat, controls))
+    /// Sends everyone a small value of the game's, from a local player.
+    pub fn signal(&mut self, local: usize, signal: Encoded) -> Result<(), InputError> {
+        let seat = self.seat_of(local).ok_or(InputError::NoSuchPlayer(local))?;
+        self.chat.say(Some(seat), Content::Signal(signal), &self.standing, &mut self.parts)?;
+        self.hurry();
+        Ok(())
+    }
+
+    /// Asks that the match run at so many `times` its tick rate.
+    pub fn set_speed(&mut self, times: f64) -> Result<(), InputError> {
+        let speed = self.parts.membership.roster().map(|it| it.timing.speed_after(Tick::MAX));
+        let member = self.standing.member_mut().filter(|member| member.votes());
+        match member.zip(speed) {
+            _ if !Speed::RANGE.contains(&times) => Err("the speed must be from 0.001 to 1000"),
+            None => Err("only a seated player can change the speed"),
+            Some((_, Speed::Max)) => Err(Speed::UNCLOCKED),
+            Some((member, speed)) => {
+                member.wanted_speed = Some(Speed::Times(times)).filter(|wanted| *wanted != speed);
+                Ok(())
+            }
+        }
+        .map_err(InputError::Speed)
     }
 
     /// Without a quorum, goes on from the present state as a fork: a match of its own.
@@ -404,7 +483,7 @@ impl Peer {
 
     /// What a ticket from this peer must hold now.
     pub fn invitation(&self) -> Invitation {
-        Invitation { secret: self.secret, pass: self.parts.membership.pass }
+        Invitation { pass: self.parts.membership.pass, ..self.invitation }
     }
 
     /// Whether a new player can come in with that. After a kick it cannot, until the new pass is here.
@@ -444,12 +523,45 @@ impl Peer {
 
     /// How many seats the match has, once that is known.
     pub fn seat_count(&self) -> Option<u8> {
-        self.parts.replica.opening().map(|opening| opening.start.seats)
+        let offered = self.parts.replica.opening().map(|opening| opening.start.seats);
+        self.standing.table().map(|table| table.roster.seats).or(offered)
     }
 
     /// How many ticks pass in a second at full speed, if the match has begun and has a clock.
     pub fn ticks_per_second(&self) -> Option<f64> {
-        self.parts.membership.roster()?.timing.ticks_per_second()
+        self.parts.membership.roster()?.timing.rate_after(self.tick())
+    }
+
+    /// How fast the match runs, or will once it starts.
+    pub fn speed(&self) -> Option<Speed> {
+        self.standing.roster(&self.parts).map(|roster| roster.timing.speed_after(self.tick()))
+    }
+
+    /// How many matches the party has finished.
+    pub fn matches_played(&self) -> u32 {
+        self.parts.connections.whereabouts().round.number
+    }
+
+    /// The round that both the protocol and the playing side are in.
+    #[cfg(feature = "lab")]
+    pub(crate) fn round(&self) -> Option<super::Round> {
+        (!self.parts.replica.is_clearing()).then(|| self.parts.connections.whereabouts().round)
+    }
+
+    /// Whether this peer could open the next lobby.
+    #[cfg(feature = "lab")]
+    pub(crate) fn can_host(&self) -> bool {
+        self.parts.connections.whereabouts().can_host
+    }
+
+    /// The setup of the match or the lobby, once the game has accepted it.
+    pub fn setup(&self) -> Option<std::sync::Arc<[u8]>> {
+        self.parts.replica.opening().map(|opening| opening.setup.clone())
+    }
+
+    /// Who has each seat, last had it, or is awaited in it.
+    pub fn owners(&self) -> Vec<Owner> {
+        self.standing.roster(&self.parts).map(Roster::owners).unwrap_or_default()
     }
 
     /// The last tick that the game has played with everyone's real inputs.
@@ -457,8 +569,17 @@ impl Peer {
         self.parts.replica.played()
     }
 
-    /// The local players' seats, in order; none while it has none.
+    /// The local players' seats; none while it has none.
     pub fn seats(&self) -> Seats {
+        self.placement().seats
+    }
+
+    /// The seat of a local player, while it has one.
+    pub fn seat_of(&self, local: usize) -> Option<Seat> {
+        self.placement().in_order().nth(local)
+    }
+
+    fn placement(&self) -> Placement {
         let (key, incarnation) =
             (self.parts.connections.key, self.parts.connections.me().incarnation);
         let is_out = self.standing.member().is_none() && self.parts.membership.roster().is_some();
@@ -467,14 +588,23 @@ impl Peer {
             .roster(&self.parts)
             .filter(|_| !is_out)
             .and_then(|roster| roster.by_key(key));
-        own.filter(|own| own.incarnation == incarnation).map_or(Seats::NONE, |own| own.seats)
+        own.filter(|own| own.incarnation == incarnation)
+            .map(|own| own.placement())
+            .unwrap_or_default()
     }
 
     /// Everyone who has or had a seat, lowest first.
     pub fn players(&self) -> Vec<Player> {
         let told = self.standing.search.lobby.as_ref().map_or(&[][..], |lobby| &lobby.pings);
-        let list =
-            |roster| stats::players(roster, &self.stats().peers, told, &self.parts.connections);
+        let list = |roster| {
+            stats::players(
+                roster,
+                self.standing.table(),
+                &self.stats().peers,
+                told,
+                &self.parts.connections,
+            )
+        };
         self.standing.roster(&self.parts).map(list).unwrap_or_default()
     }
 

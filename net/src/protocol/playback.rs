@@ -5,9 +5,11 @@ use instep_sim::{Seats, Tick};
 use super::membership::Update;
 use super::observe::Backfill;
 use super::parts::Parts;
-use super::standing::Standing;
+use super::standing::{Role, Standing};
 use super::wire::{Message, Request};
-use super::{BotTurn, Failure, Inputs, LeaveReason, Outcome, Outlook, Progress, Task, Time};
+use super::{
+    BotTurn, Failure, Inputs, LeaveReason, Notice, Outcome, Outlook, Plan, Progress, Task, Time,
+};
 
 pub struct Playback<'a> {
     pub(super) parts: &'a mut Parts,
@@ -101,10 +103,17 @@ impl Playback<'_> {
         self.hurry();
         let Parts { now, replica, connections, controls, membership, .. } = self.parts;
         match (outcome, self.standing.member_mut()) {
+            (Outcome::Cleared, _) => {
+                replica.cleared();
+                membership.journal.touch();
+            }
+            _ if replica.is_clearing() => {}
+            (Outcome::Proposed(plan), _) => self.offer(plan),
             (Outcome::Opened(opening), _) => {
+                let request = Request::Opened(opening.id).into();
                 replica.opened(opening);
                 let source = self.standing.search.follower.source();
-                source.into_iter().for_each(|link| connections.send(link, &Request::Opened.into()));
+                source.into_iter().for_each(|link| connections.send(link, &request));
             }
             (Outcome::Moved(progress, recorded), _) => {
                 replica.moved(progress, recorded);
@@ -136,6 +145,22 @@ impl Playback<'_> {
             _ => {}
         }
     }
+
+    /// Has the lobby offer the match that the game has tried, or says why it cannot.
+    fn offer(&mut self, plan: Result<Plan, String>) {
+        let Role::Lobby(lobby) = &mut self.standing.role else { return };
+        lobby.proposals = lobby.proposals.saturating_sub(1);
+        if let Err(why) = plan.and_then(|plan| lobby.replan(plan, self.parts)) {
+            self.parts.replica.tell(Notice::SetupRefused(why));
+        }
+        self.parts.replica.open_again(lobby.opening().clone());
+    }
+
+    /// Queues a task from outside the protocol.
+    pub fn assign(&mut self, task: Task) {
+        self.parts.replica.assign(task);
+        self.hurry();
+    }
 }
 
 /// How far the game may play and predict, and where the clock is.
@@ -157,7 +182,7 @@ fn horizon(now: Time, parts: &Parts, standing: &Standing) -> Horizon {
         Horizon { playable, predictable, position }
     } else {
         let timing = parts.membership.roster().filter(|_| parts.is_spectator()).map(|it| it.timing);
-        let rate = timing.and_then(|timing| timing.ticks_per_second());
+        let rate = timing.and_then(|timing| timing.rate_after(replica.played()));
         let position = rate.map(|rate| follower.position(now, rate, replica.complete()));
         up_to(position.map_or(replica.complete(), |it| Tick(it as u32)), position)
     }
@@ -177,6 +202,7 @@ fn outlook(now: Time, parts: &Parts, standing: &Standing) -> Outlook {
         agreed,
         keep: member.map_or(agreed, |member| member.feeds.needed(agreed)),
         last: timing.map_or(Tick::MAX, |timing| timing.last_tick()),
+        speed_change: timing.and_then(|timing| timing.change),
         seats: member.map_or(Seats::NONE, |member| member.seats()),
         bot_lead: unclocked.map_or(0, |member| member.lockstep.clock.delay + 1),
         reasons: standing.reasons,

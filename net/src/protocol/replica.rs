@@ -41,6 +41,8 @@ pub struct Replica {
     recorded: Option<Tick>,
     /// Moves that the playing side has yet to make. Its reports mean nothing until then.
     moves: u32,
+    /// Rounds that it has yet to put away. Its reports are about those until then.
+    clearings: u32,
     tasks: VecDeque<Task>,
 }
 
@@ -61,16 +63,43 @@ impl Replica {
         self.tasks.pop_front()
     }
 
-    /// Has the game look at `opening`, unless it has been given one.
+    /// Forgets the match, and has the playing side put it away once it has done its other tasks.
+    pub fn clear(&mut self) {
+        self.assign(Task::Clear(self.agreed));
+        let (tasks, clearings) = (std::mem::take(&mut self.tasks), self.clearings + 1);
+        *self = Self { tasks, clearings, ..Self::default() };
+    }
+
+    pub fn is_clearing(&self) -> bool {
+        self.clearings > 0
+    }
+
+    pub fn cleared(&mut self) {
+        self.clearings = self.clearings.saturating_sub(1);
+    }
+
+    /// Whether nothing has been played, so that another opening can take the place of its own.
+    pub fn can_reopen(&self) -> bool {
+        !self.has_state() && self.recorded.is_none() && self.moves == 0
+    }
+
+    /// Has the game look at `opening`, unless it has been given that one.
     pub fn open(&mut self, opening: Arc<Opening>) {
-        if self.opening.is_none() {
-            self.opening = Some(opening.clone());
+        if self.opening.as_ref().is_none_or(|own| own.id != opening.id && self.can_reopen()) {
+            (self.opening, self.is_open) = (Some(opening.clone()), false);
             self.assign(Task::Open(opening));
         }
     }
 
+    /// The game has accepted `opening`. That counts unless it has been given another since.
     pub fn opened(&mut self, opening: Arc<Opening>) {
-        (self.opening, self.is_open) = (Some(opening), true);
+        self.is_open = self.opening.get_or_insert_with(|| opening.clone()).id == opening.id;
+    }
+
+    /// Has the game start on `opening` anew, since it has tried another.
+    pub fn open_again(&mut self, opening: Arc<Opening>) {
+        self.opening = None;
+        self.open(opening);
     }
 
     /// The opening, whether or not the game has accepted it yet.
@@ -157,7 +186,7 @@ impl Replica {
 
     /// Whether the playing side has made every move.
     pub fn is_settled(&self) -> bool {
-        self.moves == 0
+        self.moves == 0 && self.clearings == 0
     }
 
     pub fn log(&self) -> Option<&Stream> {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::connections::Link;
+use super::lobby::{LobbyView, Sheet};
 use super::membership::{Epoch, Roster};
 use super::observe::Follower;
 use super::parts::Parts;
@@ -14,25 +15,14 @@ const LISTEN_FOR_FORKS: Duration = Duration::from_millis(1200);
 /// The game is told when nobody has answered for so long.
 const TELL_AFTER: Duration = Duration::from_secs(2);
 
-/// How long a guest holds the start up for its links to the other guests.
-const MESH_TIME: Duration = Duration::from_millis(2500);
-
-/// A lobby as its host has last described it.
-pub struct LobbyView {
-    pub roster: Roster,
-    /// The host's round trip to each member.
-    pub pings: Vec<Option<Duration>>,
-    /// Its version and when that came, until the host has been told that it is seen.
-    pub unconfirmed: Option<(u32, Time)>,
-}
-
 pub struct Search {
     pub follower: Follower,
     pub lobby: Option<LobbyView>,
     /// The key in the ticket, unless that is this peer's own.
     inviter: Option<Key>,
     began_at: Time,
-    has_stored_opening: bool,
+    /// The sheet that the source of this request has been sent.
+    sent_sheet: Option<(Serial, Sheet)>,
     /// The game has been told that nobody answers.
     has_told: bool,
     /// The last fork heard of that is not this peer's.
@@ -50,7 +40,7 @@ impl Search {
             lobby: None,
             inviter,
             began_at: now,
-            has_stored_opening: false,
+            sent_sheet: None,
             has_told: false,
             other_fork: None,
             wanted_fork: None,
@@ -63,8 +53,9 @@ impl Search {
         let ask = Ask {
             serial: Serial::default(),
             seats: parts.controls.count(),
+            bots: parts.controls.bots(),
             pass: parts.membership.pass,
-            has_opening: parts.replica.opening().is_some(),
+            opening: parts.replica.opening().map(|opening| opening.id),
             branch: parts.membership.roster().map(Roster::branch).or(wanted),
             at: None,
         };
@@ -75,7 +66,7 @@ impl Search {
             &mut parts.replica,
             &mut parts.connections,
         );
-        self.confirm_lobby(parts);
+        self.attend_the_lobby(parts);
         if let Some(failure) = self.failure(parts) {
             return parts.fail(failure);
         }
@@ -83,7 +74,7 @@ impl Search {
             Some(Failure::Unreachable(error)) => Some(error),
             _ => (parts.now > self.follower.served_at + TELL_AFTER).then_some(DialError::NoAnswer),
         };
-        if parts.connections.next_player(None).is_some() {
+        if parts.connections.party().next().is_some() {
             self.has_told = false;
         } else if let Some(error) = error.filter(|_| !self.has_told) {
             self.has_told = true;
@@ -91,30 +82,18 @@ impl Search {
         }
     }
 
-    /// Lets the host start once the links to the other players are up, or seem to be impossible.
-    /// Their handshakes would otherwise compete with the first inputs, which the host would forward.
-    fn confirm_lobby(&mut self, parts: &mut Parts) {
-        let Some((lobby, host)) = self.lobby.as_mut().zip(self.follower.source()) else { return };
-        if parts.controls.count() > 0 {
-            // Should all die as the match starts, any player must be able to begin it again.
-            if parts.replica.opening().is_none() {
-                return;
-            } else if !std::mem::replace(&mut self.has_stored_opening, true) {
-                parts.membership.journal.touch();
-            }
-            if !parts.membership.journal.is_durable() {
-                return;
-            }
+    /// Tells the host of a lobby what this peer has chosen, and what it has seen.
+    fn attend_the_lobby(&mut self, parts: &mut Parts) {
+        let Some(host) = self.follower.source().filter(|_| parts.membership.roster().is_none())
+        else {
+            return;
+        };
+        let sheet = (self.follower.serial(), parts.controls.sheet());
+        if !parts.is_spectator() && self.sent_sheet.as_ref() != Some(&sheet) {
+            parts.connections.send(host, &Request::Sheet(sheet.1.clone()).into());
+            self.sent_sheet = Some(sheet);
         }
-        let connections = &mut parts.connections;
-        let is_linked = |key| key == connections.key || connections.link_to(key).is_some();
-        let waits = parts.controls.count() > 0
-            && !lobby.roster.members.iter().all(|it| is_linked(it.key()));
-        if let Some((version, _)) =
-            lobby.unconfirmed.take_if(|(_, since)| !waits || parts.now > *since + MESH_TIME)
-        {
-            connections.send(host, &Request::Seen(version).into());
-        }
+        self.lobby.iter_mut().for_each(|lobby| lobby.confirm(host, parts));
     }
 
     fn failure(
@@ -198,7 +177,14 @@ impl Search {
     pub fn settle(&mut self, parts: &mut Parts) {
         self.wanted_fork = None;
         self.keep_to_the_branch(parts);
-        if self.lobby.take().is_some() && !self.follower.is_served() {
+        let Some(lobby) = self.lobby.take() else { return };
+        // The match has the choices that everyone saw, not one that crossed the start.
+        let shown = lobby.table.sheet(parts.connections.key).filter(|sheet| sheet.is_sound());
+        let is_founder = parts.membership.listed().is_some_and(|me| me.since == Epoch(0));
+        if let Some(sheet) = shown.filter(|_| is_founder) {
+            parts.controls.set_choices(sheet.choices.clone());
+        }
+        if !self.follower.is_served() {
             self.follower.give_up(parts.now, &mut parts.replica);
         }
     }

@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use instep_sim::simulation::RawCheckpoint;
-use instep_sim::{Identity, Start, Tick, TickRate, limits};
+use instep_sim::{Digest, Encoded, Identity, Start, Tick, TickRate, encoding, limits};
 use serde::{Deserialize, Serialize};
+
+use super::short_hash;
 
 /// The longest input delay, in ticks.
 pub const MAX_DELAY: u32 = 120;
@@ -22,9 +24,16 @@ pub struct Opening {
     pub start: Start,
     /// Where a resumed match begins.
     pub origin: Option<RawCheckpoint>,
+    /// Tells it from the other openings that a lobby has had.
+    pub id: u64,
 }
 
 impl Opening {
+    pub fn new(setup: Arc<[u8]>, start: Start, origin: Option<RawCheckpoint>) -> Self {
+        let parts = (Digest::of(&setup), start, origin.as_ref().map(|origin| origin.at.chain));
+        let id = short_hash(&encoding::encode(&parts).unwrap_or_default());
+        Self { setup, start, origin, id }
+    }
     /// The tick before the first frame.
     pub fn origin_tick(&self) -> Tick {
         self.origin.as_ref().map_or(Tick::ZERO, |origin| origin.at.tick)
@@ -52,15 +61,26 @@ pub struct Timing {
     pub speed: Speed,
     /// The match ends at this tick at the latest.
     pub max_ticks: Option<Tick>,
+    /// The ticks after this one run at this speed instead.
+    pub change: Option<(Tick, Speed)>,
 }
 
 impl Timing {
-    /// Ticks a real second, or `None` for as many as possible.
-    pub fn ticks_per_second(&self) -> Option<f64> {
-        let Speed::Times(times) = self.speed else { return None };
+    /// Ticks a real second after `tick`, or `None` for as many as possible.
+    pub fn rate_after(&self, tick: Tick) -> Option<f64> {
+        let Speed::Times(times) = self.speed_after(tick) else { return None };
         Some(
             times * f64::from(self.tick_rate.ticks.get()) / f64::from(self.tick_rate.seconds.get()),
         )
+    }
+
+    pub fn speed_after(&self, tick: Tick) -> Speed {
+        self.change.filter(|(from, _)| tick >= *from).map_or(self.speed, |(_, speed)| speed)
+    }
+
+    /// The same once its change of speed has been made.
+    pub(super) fn at_the_end(self) -> Self {
+        Self { speed: self.speed_after(Tick::MAX), change: None, ..self }
     }
 
     pub(super) fn last_tick(&self) -> Tick {
@@ -68,10 +88,13 @@ impl Timing {
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
-        match self.speed {
-            Speed::Times(times) if !(0.001..=1000.0).contains(&times) => {
+        match (self.speed, self.change) {
+            (Speed::Times(times), _) | (_, Some((_, Speed::Times(times))))
+                if !Speed::RANGE.contains(&times) =>
+            {
                 Err(format!("the speed must be from 0.001 to 1000, not {times}"))
             }
+            (Speed::Max, Some(_)) | (_, Some((_, Speed::Max))) => Err(Speed::UNCLOCKED.into()),
             _ => Ok(()),
         }
     }
@@ -85,6 +108,11 @@ pub enum Speed {
     Times(f64),
     /// As fast as inputs arrive.
     Max,
+}
+
+impl Speed {
+    pub(super) const RANGE: std::ops::RangeInclusive<f64> = 0.001..=1000.0;
+    pub(super) const UNCLOCKED: &str = "a match that runs as fast as it can keeps that speed";
 }
 
 // The canonical encoding refuses floats, so a speed travels as its bits.
@@ -122,6 +150,16 @@ pub struct Settings {
     pub name: String,
     /// How many local players there are. None to spectate.
     pub local: usize,
+    /// The last so many of them are bots that play beside its player.
+    pub bots: usize,
+    /// It has a bot for any seat that was a bot's.
+    pub has_spare_bot: bool,
+    /// What its first player has chosen.
+    pub choice: Option<Encoded>,
+    /// Its players are not ready until they say so.
+    pub waits_for_ready: bool,
+    /// It goes back to the lobby after a match.
+    pub stays: bool,
     /// The input delay.
     pub delay: Delay,
     /// How many ticks rollback predicts.
@@ -146,6 +184,9 @@ impl Settings {
                     || silence.max(patience).as_secs() > 86_400 =>
             {
                 Err("silence must be at least 0.2 s, and it and patience at most a day".into())
+            }
+            Self { choice: Some(Encoded(ref bytes)), .. } if bytes.len() > limits::CHOICE_BYTES => {
+                Err(format!("a choice takes at most {} bytes", limits::CHOICE_BYTES))
             }
             Self { local, .. } if local > usize::from(limits::PLAYERS) => {
                 Err(format!("a match has at most {} players", limits::PLAYERS))

@@ -6,14 +6,14 @@ use std::time::Duration;
 use instep_sim::{Seat, limits};
 
 use super::connections::Link;
-use super::lobby::Lobby;
+use super::lobby::{Lobby, Table};
 use super::membership::{Change, Epoch, Member, Roster, Update};
 use super::memory::ReplayEpoch;
 use super::participation::{OwnVote, Participation};
 use super::parts::Parts;
 use super::search::Search;
 use super::wire::Message;
-use super::{Failure, LeaveReason, Move, Notice, Opening, Phase, Refusal, Time};
+use super::{Failure, LeaveReason, LinkId, Move, Notice, Opening, Phase, Refusal, Time};
 
 /// So many admissions in a row that lead to no seat will lead to none.
 const ADMISSIONS: u8 = 20;
@@ -95,11 +95,30 @@ impl Standing {
 
     /// The newest roster, of the match or of its lobby.
     pub fn roster<'a>(&'a self, parts: &'a Parts) -> Option<&'a Roster> {
+        parts.membership.roster().or(self.table().map(|table| &table.roster))
+    }
+
+    /// The lobby that this peer is in.
+    pub fn table(&self) -> Option<&Table> {
         match &self.role {
-            Role::Lobby(lobby) => Some(lobby.roster()),
-            _ => {
-                parts.membership.roster().or(self.search.lobby.as_ref().map(|lobby| &lobby.roster))
-            }
+            Role::Lobby(lobby) => Some(lobby.table()),
+            _ => self.search.lobby.as_ref().map(|lobby| &lobby.table),
+        }
+    }
+
+    /// Whether this process has played or watched any of the round's match.
+    pub fn has_taken_part(&self, parts: &Parts) -> bool {
+        self.entered.is_some() || parts.replica.has_state()
+    }
+
+    /// Whether the peer on `link` is a player or a spectator, if it has been let in at all.
+    pub fn guest_plays(&self, link: LinkId, parts: &Parts) -> Option<bool> {
+        let is_player = parts.connections.book.is_player(parts.connections.any_link(link)?.key);
+        match &self.role {
+            _ if is_player => Some(true),
+            Role::Lobby(lobby) => lobby.guest_plays(link),
+            Role::Member(member) => member.feeds.guest_plays(link),
+            Role::Observer => None,
         }
     }
 
@@ -111,14 +130,15 @@ impl Standing {
             lobby.close(&mut parts.connections);
             (self.role, self.has_hosted) = (Role::Observer, true);
         } else if !parts.replica.has_state() {
-            if lobby.update(parts.now, &parts.controls, &parts.settings, &mut parts.connections) {
+            if lobby.update(parts) {
                 parts.replica.make(Move::Begin);
-                parts.connections.book.adopt(parts.now, lobby.roster());
+                parts.connections.book.adopt(parts.now, &lobby.table().roster);
                 parts.membership.journal.touch();
             }
         } else if parts.replica.is_settled() && parts.membership.journal.is_durable() {
             lobby.send_off(&mut parts.connections);
-            let roster = lobby.roster().clone();
+            let roster = lobby.table().roster.clone();
+            parts.controls.set_choices(lobby.table().sheets[0].choices.clone());
             self.role = Role::Observer;
             self.adopt(roster, parts);
         }
@@ -137,7 +157,8 @@ impl Standing {
         let is_joiner = self.follows(parts).then(|| !parts.is_spectator())?;
         let Parts { now, membership, replica, connections, .. } = parts;
         self.search.follower.check(*now, is_joiner, replica, connections);
-        let rate = membership.roster()?.timing.ticks_per_second().filter(|_| !is_joiner)?;
+        let rate =
+            membership.roster()?.timing.rate_after(replica.played()).filter(|_| !is_joiner)?;
         self.search.follower.advance(*now, rate, replica.complete())
     }
 
@@ -300,8 +321,11 @@ impl Standing {
     /// Takes up the membership `me`, if `roster` is the one that gives it to this process.
     fn enter(&mut self, me: &Member, roster: &Roster, parts: &mut Parts) {
         let is_ours = me.incarnation == parts.connections.me().incarnation
-            && me.seats.len() == parts.controls.count()
-            && parts.replica.opening().is_some_and(|opening| opening.start.seats == roster.seats);
+            && parts.controls.fits(me.seats.len())
+            && parts.replica.opening().is_some_and(|opening| {
+                opening.start.seats == roster.seats
+                    && (opening.id == roster.opening || !parts.replica.can_reopen())
+            });
         if !is_ours
             || me.since != roster.epoch
             || self.entered == Some(me.since)
@@ -320,8 +344,8 @@ impl Standing {
         if let Some(first) = me.plays_from {
             self.search.follower.release(&mut parts.connections);
             self.search.follower.needs_snapshot = false;
-            parts.controls.forget_presses();
-            parts.replica.tell(Notice::Started(me.seats, first));
+            parts.controls.take_seats(me.placement());
+            parts.replica.tell(Notice::Started(me.placement(), first));
         }
         self.entered = Some(me.since);
         self.role = Role::Member(Box::new(Participation::new(me.clone(), roster, parts)));

@@ -2,17 +2,26 @@
 
 use std::time::Duration;
 
-use instep_sim::{Seats, Tick};
+use instep_sim::{Encoded, Seat, Seats, Tick};
 
 use super::LeaveReason;
 use super::connections::{Connections, clean_name};
+use super::lobby::Table;
 use super::membership::Roster;
 
 /// A peer that has, had or is about to have seats.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Player {
-    /// Its seats. In the lobby they move down when somebody leaves.
+    /// Its seats. In the lobby they can change.
     pub seats: Seats,
+    /// Those of them that bots play beside it.
+    pub bots: Seats,
+    /// Whether it is the host.
+    pub host: bool,
+    /// In the lobby: whether it is ready.
+    pub ready: bool,
+    /// In the lobby: what it has chosen, by seat.
+    pub choices: Vec<(Seat, Encoded)>,
     /// Its name, without control characters.
     pub name: String,
     /// Whether it is this peer.
@@ -26,6 +35,7 @@ pub struct Player {
 /// The players of `roster`. Their round trips are `measured` in play, and `told` in a lobby.
 pub(super) fn players(
     roster: &Roster,
+    table: Option<&Table>,
     measured: &[PeerStats],
     told: &[Option<Duration>],
     connections: &Connections,
@@ -36,6 +46,10 @@ pub(super) fn players(
         let told = told.get(index).copied().flatten();
         Player {
             seats: member.seats,
+            bots: member.bots,
+            host: roster.host().is_some_and(|host| host.key() == member.key()),
+            ready: table.is_some_and(|table| table.is_ready(member.key())),
+            choices: table.map(|table| table.choices(member.key())).unwrap_or_default(),
             name: clean_name(&member.name),
             local: member.key() == connections.key,
             presence: if member.votes() { Presence::Present } else { Presence::Joining },
@@ -46,6 +60,10 @@ pub(super) fn players(
         roster.absent.iter().filter(|absentee| roster.by_key(absentee.address.key).is_none());
     let absent = absent.map(|absentee| Player {
         seats: absentee.seats,
+        bots: absentee.bots,
+        host: false,
+        ready: false,
+        choices: Vec::new(),
         name: clean_name(&absentee.name),
         local: absentee.address.key == connections.key,
         presence: Presence::Gone(absentee.reason),

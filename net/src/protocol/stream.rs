@@ -26,7 +26,8 @@ impl Stream {
     pub fn new(have: Tick, seats: u8) -> Self {
         Self {
             have,
-            longest_entry: (usize::from(seats) + 1) * (limits::INPUT_BYTES + 4),
+            longest_entry: (usize::from(seats) + 1)
+                * (limits::INPUT_BYTES + limits::CHOICE_BYTES + 6),
             base: Tick::MAX,
             changes: VecDeque::new(),
             spare: Vec::new(),

@@ -1,6 +1,7 @@
 //! What passes between the protocol and the side that plays its frames.
 
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use instep_sim::simulation::{Position, RawCheckpoint};
@@ -9,12 +10,22 @@ use instep_sim::{Seat, Seats, Tick, limits};
 use super::controls::Unplayed;
 use super::membership::Dispute;
 use super::wire::{Branch, Evidence, Serial};
-use super::{DialError, Ending, Failure, LeaveReason, LinkId, Opening};
+use super::{
+    DialError, Ending, Failure, LeaveReason, LinkId, Opening, Placement, Plan, Remark, Speed,
+};
+use crate::{Hosting, Raw};
 
 /// Work that needs the game or the replay. Tasks are done in order, and before any frame.
 pub enum Task {
     /// Start the world. Answered by [`Outcome::Opened`].
     Open(Arc<Opening>),
+    /// Try the match that the host wants instead. Answered by [`Outcome::Proposed`].
+    Propose(Box<Hosting<Raw>>),
+    /// Record through this agreed tick, and then put the match away: the next round begins.
+    /// Answered by [`Outcome::Cleared`].
+    Clear(Tick),
+    /// Save the match, to this file or to the usual one.
+    Save(Option<PathBuf>),
     /// Record through this agreed tick, and then go somewhere else than the next tick.
     /// Answered by [`Outcome::Moved`].
     Move(Tick, Move),
@@ -62,6 +73,9 @@ pub struct Observer(pub LinkId, pub Serial);
 pub enum Outcome {
     /// The game accepts the match, which a restarted process has read from its replay.
     Opened(Arc<Opening>),
+    /// The game accepts the host's other match, or does not.
+    Proposed(Result<Plan, String>),
+    Cleared,
     /// Where a [`Move`] has led, if there is a state, and the last tick that the replay can give.
     Moved(Option<Progress>, Option<Tick>),
     Exported(Observer, Option<RawCheckpoint>),
@@ -109,6 +123,8 @@ pub struct Outlook {
     pub keep: Tick,
     /// The match ends here at the latest.
     pub last: Tick,
+    /// The newest change of speed, and the last tick before it.
+    pub speed_change: Option<(Tick, Speed)>,
     /// The local players' seats, while they play.
     pub seats: Seats,
     /// How many ticks after the state that it saw a bot's command is played at the earliest.
@@ -119,7 +135,10 @@ pub struct Outlook {
 
 /// What the protocol has to tell the game. [`Event`](crate::Event) describes each.
 pub enum Notice {
-    Started(Seats, Tick),
+    Started(Placement, Tick),
+    Remark(Remark),
+    SetupRefused(String),
+    Saved(Result<PathBuf, String>),
     Waiting(DialError),
     QuorumLost,
     QuorumRegained,

@@ -1,14 +1,19 @@
 //! Giving inputs to a match, and asking how it stands.
 
 use std::marker::PhantomData;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use instep_sim::simulation::InputRules;
-use instep_sim::{Seat, Seats, Tick, limits};
+use instep_sim::{Encoded, Seat, Seats, Tick, limits};
+use serde::Serialize;
 
 use crate::playing::LocalPlayers;
+use crate::protocol::Task;
 use crate::transport::SharedPeer;
-use crate::{Delay, InputError, Phase, Player, Stats, Ticket, Types};
+use crate::{
+    Delay, Failure, Hosting, InputError, Owner, Phase, Player, Raw, Speed, Stats, Ticket, Types,
+};
 
 /// What a [`Session`](crate::Session) and a [`Match`](crate::Match) have in common: each of these
 /// methods can be called on either. None waits for the network or for a step.
@@ -67,6 +72,36 @@ impl<T: Types> Client<T> {
         self.handle.peer.lock().seats()
     }
 
+    /// The seat of a local player, while it has one.
+    pub fn seat_of(&self, local: usize) -> Option<Seat> {
+        self.handle.peer.lock().seat_of(local)
+    }
+
+    /// Who has each seat, last had it, or is awaited in it.
+    pub fn owners(&self) -> Vec<Owner> {
+        self.handle.peer.lock().owners()
+    }
+
+    /// The setup of the match or the lobby as bytes, once it is here.
+    pub fn setup_bytes(&self) -> Option<Arc<[u8]>> {
+        self.handle.peer.lock().setup()
+    }
+
+    /// How fast the match runs, or will once it starts.
+    pub fn speed(&self) -> Option<Speed> {
+        self.handle.peer.lock().speed()
+    }
+
+    /// How many matches the party has finished, with or without this peer.
+    pub fn matches_played(&self) -> u32 {
+        self.handle.peer.lock().matches_played()
+    }
+
+    /// Another client of the same peer, which speaks in bytes and has no ticket.
+    pub fn raw(&self) -> Client<Raw> {
+        Client::new(self.handle.clone())
+    }
+
     /// How many seats the match has, once that is known.
     pub fn seat_count(&self) -> Option<u8> {
         self.handle.peer.lock().seat_count()
@@ -122,15 +157,82 @@ impl<T: Types> Client<T> {
         self.handle.peer.lock().set_delay(delay);
     }
 
-    /// For the host: starts without waiting for the empty seats.
+    /// Asks that the match run at so many `times` its tick rate. Any seated player may. The change
+    /// comes about half a second later, at one tick for all, with [`Event::Speed`](crate::Event::Speed).
+    pub fn set_speed(&mut self, times: f64) -> Result<(), InputError> {
+        self.handle.peer.lock().set_speed(times)
+    }
+
+    /// Sends a line of at most 300 characters to the players and their spectators, in any phase.
+    /// It comes back in [`Event::Chat`](crate::Event::Chat). A spectator cannot write.
+    pub fn chat(&mut self, text: &str) -> Result<(), InputError> {
+        self.handle.peer.lock().chat(text)
+    }
+
+    /// Sends them a value of at most 255 bytes from a local player, such as a ping on the map. It is
+    /// no part of the match, and comes back in [`Event::Signal`](crate::Event::Signal).
+    pub fn signal(&mut self, local: usize, value: &impl Serialize) -> Result<(), InputError> {
+        self.signal_encoded(local, Encoded::of(value)?)
+    }
+
+    /// The same for a value that is encoded already.
+    pub fn signal_encoded(&mut self, local: usize, signal: Encoded) -> Result<(), InputError> {
+        self.handle.peer.lock().signal(local, signal)
+    }
+
+    /// Saves the match now: to `file`, or else where it is saved every minute.
+    /// [`Event::Saved`](crate::Event::Saved) tells how that went.
+    pub fn save(&mut self, file: Option<PathBuf>) {
+        self.handle.peer.lock().playback().assign(Task::Save(file));
+    }
+
+    /// Sets what a local player has chosen, in at most 255 bytes. The lobby shows it, and the game
+    /// gets it from [`Frame::choices`](instep_sim::Frame::choices) as the player takes its seat.
+    pub fn choose(&mut self, local: usize, choice: &impl Serialize) -> Result<(), InputError> {
+        self.choose_encoded(local, Encoded::of(choice)?)
+    }
+
+    /// The same for a choice that is encoded already.
+    pub fn choose_encoded(&mut self, local: usize, choice: Encoded) -> Result<(), InputError> {
+        self.handle.peer.lock().lobby().choose(local, choice)
+    }
+
+    /// Says whether the local players are ready for the lobby as it is now. Any change by the host
+    /// takes that back. False if this peer is in no lobby, or its setup is still on its way.
+    pub fn set_ready(&mut self, is_ready: bool) -> bool {
+        self.handle.peer.lock().lobby().set_ready(is_ready)
+    }
+
+    /// For the host: starts as soon as those who are there are ready, and leaves the other seats open.
     pub fn start(&mut self) {
         self.handle.peer.lock().start();
+    }
+
+    /// For the host: offers another match in the same lobby. [`Event::SetupChanged`](crate::Event::SetupChanged)
+    /// or [`Event::SetupRefused`](crate::Event::SetupRefused) follows, unless only its speed or its
+    /// length differs.
+    pub fn change_match(&mut self, hosting: Hosting<T>) -> Result<(), Failure> {
+        let hosting = hosting.into_raw()?;
+        let is_host = self.handle.peer.lock().lobby().change_match(hosting);
+        is_host
+            .then_some(())
+            .ok_or_else(|| Failure::Invalid("only a lobby's host can change its match".into()))
+    }
+
+    /// For the host: swaps whoever is in two seats of the lobby. Either may be empty.
+    pub fn swap_seats(&mut self, one: Seat, other: Seat) -> bool {
+        self.handle.peer.lock().lobby().swap_seats(one, other)
+    }
+
+    /// For the host: lets somebody new take a seat that is kept for a player of the saved match.
+    pub fn open_seat(&mut self, seat: Seat) -> bool {
+        self.handle.peer.lock().lobby().open_seat(seat)
     }
 
     /// For the host: gives a seat in the lobby to `bot`. False if there is none to give.
     pub fn add_bot(&mut self, bot: T::Bot) -> bool {
         let mut local = self.handle.local.lock();
-        let fits = self.handle.peer.lock().add_bot();
+        let fits = self.handle.peer.lock().lobby().add_bot();
         local.extend(fits.then(|| Some(T::raw_bot(bot))));
         fits
     }
@@ -139,7 +241,10 @@ impl<T: Types> Client<T> {
     /// from the lobby. False if this peer may not, or the seat is empty or its own.
     pub fn kick(&mut self, seat: Seat) -> bool {
         let (mut local, mut peer) = (self.handle.local.lock(), self.handle.peer.lock());
-        peer.remove_bot(seat).map(|index| local.remove(index)).is_some() || peer.kick(seat)
+        let bot = peer.lobby().remove_bot(seat);
+        // The spare bot plays the seats past the end of the list.
+        bot.filter(|&index| index < local.len()).map(|index| local.remove(index));
+        bot.is_some() || peer.kick(seat)
     }
 
     /// After [`Event::QuorumLost`](crate::Event::QuorumLost): gives the others up, and plays on from

@@ -10,32 +10,41 @@ use super::client::Handle;
 use super::error::{Error, guard};
 use super::key_file::{KeyFile, Notes};
 use super::network_thread::{Job, NetworkThread, Request};
+use super::saver::{Saver, Shelf};
+use super::storage::ReplayPath;
 use super::{Options, Storage, storage};
-use crate::playing::{Earlier, Playing};
-use crate::protocol::{Credentials, DialError, Invitation, Secret};
+use crate::playing::{Earlier, Playing, name_beside};
+use crate::protocol::{Credentials, DialError, Peer, Secret};
 use crate::transport::{PrivateKey, random};
 use crate::{Config, Ending, Failure, Hosting, Raw, Ticket};
 
 /// What became of a session.
 #[derive(Debug)]
 pub struct Summary {
-    /// How the match ended, or `None` if this peer left before.
+    /// How the match ended, or `None` if this peer left before. Of several matches, it is the last.
     pub ending: Result<Option<Ending>, Error>,
     /// The replay, or `None` if nothing was recorded. There may be one in spite of a failure.
     pub replay: Result<Option<Saved>, instep_replay::Error>,
+    /// The last save of a match that is not over, or why it could not be written.
+    pub save: Option<Result<PathBuf, String>>,
     /// How many desyncs there were.
     pub desyncs: u32,
 }
 
-pub(super) enum Role {
+/// How a peer takes part, for a program that decides that as it runs.
+pub enum Role {
+    /// Its local players play alone, without a socket.
     Solo(Hosting<Raw>),
+    /// It opens a lobby.
     Host(Hosting<Raw>),
+    /// It joins. With a ticket for watching, or without local players, it watches.
     Guest(Ticket),
 }
 
 pub(super) struct Engine {
     pub playing: Playing,
     network: NetworkThread,
+    saver: Saver,
 }
 
 impl Engine {
@@ -44,7 +53,10 @@ impl Engine {
         options: Options<Raw>,
         world: &mut dyn Simulation,
     ) -> Result<(Self, Handle), Error> {
-        let Options { mut config, network, storage, report_dir } = options;
+        let Options { mut config, network, storage, report_dir, save_file } = options;
+        if matches!(&role, Role::Guest(ticket) if ticket.is_watch_only()) {
+            config.local.clear();
+        }
         let game = world.identity().name;
         let (secret, inviter) = match &role {
             Role::Guest(ticket) if !ticket.is_for(&game) => {
@@ -72,11 +84,17 @@ impl Engine {
         let inviter = inviter.map(|address| address.routes).unwrap_or_default();
         let request =
             Request { network: (!is_solo).then_some(network), key, inviter, port: notes.port };
+        let person = if config.local.is_empty() { 0 } else { storage.person(&config.name) };
         let begun = NetworkThread::spawn(request).and_then(|network| {
             notes.port = network.port;
+            let ticket = match &role {
+                Role::Guest(ticket) => ticket.clone(),
+                _ => Ticket::to_game(&game, network.address.clone(), secret),
+            };
+            notes.way_back = (ticket.to_string(), config.name.clone());
             let earlier = choose_replay(&mut config, &mut notes, &storage, &game)?;
             let playing =
-                begin(role, secret, (&network, notes.incarnation), earlier, config, world)?;
+                begin(role, secret, (&network, notes.incarnation, person), earlier, config, world)?;
             key_file
                 .iter()
                 .try_for_each(|file| file.save(&notes).map_err(Error::file(&file.path)))?;
@@ -94,11 +112,22 @@ impl Engine {
             .into_iter()
             .for_each(|folder| playing.save_reports_in(folder));
         let peer = playing.peer().clone();
-        network.start(Job { peer: peer.clone(), key_file: key_file.map(|file| (file, notes)) });
+        let replay = ReplayPath::new(notes.replay.clone().map(PathBuf::from).into());
+        if let Some(first) = notes.first_replay.clone() {
+            playing.record_later_matches(later_replays(first.into(), &storage, &game, &replay));
+        }
+        let shelf = Shelf { game: game.clone(), storage, named: save_file, replay: replay.clone() };
+        let saver = Saver::spawn(shelf, peer.clone())?;
+        playing.save_with(saver.inbox());
+        network.start(Job {
+            peer: peer.clone(),
+            key_file: key_file.map(|file| (file, notes)),
+            replay,
+        });
         let ticket = is_reachable.then(|| Ticket::to_game(&game, network.address.clone(), secret));
         let handle =
             Handle { peer, rules: world.input_rules(), local: playing.local_players(), ticket };
-        Ok((Self { playing, network }, handle))
+        Ok((Self { playing, network, saver }, handle))
     }
 
     pub fn now(&self) -> Duration {
@@ -132,20 +161,14 @@ impl Engine {
     pub fn finish(&mut self) -> Summary {
         self.playing.peer().lock().leave();
         let ran = self.network.join();
-        let (ending, failure) = {
-            let peer = self.playing.peer().lock();
-            (peer.ending().cloned(), peer.failure().cloned())
+        let failure = self.playing.peer().lock().failure().cloned();
+        let (finished, desyncs) = (guard(|| self.playing.finish()), self.playing.desyncs());
+        let (ending, replay) = match finished {
+            Ok((ending, replay)) => (Ok(ending), replay),
+            Err(panic) => (Err(panic), Ok(None)),
         };
-        let (recorder, desyncs) = (self.playing.take_recorder(), self.playing.desyncs());
-        let is_whole =
-            |ending: &&Ending| recorder.as_ref().is_some_and(|it| it.last() == ending.tick);
-        let outcome = ending.as_ref().filter(is_whole).map(|ending| ending.outcome.as_str());
-        let replay = guard(|| recorder.map(|recorder| recorder.finish(outcome)).transpose());
-        let ending = ran.and(failure.map_or(Ok(ending), |failure| Err(failure.into())));
-        match replay {
-            Ok(replay) => Summary { ending, replay, desyncs },
-            Err(panic) => Summary { ending: ending.and(Err(panic)), replay: Ok(None), desyncs },
-        }
+        let ending = ran.and(failure.map_or(ending, |failure| Err(failure.into())));
+        Summary { ending, replay, save: self.saver.finish(), desyncs }
     }
 }
 
@@ -163,35 +186,63 @@ fn choose_replay(
     storage: &Storage,
     game: &str,
 ) -> Result<Earlier, Error> {
-    let path = storage::prepare(config.record.as_ref(), notes.replay.take().map(PathBuf::from))?;
     let memory = Some(notes.memory.clone()).filter(|memory| !memory.is_empty());
+    let (first, named) = (notes.first_replay.take(), storage::path_of(config.record.as_ref()));
+    let mut earlier = notes.replay.take().map(PathBuf::from);
+    let is_later = named.is_some() && named == first.map(PathBuf::from) && named != earlier;
+    let is_stale = memory.as_deref().is_some_and(Peer::has_stale_replay);
+    earlier.take_if(|_| is_stale);
+    // The same command must work in a later match, whose replay lies beside the file that it names.
+    if let Some(named) = named.as_ref().filter(|named| is_later || is_stale && named.exists()) {
+        let path = earlier.clone().unwrap_or_else(|| name_beside(named));
+        config.record = Some(Destination::File { path, overwrite: true });
+    }
+    let path = storage::prepare(config.record.as_ref(), earlier)?;
     let replay =
         path.as_ref().filter(|_| memory.is_some()).and_then(|path| Replay::open(path).ok());
     if config.record.is_none() {
-        let is_ours = |path: &PathBuf| {
-            storage.replays().is_ok_and(|folder| folder.as_deref() == path.parent())
-        };
-        config.record = match path.filter(|path| replay.is_some() && is_ours(path)) {
+        config.record = match path.filter(|path| replay.is_some() && storage.keeps_replay(path)) {
             Some(path) => Some(Destination::File { path, overwrite: true }),
             None => storage.new_replay(game)?.map(Destination::new_file),
         };
     }
     notes.replay = storage::path_of(config.record.as_ref()).map(PathBuf::into_os_string);
+    notes.first_replay = named.map(PathBuf::into_os_string).or(notes.replay.clone());
     Ok(Earlier { memory, replay })
+}
+
+/// Gives each match after the one that goes to `first` a file of its own, and notes it in `current`.
+fn later_replays(
+    first: PathBuf,
+    storage: &Storage,
+    game: &str,
+    current: &ReplayPath,
+) -> impl FnMut() -> Option<Destination> + Send + 'static {
+    let (is_stored, game, current) =
+        (storage.keeps_replay(&first), game.to_owned(), current.clone());
+    move || {
+        let path = if is_stored {
+            first.with_file_name(storage::fresh_name(&game))
+        } else {
+            name_beside(&first)
+        };
+        *current.lock() = Some(path.clone());
+        Some(Destination::new_file(path))
+    }
 }
 
 fn begin(
     role: Role,
     secret: Secret,
-    (network, incarnation): (&NetworkThread, u64),
+    (network, incarnation, person): (&NetworkThread, u64, u64),
     earlier: Earlier,
     config: Config<Raw>,
     world: &mut dyn Simulation,
 ) -> Result<Playing, Failure> {
     let (now, key, routes) =
         (network.clock.now(), network.address.key, network.address.routes.clone());
-    let credentials = Credentials { key, incarnation, routes, entropy: random() };
-    let Ticket { address, pass, .. } = match role {
+    let credentials = Credentials { key, incarnation, person, routes, entropy: random() };
+    let ticket = match role {
         Role::Solo(hosting) => {
             return Playing::host(
                 now,
@@ -210,8 +261,8 @@ fn begin(
     let playing = Playing::join(
         now,
         credentials,
-        Invitation { secret, pass },
-        vec![address],
+        ticket.invitation(),
+        vec![ticket.address],
         earlier,
         config,
         world,

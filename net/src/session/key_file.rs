@@ -13,6 +13,7 @@ use std::time::{Duration, SystemTime};
 use instep_sim::encoding;
 use serde::{Deserialize, Serialize};
 
+use super::Unfinished;
 use crate::protocol::{Key, Secret};
 use crate::transport::PrivateKey;
 
@@ -29,6 +30,12 @@ pub(super) struct Notes {
     pub port: u16,
     /// The file that it recorded to.
     pub replay: Option<std::ffi::OsString>,
+    /// The file that its first match went to, if that was another.
+    pub first_replay: Option<std::ffi::OsString>,
+    /// The ticket and the name by which it would come back.
+    pub way_back: (String, String),
+    /// It is in a match, and not in a lobby.
+    pub has_begun: bool,
     /// The protocol's roster and votes.
     #[serde(with = "serde_bytes")]
     pub memory: Vec<u8>,
@@ -149,6 +156,23 @@ impl KeyFile {
     }
 }
 
+/// The matches that the keys in `folder` were playing, and that no live process plays.
+pub(super) fn unfinished(folder: &Path) -> Vec<Unfinished> {
+    let left = |entry: fs::DirEntry| {
+        let changed = entry.metadata().ok()?.modified().ok()?;
+        let path =
+            Some(entry.path()).filter(|it| it.extension().is_some_and(|it| it == EXTENSION))?;
+        let Notes { way_back: (ticket, name), has_begun, .. } = KeyFile::open(path).ok()??.notes();
+        let is_fresh = !changed.elapsed().is_ok_and(|age| age > STALE);
+        (has_begun && is_fresh).then_some(Unfinished {
+            ticket: ticket.parse().ok()?,
+            name,
+            changed,
+        })
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(left).collect()
+}
+
 /// A file that cannot be removed now will be when it is stale.
 fn remove(key: &Path) {
     for path in [key, &notes_of(key), &key.with_extension("draft")] {
@@ -196,8 +220,14 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (file, key) = claim(folder.path(), "ann", None);
         let replay = Some("a.replay".into());
-        file.save(&Notes { incarnation: u64::MAX - 1, port: 4000, replay, memory: vec![1, 2] })
-            .unwrap();
+        file.save(&Notes {
+            incarnation: u64::MAX - 1,
+            port: 4000,
+            replay,
+            memory: vec![1, 2],
+            ..Notes::default()
+        })
+        .unwrap();
         drop(file);
 
         let again = KeyFile::claim(folder.path(), &SECRET, "ann", None).unwrap();

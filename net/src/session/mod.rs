@@ -1,26 +1,28 @@
 //! What a game calls: a [`Match`] in its own loop, or a [`Session`] on a thread of the kit's.
 //!
 //! Both are steered through a [`Client`]. Below them, `engine` joins the playing side to the
-//! `network_thread`, and `key_file` and `storage` keep the files.
+//! `network_thread`, and `key_file`, `saver`, `names` and `storage` keep the files.
 
 mod client;
 mod engine;
 mod error;
 mod key_file;
+mod names;
 mod network;
 mod network_thread;
 mod options;
 mod own_loop;
+mod saver;
 mod storage;
 mod threaded;
 mod view;
 
 pub use self::client::Client;
-pub use self::engine::Summary;
+pub use self::engine::{Role, Summary};
 pub use self::error::Error;
 pub use self::network::{Network, OpenTransport, Relay};
 pub use self::options::Options;
 pub use self::own_loop::Match;
-pub use self::storage::Storage;
+pub use self::storage::{Storage, Unfinished};
 pub use self::threaded::Session;
 pub use self::view::{Peer, View};

@@ -10,6 +10,7 @@ use tokio::runtime;
 use super::error::{Error, guard};
 use super::key_file::{KeyFile, Notes};
 use super::network::{Network, Offline};
+use super::storage::ReplayPath;
 use crate::protocol::{Address, Peer, Route};
 use crate::transport::{Clock, PrivateKey, SharedPeer, Transport, drive};
 
@@ -29,6 +30,7 @@ pub(super) struct Request {
 pub(super) struct Job {
     pub peer: SharedPeer,
     pub key_file: Option<(KeyFile, Notes)>,
+    pub replay: ReplayPath,
 }
 
 pub(super) struct NetworkThread {
@@ -116,7 +118,7 @@ async fn open_transport(
 }
 
 async fn run(
-    Job { peer, key_file }: Job,
+    Job { peer, key_file, replay }: Job,
     clock: Clock,
     transport: &mut dyn Transport,
     ring: &flume::Sender<()>,
@@ -126,9 +128,10 @@ async fn run(
     let after_update = |driven: &mut Peer| {
         match driven.poll_store() {
             Some(memory) if has_file => {
-                let (peer, key_file) = (peer.clone(), key_file.clone());
+                let (peer, key_file, replay) = (peer.clone(), key_file.clone(), replay.clone());
+                let has_begun = driven.epoch().is_some();
                 writing = Some(tokio::task::spawn_blocking(move || {
-                    store(&mut key_file.lock(), memory);
+                    store(&mut key_file.lock(), (memory, has_begun), &replay);
                     peer.lock().stored(clock.now());
                 }));
             }
@@ -146,20 +149,25 @@ async fn run(
     }
     let (may_have_seat, memory) = {
         let mut peer = peer.lock();
-        (peer.may_have_seat(), peer.poll_store())
+        (peer.may_have_seat(), peer.poll_store().map(|memory| (memory, peer.epoch().is_some())))
     };
     let mut key_file = key_file.lock();
     match memory {
         _ if !may_have_seat => key_file.take().into_iter().for_each(|(file, _)| file.remove()),
-        Some(memory) => store(&mut key_file, memory),
+        Some(memory) => store(&mut key_file, memory, &replay),
         None => {}
     }
 }
 
 /// A key whose votes cannot be kept is given up, so that no later process breaks its promises.
-fn store(key_file: &mut Option<(KeyFile, Notes)>, memory: Vec<u8>) {
+fn store(
+    key_file: &mut Option<(KeyFile, Notes)>,
+    (memory, has_begun): (Vec<u8>, bool),
+    replay: &ReplayPath,
+) {
     let fails = |(file, notes): &mut (KeyFile, Notes)| {
-        notes.memory = memory;
+        (notes.memory, notes.has_begun) = (memory, has_begun);
+        notes.replay = replay.lock().clone().map(Into::into);
         file.save(notes).is_err()
     };
     key_file.take_if(fails).into_iter().for_each(|(file, _)| file.remove());

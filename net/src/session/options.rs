@@ -16,10 +16,12 @@ pub struct Options<T: Types> {
     pub config: Config<T>,
     /// How the others are reached.
     pub network: Network,
-    /// Where keys, replays and reports are kept.
+    /// Where keys, replays, saves and reports are kept.
     pub storage: Storage,
     /// Another folder for desync reports than the storage's.
     pub report_dir: Option<PathBuf>,
+    /// The file that the match is saved to. By default each match has one in the `storage`.
+    pub save_file: Option<PathBuf>,
 }
 
 impl<T: Types> Options<T> {
@@ -30,8 +32,8 @@ impl<T: Types> Options<T> {
     }
 
     pub(super) fn into_raw(self) -> Options<Raw> {
-        let Self { config, network, storage, report_dir } = self;
-        Options { config: config.into_raw(), network, storage, report_dir }
+        let Self { config, network, storage, report_dir, save_file } = self;
+        Options { config: config.into_raw(), network, storage, report_dir, save_file }
     }
 }
 
@@ -50,6 +52,7 @@ impl<T: Types> Default for Options<T> {
             network: Network::default(),
             storage: Storage::User,
             report_dir: None,
+            save_file: None,
         }
     }
 }

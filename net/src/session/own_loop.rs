@@ -66,13 +66,20 @@ impl<T: Types> Match<T> {
         Self::open(Role::Solo(hosting.into_raw()?), options, world)
     }
 
-    fn open(role: Role, options: Options<T>, world: &mut dyn Simulation) -> Result<Self, Error> {
+    /// Takes part in any `role`.
+    pub fn open(
+        role: Role,
+        options: Options<T>,
+        world: &mut dyn Simulation,
+    ) -> Result<Self, Error> {
         let (engine, handle) = Engine::open(role, options.into_raw(), world)?;
         Ok(Self { client: Client::new(handle), engine })
     }
 
     /// Plays the ticks that are due, after rolling back if a guess was wrong. Call it once a frame,
     /// in the lobby too, and then draw the world. Gives by how many ticks the world has moved on.
+    ///
+    /// After [`Event::Finished`] the world shows the end until the next call, which may start a rematch.
     pub fn advance(&mut self, world: &mut dyn Simulation) -> u32 {
         let (before, now) = (self.tick(), self.engine.now());
         self.engine.playing.begin_frame(now);

@@ -1,18 +1,38 @@
-//! The folder in which sessions keep keys, replays and reports.
+//! The folder in which sessions keep keys, replays, saves and reports.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use instep_replay::{Destination, EXTENSION};
+use instep_replay::{Destination, EXTENSION, Info, Owner, replace_file};
+use parking_lot::Mutex;
 
-use super::Error;
+use super::names::MatchKey;
+use super::{Error, key_file};
+use crate::Ticket;
 use crate::playing::name_beside;
+use crate::protocol::short_hash;
 use crate::ticket::label;
 use crate::transport::random;
 
-/// Where a session keeps its key, its replay and its desync reports.
+/// The file that the present match is recorded to, for the threads that note it.
+pub(super) type ReplayPath = Arc<Mutex<Option<PathBuf>>>;
+
+/// A match in which a seat may still wait for this user.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Unfinished {
+    /// What to join with.
+    pub ticket: Ticket,
+    /// The name to join under.
+    pub name: String,
+    /// When its players last changed.
+    pub changed: SystemTime,
+}
+
+/// Where a session keeps its key, its replay, its save and its desync reports.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Storage {
     /// `instep` in the user's data folder, or the folder that `INSTEP_HOME` names.
@@ -36,13 +56,53 @@ impl Storage {
         self.path("reports")
     }
 
-    /// A fresh path for a replay of `game`, in a folder that exists. Names sort by time.
+    /// The folder of saves. It may not exist yet.
+    pub fn saves(&self) -> Result<Option<PathBuf>, Error> {
+        self.path("saves")
+    }
+
+    /// The matches of the last two days that this user has left or crashed out of, newest first.
+    /// Whether the others still play shows only on joining.
+    pub fn unfinished(&self) -> Vec<Unfinished> {
+        let keys = self.path("keys").ok().flatten();
+        let mut found = keys.map(|keys| key_file::unfinished(&keys)).unwrap_or_default();
+        found.sort_by_key(|it| std::cmp::Reverse(it.changed));
+        found
+    }
+
+    /// Who had each seat in the replay at `path`, if this user was in that match.
+    pub fn owners_in(&self, path: &Path, info: &Info) -> Option<Vec<Owner>> {
+        MatchKey { game: &info.game, start: info.start, first: info.first_tick }.owners(self, path)
+    }
+
+    /// Tells the player `name` of this machine from others of that name. 0 if nothing can be kept.
+    pub(super) fn person(&self, name: &str) -> u64 {
+        let id = || {
+            let file = self.path("machine-id").ok()??;
+            if !file.exists() {
+                // Processes that start together must end up with one id, so no file is replaced.
+                let draft = file.with_extension(format!("{:08x}", u32::from_le_bytes(random())));
+                replace_file(&draft, &random::<16>()).ok()?;
+                let _ = fs::hard_link(&draft, &file).or_else(|error| match error.kind() {
+                    io::ErrorKind::AlreadyExists => Ok(()),
+                    _ => fs::rename(&draft, &file),
+                });
+                let _ = fs::remove_file(draft);
+            }
+            fs::read(file).ok()
+        };
+        id().map_or(0, |id| short_hash(&[&id, name.trim().as_bytes()].concat()))
+    }
+
+    pub(super) fn keeps_replay(&self, path: &Path) -> bool {
+        self.replays().is_ok_and(|folder| folder.as_deref() == path.parent())
+    }
+
+    /// A fresh path for a replay of `game`, in a folder that exists.
     pub(super) fn new_replay(&self, game: &str) -> Result<Option<PathBuf>, Error> {
         let Some(folder) = self.replays()? else { return Ok(None) };
         fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
-        let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-        let (time, chance) = (time.replace(':', ""), u32::from_le_bytes(random()));
-        Ok(Some(folder.join(format!("{}-{time}-{chance:08x}.{EXTENSION}", label(game)))))
+        Ok(Some(folder.join(fresh_name(game))))
     }
 
     /// Where `name` is in the data folder. It may not exist yet.
@@ -58,6 +118,13 @@ impl Storage {
         };
         Ok(Some(root.join(name)))
     }
+}
+
+/// A new name for a replay of `game`. Names sort by time.
+pub(super) fn fresh_name(game: &str) -> String {
+    let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    let (time, chance) = (time.replace(':', ""), u32::from_le_bytes(random()));
+    format!("{}-{time}-{chance:08x}.{EXTENSION}", label(game))
 }
 
 /// Makes way for a replay at `to`. If that is the path of an `earlier` process's replay, that one is

@@ -36,13 +36,13 @@ impl<G: Game> Session<G> {
     /// Opens a lobby, to which [`ticket`](Client::ticket) leads.
     /// With a [`Relay`](crate::Relay), this waits until the relay answers.
     pub fn host(hosting: Hosting<G>, options: Options<G>) -> Result<Self, Error> {
-        Self::open(Role::Host(hosting.into_raw()?), options)
+        Self::open(Role::Host(hosting.into_raw()?), options.into_raw())
     }
 
     /// Begins to join the match of `ticket`, or to take back the seat that was played under the
     /// same name. [`Event::Started`] or [`Event::Failed`] tells how that went.
     pub fn join(ticket: &Ticket, options: Options<G>) -> Result<Self, Error> {
-        Self::open(Role::Guest(ticket.clone()), options)
+        Self::open(Role::Guest(ticket.clone()), options.into_raw())
     }
 
     /// Begins to watch the match of `ticket`.
@@ -53,14 +53,15 @@ impl<G: Game> Session<G> {
 
     /// Starts a match of the local players alone, without a socket.
     pub fn solo(hosting: Hosting<G>, options: Options<G>) -> Result<Self, Error> {
-        Self::open(Role::Solo(hosting.into_raw()?), options)
+        Self::open(Role::Solo(hosting.into_raw()?), options.into_raw())
     }
 
-    fn open(role: Role, options: Options<G>) -> Result<Self, Error> {
+    /// Takes part in any `role`, with options that speak in bytes.
+    pub fn open(role: Role, options: Options<Raw>) -> Result<Self, Error> {
         let ((opened, open), (closed, summary)) =
             (flume::bounded::<Result<Handle, Error>>(1), flume::bounded(1));
         let ((to_game, events), mut publisher) = (flume::unbounded(), Publisher::<G>::new());
-        let (board, options) = (publisher.board.clone(), options.into_raw());
+        let board = publisher.board.clone();
         let work = move || {
             let mut world = GameSimulation::<G>::new();
             match guard(|| Engine::open(role, options, &mut world)).flatten() {
@@ -177,7 +178,7 @@ fn play<G: Game>(
 /// Hands the events to the game, and counts those of its own that it has no room for.
 fn forward(engine: &mut Engine, missed: &mut u64, to_game: &flume::Sender<Event<Raw>>) {
     while let Some(event) = engine.playing.poll_event() {
-        if matches!(event, Event::Game { .. }) && to_game.len() >= WAITING_EVENTS {
+        if event.can_be_missed() && to_game.len() >= WAITING_EVENTS {
             *missed += 1;
             continue;
         } else if *missed > 0 {

@@ -36,12 +36,21 @@ pub(super) struct Published<G: Game> {
 }
 
 struct States<G: Game> {
+    setup: Arc<G::Setup>,
     /// Under rollback its hashes are those of the confirmed tick.
     shown: Arc<Checkpoint<G>>,
     previous: Arc<Checkpoint<G>>,
     confirmed: Arc<Checkpoint<G>>,
     /// Where the match's clock was at an instant, in ticks, and how many pass in a second.
     clock: Option<(Instant, f64, f64)>,
+}
+
+impl<G: Game> States<G> {
+    fn share(&self) -> Self {
+        let Self { setup, shown, previous, confirmed, .. } = self;
+        let [shown, previous, confirmed] = [shown, previous, confirmed].map(Arc::clone);
+        Self { setup: setup.clone(), shown, previous, confirmed, clock: None }
+    }
 }
 
 pub(super) type Board<G> = Arc<Mutex<Arc<Published<G>>>>;
@@ -81,6 +90,8 @@ impl<G: Game> Publisher<G> {
     pub fn publish(&mut self, playing: &Playing, world: &GameSimulation<G>, now: Instant) {
         let old = self.board.lock().clone();
         let Some(present) = world.world().filter(|_| playing.setup().is_some()) else { return };
+        // Each start of the world decodes its setup anew.
+        let is_same = old.setup.as_ref().is_some_and(|setup| Arc::ptr_eq(setup, &present.setup));
         let confirmed = playing
             .confirmed()
             .zip(playing.confirmed_state(world).and_then(GameSimulation::<G>::look));
@@ -88,19 +99,18 @@ impl<G: Game> Publisher<G> {
             playing.tick(),
             std::mem::replace(&mut self.steps, playing.steps()) != playing.steps(),
         );
-        let states = match (confirmed, &old.states) {
-            (None, _) if old.setup.is_some() => return,
-            (None, _) => None,
+        let earlier = old.states.as_ref().filter(|old| Arc::ptr_eq(&old.setup, &present.setup));
+        let states = match (confirmed, earlier) {
+            (None, _) if is_same => return,
+            // The end of a match is still to be seen in the lobby after it.
+            (None, _) => old.states.as_ref().map(States::share),
             (Some((at, _)), Some(old))
                 if old.confirmed.position() == *at && old.shown.tick == tick && !has_stepped =>
             {
                 return;
             }
             (Some((&at, confirmed)), old) => {
-                let same = old
-                    .as_ref()
-                    .map(|old| old.confirmed.clone())
-                    .filter(|old| old.position() == at);
+                let same = old.map(|old| old.confirmed.clone()).filter(|old| old.position() == at);
                 let confirmed = same.unwrap_or_else(|| self.copy(at, &confirmed.state));
                 let shown = if tick == at.tick {
                     confirmed.clone()
@@ -110,10 +120,10 @@ impl<G: Game> Publisher<G> {
                 let before = |old: &States<G>| {
                     if old.shown.tick == tick { old.previous.clone() } else { old.shown.clone() }
                 };
-                let previous = old.as_ref().map_or_else(|| shown.clone(), before);
+                let previous = old.map_or_else(|| shown.clone(), before);
                 let rate = playing.peer().lock().ticks_per_second();
                 let clock = playing.clock().zip(rate).map(|(position, rate)| (now, position, rate));
-                Some(States { shown, previous, confirmed, clock })
+                Some(States { setup: present.setup.clone(), shown, previous, confirmed, clock })
             }
         };
         *self.board.lock() = Arc::new(Published { setup: Some(present.setup.clone()), states });
@@ -127,12 +137,12 @@ impl<G: Game> Publisher<G> {
 
 impl<G: Game> Published<G> {
     pub fn view(&self, seats: Seats) -> Option<View<'_, G>> {
-        let States { shown, previous, confirmed, clock } = self.states.as_ref()?;
+        let States { setup, shown, previous, confirmed, clock } = self.states.as_ref()?;
         let ahead = |(at, position, rate): (Instant, f64, f64)| {
             position + at.elapsed().as_secs_f64() * rate - f64::from(shown.tick.0)
         };
         Some(View {
-            setup: self.setup.as_ref()?,
+            setup,
             state: &shown.state,
             previous: &previous.state,
             tick: shown.tick,
@@ -155,8 +165,13 @@ impl<'a, G: Game> Peer<'a, G> {
         Self { client, published, pending: Default::default() }
     }
 
-    /// The match's setup, once it is here.
+    /// The match's setup, once it is here. It is that of [`state`](Self::state), if there is one.
     pub fn setup(&self) -> Option<&Arc<G::Setup>> {
+        self.published.states.as_ref().map(|states| &states.setup).or(self.lobby_setup())
+    }
+
+    /// The setup that the lobby offers. After a match, the state is still that match's last.
+    pub fn lobby_setup(&self) -> Option<&Arc<G::Setup>> {
         self.published.setup.as_ref()
     }
 

@@ -294,8 +294,13 @@ fn the_disk_fills_and_the_match_goes_on() -> Outcome {
 
 #[test]
 fn a_piece_of_work_plays_at_most_one_tick_and_keeps_the_backlog() {
-    let credentials =
-        Credentials { key: Key([1; 32]), incarnation: 1, routes: Vec::new(), entropy: [3; 32] };
+    let credentials = Credentials {
+        key: Key([1; 32]),
+        incarnation: 1,
+        person: 0,
+        routes: Vec::new(),
+        entropy: [3; 32],
+    };
     let alone = Hosting::<Tally>::new(0, 1, 1).into_raw().unwrap();
     let (secret, world) = (Secret([2; 16]), &mut GameSimulation::<Tally>::new());
     let mut playing =

@@ -19,7 +19,7 @@ use crate::Error;
 use crate::format::block::Block;
 use crate::format::chunk::{self, Chunk, Head, Kind};
 use crate::format::header::{End, Header, Maker, fields};
-use crate::format::value;
+use crate::format::{FORMAT, value};
 
 #[derive(Clone)]
 pub struct Archive {
@@ -65,6 +65,7 @@ impl Archive {
         let header: Header = match first.head.kind {
             Kind::HEADER => fields(&first, "the header")?,
             Kind::REPORT => return Err(Error::IsAReport),
+            Kind::SAVE => return Err(Error::IsASave),
             _ => return Err(Error::damaged("the file has no header")),
         };
         header.check()?;
@@ -123,6 +124,14 @@ impl Archive {
         }
         let what = format!("a replay of {last} ticks, at {rate} a second,");
         Err(Error::Limit { what, limit: format!("{} hours", limits::REPLAY_HOURS) })
+    }
+
+    /// Raises the file's format to the one that has choices, before the first is appended.
+    pub fn allow_choices(&mut self) -> Result<(), Error> {
+        if std::mem::replace(&mut self.maker.format, FORMAT) == FORMAT {
+            return Ok(());
+        }
+        Ok(self.store.replace_front(&self.maker.open_file(Kind::HEADER, &self.header)?)?)
     }
 
     /// Appends whole chunks, unflushed.

@@ -56,6 +56,16 @@ impl Store {
         file.flush()
     }
 
+    /// Writes `front` over the first bytes.
+    pub fn replace_front(&mut self, front: &[u8]) -> io::Result<()> {
+        let (written, waiting) = front.split_at(front.len().min(self.written as usize));
+        self.tail[..waiting.len()].copy_from_slice(waiting);
+        self.file.iter().try_for_each(|file| {
+            let mut file = lock(file);
+            file.rewind().and_then(|()| file.write_all(written))
+        })
+    }
+
     pub fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; range.end.min(self.written).saturating_sub(range.start) as usize];
         if let Some(file) = &self.file {

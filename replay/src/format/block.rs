@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use instep_sim::{Frame, Seats, Tick, limits};
+use instep_sim::{Encoded, Frame, Seat, Seats, Tick, limits};
 
 use super::chunk::{Chunk, Head, Kind};
 use super::pack::{self, Effort, Packed};
@@ -66,24 +66,46 @@ impl Track {
     }
 }
 
-/// Who joined, who left and whether the frame is paused: the value of track 0.
-pub fn control<I>(frame: &Frame<I>) -> [u8; 5] {
+/// The length of a value of track 0 that holds no choice.
+const CONTROL_BYTES: usize = 5;
+
+/// Makes `value` that of track 0: who joined, who left, whether the frame is paused, and each choice
+/// behind its seat and its length. No choice may be past the limit.
+pub fn control<I>(frame: &Frame<I>, value: &mut Vec<u8>) {
     let ([a, b], [c, d]) = (frame.joined.0.to_le_bytes(), frame.left.0.to_le_bytes());
-    [a, b, c, d, frame.paused.into()]
+    value.clear();
+    value.extend([a, b, c, d, frame.paused.into()]);
+    for (seat, Encoded(choice)) in &frame.chosen {
+        value.extend([seat.0, choice.len() as u8].iter().chain(choice));
+    }
 }
 
 /// The reverse of [`control`].
 pub fn set_control<I>(frame: &mut Frame<I>, value: &[u8]) -> Result<(), Error> {
-    let &[a, b, c, d, paused @ (0 | 1)] = value else {
-        return Err(Error::damaged(format_args!("the frame of tick {}", frame.tick)));
+    let tick = frame.tick;
+    let damaged = || Error::damaged(format_args!("the frame of tick {tick}"));
+    let Some((&[a, b, c, d, paused @ (0 | 1)], mut choices)) = value.split_first_chunk() else {
+        return Err(damaged());
     };
     frame.joined = Seats(u16::from_le_bytes([a, b]));
     frame.left = Seats(u16::from_le_bytes([c, d]));
     frame.paused = paused == 1;
-    if ((frame.joined | frame.left) - Seats::first(frame.inputs.len() as u8)).is_empty() {
-        return Ok(());
+    frame.chosen.clear();
+    while let Some((&[seat, length], rest)) = choices.split_first_chunk() {
+        let (choice, rest) = rest.split_at_checked(length.into()).ok_or_else(damaged)?;
+        frame.chosen.push((Seat(seat), Encoded(choice.to_vec())));
+        choices = rest;
     }
-    Err(Error::damaged(format_args!("tick {} names a seat that the match lacks", frame.tick)))
+    let seats = Seats::first(frame.inputs.len() as u8);
+    if !choices.is_empty() {
+        Err(damaged())
+    } else if ((frame.joined | frame.left) - seats).is_empty()
+        && frame.chosen.iter().all(|(seat, _)| seats.contains(*seat))
+    {
+        Ok(())
+    } else {
+        Err(Error::damaged(format_args!("tick {tick} names a seat that the match lacks")))
+    }
 }
 
 /// Consecutive frames, and a piece of the chain at each tick that is a multiple of `stride`.
@@ -115,6 +137,10 @@ impl Block {
 
     pub fn len(&self) -> u32 {
         self.ticks.end.since(self.ticks.start)
+    }
+
+    pub fn has_choices(&self) -> bool {
+        self.tracks[0].runs(self.ticks.end).any(|(_, value)| value.len() > CONTROL_BYTES)
     }
 
     fn runs(&self) -> usize {

@@ -31,6 +31,7 @@ impl Kind {
     pub const KEYFRAME: Self = Self(9);
     pub const END: Self = Self(10);
     pub const REPORT: Self = Self(11);
+    pub const SAVE: Self = Self(12);
 
     /// Whether a reader that does not know this kind may pass over it.
     pub fn is_optional(self) -> bool {

@@ -7,7 +7,7 @@ use instep_sim::{Digest, Game, Identity, Simulation, Start, Tick, TickRate, enco
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::chunk::{Chunk, Chunks, Head, Kind};
-use super::{FORMAT, MAGIC};
+use super::{FORMAT, MAGIC, PLAIN_FORMAT};
 use crate::Error;
 
 /// The versions of a game that bear on its replays.
@@ -41,15 +41,18 @@ impl fmt::Display for Versions {
 /// Which game wrote a file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Maker {
-    format: u16,
+    pub format: u16,
     pub game: String,
     pub versions: Versions,
 }
 
 impl Maker {
     pub fn of(world: &dyn Simulation) -> Self {
-        let identity = world.identity();
-        Self { format: FORMAT, versions: Versions::from(&identity), game: identity.name }
+        Self::new(&world.identity())
+    }
+
+    pub fn new(identity: &Identity) -> Self {
+        Self { format: PLAIN_FORMAT, versions: identity.into(), game: identity.name.clone() }
     }
 
     pub fn check(&self, world: &dyn Simulation) -> Result<(), Error> {
@@ -99,7 +102,7 @@ impl Maker {
         let mut first = chunks.expect("header")?;
         let damaged = |error| Error::damaged(format_args!("the header: {error}"));
         match encoding::decode_prefix(&first.body).map_err(damaged)? {
-            (FORMAT, _) => {}
+            (PLAIN_FORMAT..=FORMAT, _) => {}
             (format, _) => return Err(Error::NewerFormat(format)),
         }
         let (maker, rest) = encoding::decode_prefix(&first.body).map_err(damaged)?;

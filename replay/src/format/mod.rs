@@ -8,7 +8,9 @@ pub mod pack;
 mod runs;
 pub mod value;
 
-/// What every replay and desync report begins with.
+/// What every replay, desync report and save begins with.
 pub const MAGIC: [u8; 8] = *b"\x89INSTEP\n";
-/// The version of the format.
-pub const FORMAT: u16 = 1;
+/// The format of a file without choices, which every release reads.
+pub const PLAIN_FORMAT: u16 = 1;
+/// The newest format. It adds the players' choices to the frames.
+pub const FORMAT: u16 = 2;

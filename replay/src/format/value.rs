@@ -25,8 +25,13 @@ const WHAT: &str = "a setup or a state";
 
 /// A whole chunk that holds `setup`.
 pub fn write_setup(world: &dyn Simulation, setup: &[u8]) -> Result<Vec<u8>, Error> {
+    write_named_setup(world.to_named(Part::Setup, setup), setup)
+}
+
+/// The same, given its `named` form if it has one.
+pub fn write_named_setup(named: Option<Vec<u8>>, setup: &[u8]) -> Result<Vec<u8>, Error> {
     let head = Head::new(Kind::SETUP, Tick::ZERO);
-    match world.to_named(Part::Setup, setup) {
+    match named {
         Some(cbor) => write(head, CBOR, cbor),
         None => write(head, CANONICAL, setup.to_vec()),
     }
@@ -38,10 +43,19 @@ pub fn write_checkpoint(
     kind: Kind,
     checkpoint: &RawCheckpoint,
 ) -> Result<Vec<u8>, Error> {
+    // A keyframe serves only the version that wrote it.
+    let named = (kind != Kind::KEYFRAME).then(|| world.to_named(Part::State, &checkpoint.state));
+    write_named_checkpoint(named.flatten(), kind, checkpoint)
+}
+
+/// The same, given the `named` form of its state if that has one.
+pub fn write_named_checkpoint(
+    named: Option<Vec<u8>>,
+    kind: Kind,
+    checkpoint: &RawCheckpoint,
+) -> Result<Vec<u8>, Error> {
     let RawCheckpoint { at, state } = checkpoint;
     let head = Head::new(kind, at.tick);
-    // A keyframe serves only the version that wrote it.
-    let named = (kind != Kind::KEYFRAME).then(|| world.to_named(Part::State, state)).flatten();
     let cbor = named
         .zip(encoding::to_cbor(at))
         .map(|(state, at)| [&[MAP_OF_SIX], &at[1..], STATE_KEY, &state].concat());

@@ -65,6 +65,13 @@ pub fn wanted(archive: &Archive, world: &dyn Simulation, excerpt: &[u8]) -> Resu
     }
 }
 
+/// Whether any frame in `excerpt` has a choice.
+pub fn has_choices(excerpt: &[u8], seats: u8) -> Result<bool, Error> {
+    let chunks = chunk::split(excerpt)?;
+    let frames = chunks.iter().find(|chunk| chunk.head.kind == Kind::FRAMES);
+    frames.map_or(Ok(false), |frames| Ok(Block::read(frames, seats)?.has_choices()))
+}
+
 struct Gap<'a> {
     archive: &'a Archive,
     world: &'a dyn Simulation,

@@ -53,6 +53,8 @@ pub struct RawRecorder {
     /// The frames not yet flushed. It ends where the next frame belongs.
     block: Block,
     block_bytes: usize,
+    /// The value of its first track, for the frame in hand.
+    control: Vec<u8>,
     flush_every: u32,
     /// The chain at the last tick, if it is known.
     chain: Option<Digest>,
@@ -119,6 +121,7 @@ impl RawRecorder {
         Self {
             block: Block::new(archive.timeline.last.next(), start.seats, stride),
             block_bytes: 0,
+            control: Vec::new(),
             flush_every,
             chain: None,
             longest: archive.longest(tick_rate),
@@ -152,6 +155,16 @@ impl RawRecorder {
         if size > limits::INPUT_BYTES {
             self.stop(tick, Error::too_large("an input", size, limits::INPUT_BYTES));
         }
+        if let Some(size) = frame.chosen.iter().map(|(_, choice)| choice.0.len()).max() {
+            let allowed = match size {
+                ..=limits::CHOICE_BYTES => self.archive.allow_choices(),
+                _ => Err(Error::Limit {
+                    what: format!("a choice of {size} bytes"),
+                    limit: format!("{} bytes", limits::CHOICE_BYTES),
+                }),
+            };
+            allowed.unwrap_or_else(|cause| self.stop(tick, cause));
+        }
         if !self.takes(tick) {
             return;
         }
@@ -159,7 +172,8 @@ impl RawRecorder {
             self.seal();
             self.block.restart(tick);
         }
-        self.block.tracks[0].set(tick, &block::control(frame));
+        block::control(frame, &mut self.control);
+        self.block.tracks[0].set(tick, &self.control);
         for (track, input) in self.block.tracks[1..].iter_mut().zip(&frame.inputs) {
             self.block_bytes += track.set(tick, input);
         }
@@ -268,7 +282,11 @@ impl RawRecorder {
     /// more is ignored. An excerpt that is refused changes nothing.
     pub fn backfill(&mut self, world: &dyn Simulation, excerpt: &[u8]) -> Result<(), Error> {
         self.seal();
-        self.append(&excerpt::wanted(&self.archive, world, excerpt)?);
+        let wanted = excerpt::wanted(&self.archive, world, excerpt)?;
+        if excerpt::has_choices(&wanted, self.archive.header.start.seats)? {
+            self.archive.allow_choices()?;
+        }
+        self.append(&wanted);
         Ok(())
     }
 

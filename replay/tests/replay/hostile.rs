@@ -88,8 +88,8 @@ fn a_later_format_is_named_and_an_optional_chunk_is_passed_over() {
     let mut parts = parts();
     parts.insert(3, Chunk { fields: [200; 9], body: vec![1, 2, 3] });
     assert_whole(&Replay::from_bytes(forge::join(&parts)).unwrap(), 100);
-    parts[0].body[0] = 2;
-    assert_eq!(Replay::from_bytes(forge::join(&parts)).unwrap_err(), Error::NewerFormat(2));
+    parts[0].body[0] = 3;
+    assert_eq!(Replay::from_bytes(forge::join(&parts)).unwrap_err(), Error::NewerFormat(3));
 }
 
 #[test]

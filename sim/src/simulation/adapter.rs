@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{
-    Error, Factory, Field, Identity, InputRules, Part, Position, RawBot, RawCheckpoint, RawFrame,
-    Simulation, Snapshot, StateRef, Step, Terms, raw_bot,
+    Error, Factory, Field, Identity, InputRules, Naming, Part, Position, RawBot, RawCheckpoint,
+    RawFrame, Simulation, Snapshot, StateRef, Step, Terms, raw_bot,
 };
 use crate::encoding::{self, Codec};
 use crate::inspect::{self, Value};
@@ -214,21 +214,15 @@ impl<G: Game> Simulation for GameSimulation<G> {
     }
 
     fn to_named(&self, part: Part, bytes: &[u8]) -> Option<Vec<u8>> {
-        let cbor = match part {
-            Part::Setup => encoding::to_cbor(&Self::decode::<G::Setup>(bytes).ok()?),
-            Part::State => encoding::to_cbor(&Self::decode::<G::State>(bytes).ok()?),
-            Part::Input => None,
-        };
-        // CBOR can lose something: it cannot tell `Some(None)` from `None`, for one.
-        cbor.filter(|cbor| self.parse_named(part, cbor).is_ok_and(|again| again == bytes))
+        to_named::<G>(part, bytes)
+    }
+
+    fn naming(&self) -> Option<Arc<Naming>> {
+        Some(Arc::new(to_named::<G>))
     }
 
     fn parse_named(&self, part: Part, cbor: &[u8]) -> Result<Vec<u8>, Error> {
-        Ok(match part {
-            Part::Setup => Self::encode(&Self::CODEC.from_cbor::<G::Setup>(cbor)?),
-            Part::State => Self::encode(&Self::CODEC.from_cbor::<G::State>(cbor)?),
-            Part::Input => Self::encode(&Self::CODEC.from_cbor::<G::Input>(cbor)?),
-        }?)
+        parse_named::<G>(part, cbor)
     }
 
     fn tamper(&mut self) -> Result<(), Error> {
@@ -237,6 +231,26 @@ impl<G: Game> Simulation for GameSimulation<G> {
         G::restored(&world.setup, &mut world.state);
         Ok(())
     }
+}
+
+fn to_named<G: Game>(part: Part, bytes: &[u8]) -> Option<Vec<u8>> {
+    let codec = Codec::of::<G>();
+    let cbor = match part {
+        Part::Setup => encoding::to_cbor(&codec.decode::<G::Setup>(bytes).ok()?),
+        Part::State => encoding::to_cbor(&codec.decode::<G::State>(bytes).ok()?),
+        Part::Input => None,
+    };
+    // CBOR can lose something: it cannot tell `Some(None)` from `None`, for one.
+    cbor.filter(|cbor| parse_named::<G>(part, cbor).is_ok_and(|again| again == bytes))
+}
+
+fn parse_named<G: Game>(part: Part, cbor: &[u8]) -> Result<Vec<u8>, Error> {
+    let codec = Codec::of::<G>();
+    Ok(match part {
+        Part::Setup => codec.encode(&codec.from_cbor::<G::Setup>(cbor)?),
+        Part::State => codec.encode(&codec.from_cbor::<G::State>(cbor)?),
+        Part::Input => codec.encode(&codec.from_cbor::<G::Input>(cbor)?),
+    }?)
 }
 
 impl<G: Game> Snapshot for GameSnapshot<G> {

@@ -28,6 +28,9 @@ pub type RawFrame = Frame<Vec<u8>>;
 /// Makes a fresh world, for the tools that need more than one.
 pub type Factory = Arc<dyn Fn() -> Box<dyn Simulation> + Send + Sync>;
 
+/// Does what [`Simulation::to_named`] does, on any thread and without a world.
+pub type Naming = dyn Fn(Part, &[u8]) -> Option<Vec<u8>> + Send + Sync;
+
 /// Chooses a seat's next input by looking at a world. [`raw_bot`] makes one.
 pub type RawBot = Arc<dyn Fn(&dyn Simulation, Seat, &mut Rng) -> Vec<u8> + Send + Sync>;
 
@@ -114,6 +117,12 @@ pub trait Simulation: Any {
     /// A setup or a state as one CBOR item with its fields' names, so that a later version of the
     /// game can still read it from a file. With `None`, the default, the bytes are stored as they are.
     fn to_named(&self, _part: Part, _bytes: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// [`to_named`](Self::to_named) as a function of its own, so that a save is encoded off the
+    /// game's thread. With `None`, the default, `to_named` is called on the game's thread.
+    fn naming(&self) -> Option<Arc<Naming>> {
         None
     }
 

@@ -7,10 +7,12 @@
 //! | `drops` | Nobody loses a seat without a cause |
 //! | `progress` | Everybody gets back in and finishes, if any design would allow it |
 //! | `audit`, `replays` | At the end, all that was reported and recorded fits the true history |
+//! | `evening` | In place of all those: what must hold over several lobbies and matches |
 
 mod audit;
 mod cues;
 mod drops;
+mod evening;
 mod history;
 mod ledger;
 mod presses;
@@ -29,6 +31,7 @@ use instep_sim::{Seats, Start, Tick};
 
 pub(super) use self::drops::Condition;
 use self::drops::Drops;
+pub(super) use self::evening::Evening;
 use self::history::{History, Source};
 pub(super) use self::progress::{finish, recovery_time, settle, standstill};
 pub(super) use self::record::Record;
@@ -233,6 +236,7 @@ impl Checker {
                 self.record_mut(node).epoch = epoch;
                 (checked, None)
             }
+            Observation::Lobby(..) | Observation::Began { .. } => (Ok(()), None),
             Observation::Seated(seats) => {
                 self.record_mut(node).seats = seats;
                 self.seatings.retain(|&other| Some(other) != self.newest[node.0]);

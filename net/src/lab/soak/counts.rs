@@ -116,6 +116,32 @@ counts! {
     VoidBranch "void_branches",
     /// A survivor without a quorum went on alone.
     Alone "went_on_alone",
+    /// Sittings of an evening after whose faults the whole party played a match together.
+    Evening "evenings_played_out",
+    /// Sittings whose first lobby lost its host, or in which nobody was left who could open one.
+    LobbyLost "evenings_without_a_host",
+    /// Sittings that went on from a save.
+    Resumed "resumes",
+    /// Matches that followed another on the same links.
+    Rematch "rematches",
+    /// Those of them whose first host had been given up.
+    HostReplaced "hosts_replaced",
+    /// A player chose something.
+    Choice "choices_made",
+    /// A choice reached a game.
+    ChoicePlayed "choices_played",
+    /// A player said that it is ready.
+    Ready "readies",
+    /// A host offered another match.
+    SetupChange "setup_changes",
+    /// A host moved players.
+    SeatSwap "seat_swaps",
+    /// A player asked for another speed.
+    SpeedChange "speed_changes",
+    /// A player wrote a line of chat.
+    LineSaid "lines_said",
+    /// A game was given one.
+    LineHeard "lines_heard",
 }
 
 impl Count {

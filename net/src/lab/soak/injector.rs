@@ -64,7 +64,8 @@ impl<'a> Injector<'a> {
     }
 
     /// Strikes for as long as the scenario says, then cures all.
-    pub fn run(mut self) -> Result<(), Violation> {
+    /// Several times a second it lets the `players` do as they like.
+    pub fn run(mut self, players: &mut dyn FnMut(&mut Cluster)) -> Result<(), Violation> {
         let (last_tick, longest) = self.scenario.faults_until;
         let (until, span) = (self.cluster.now() + longest, longest.as_millis() as u64 / 2);
         let first = if self.rng.chance(1, 6) { 0..300 } else { 0..3000 };
@@ -82,6 +83,7 @@ impl<'a> Injector<'a> {
             let now = self.cluster.now();
             let next = self.steps.next().map_or(Duration::MAX, |next| next.saturating_sub(now));
             self.cluster.run_for(next.min(LOOK_PERIOD))?;
+            players(self.cluster);
             while let Some((_, step)) = self.steps.take_due(self.cluster.now()) {
                 if let Err(step) = self.take(step) {
                     self.after(250..500, step);
@@ -186,7 +188,7 @@ impl<'a> Injector<'a> {
                 } else {
                     self.cluster.quit(node)
                 }
-                if self.rng.chance(11, 12) {
+                if self.rng.chance(11, 12) || self.cluster.evening.is_some() {
                     self.restart_later(node);
                 }
             }
@@ -225,7 +227,12 @@ impl<'a> Injector<'a> {
 
     /// Kills the holders of more than half of the voting seats, or everybody.
     fn kill_majority(&mut self) -> Option<()> {
-        let (voters, mut victims) = (self.cluster.checker.voters().to_vec(), self.targets());
+        let mut victims = self.targets();
+        let seated = |&node: &Node| Some((node, self.cluster.peer(node, Peer::seats)?));
+        let voters = match self.cluster.evening {
+            Some(_) => victims.iter().filter_map(seated).collect(),
+            None => self.cluster.checker.voters().to_vec(),
+        };
         let seats = |nodes: &[Node]| -> u8 {
             voters.iter().filter(|(it, _)| nodes.contains(it)).map(|(_, seats)| seats.len()).sum()
         };
@@ -235,7 +242,7 @@ impl<'a> Injector<'a> {
         if self.rng.chance(1, 2) {
             victims.truncate(fewest);
         }
-        let some_stay_dead = self.rng.chance(1, 16);
+        let some_stay_dead = self.rng.chance(1, 16) && self.cluster.evening.is_none();
         for node in victims {
             self.cluster.crash(node);
             self.counts.add(Count::Crash, 1);

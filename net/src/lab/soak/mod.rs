@@ -1,6 +1,7 @@
 //! One match a seed, under faults chosen at random.
 
 mod counts;
+mod evening;
 mod injector;
 mod scenario;
 
@@ -39,6 +40,9 @@ pub struct Soak<T: Types> {
     pub other_rates: f64,
     /// Whether a peer may corrupt its state. The game must survive any value changing.
     pub desyncs: bool,
+    /// Each seed that is a multiple of this also plays an evening: lobbies, rematches and a resumed
+    /// save, under the same faults. 0 plays none.
+    pub evening_every: u64,
 }
 
 impl<G: Game> Soak<G> {
@@ -67,21 +71,51 @@ impl<T: Types> Soak<T> {
             faults_for: Duration::from_secs(10),
             other_rates: 0.125,
             desyncs: false,
+            evening_every: 4,
         }
     }
 
     /// Plays and checks the match of `seed`. A panic in the game or the kit is a violation too.
-    pub fn run(&self, seed: u64) -> Result<Counts, Violation>
-    where
-        T::Bot: Clone,
-    {
-        let Self { wire, seats, ticks, faults_for, other_rates, desyncs, .. } = *self;
+    pub fn run(&self, seed: u64) -> Result<Counts, Violation> {
+        let mut counts = guarded(&self.raw(seed)?, seed, play)?;
+        if self.evening_every > 0 && seed.is_multiple_of(self.evening_every) {
+            counts += self.run_evening(seed)?;
+        }
+        Ok(counts)
+    }
+
+    /// Plays and checks only the evening of `seed`.
+    pub fn run_evening(&self, seed: u64) -> Result<Counts, Violation> {
+        let soak = self.raw(seed)?;
+        guarded(&soak, seed, |cluster, scenario, mut rng| {
+            let (scenario, mut counts) = (scenario.into_evening(&mut rng), Counts::default());
+            let save = evening::sit(cluster, (&soak, &scenario), None, &mut counts, rng.fork())?;
+            if save.is_some() {
+                *cluster = machines(&soak, &scenario, !seed);
+                cluster.seed = seed;
+                evening::sit(cluster, (&soak, &scenario), save, &mut counts, rng)?;
+            }
+            Ok(counts)
+        })
+    }
+
+    fn raw(&self, seed: u64) -> Result<Soak<Raw>, Violation> {
+        let Self { wire, seats, ticks, faults_for, other_rates, desyncs, evening_every, .. } =
+            *self;
         let setup = T::raw_setup(&self.setup).map_err(|why| cannot_start(seed, why))?;
         let (factory, bot) = (self.factory.clone(), T::raw_bot(self.bot.clone()));
-        run(
-            &Soak { factory, setup, bot, wire, seats, ticks, faults_for, other_rates, desyncs },
-            seed,
-        )
+        Ok(Soak {
+            factory,
+            setup,
+            bot,
+            wire,
+            seats,
+            ticks,
+            faults_for,
+            other_rates,
+            desyncs,
+            evening_every,
+        })
     }
 }
 
@@ -89,16 +123,25 @@ fn cannot_start(seed: u64, why: impl std::fmt::Display) -> Violation {
     Violation { seed, what: format!("the match cannot start: {why}"), story: Vec::new() }
 }
 
-fn run(soak: &Soak<Raw>, seed: u64) -> Result<Counts, Violation> {
+fn machines(soak: &Soak<Raw>, scenario: &Scenario, seed: u64) -> Cluster {
+    let (factory, nodes, profile) =
+        (soak.factory.clone(), scenario.roles.len(), scenario.profile.clone());
+    let mut cluster = Cluster::new(factory, soak.wire, nodes, profile, seed);
+    cluster.play_by(soak.bot.clone());
+    cluster
+}
+
+/// Has `play` run the scenario of `seed`, and turns a panic into a violation.
+fn guarded(
+    soak: &Soak<Raw>,
+    seed: u64,
+    play: impl FnOnce(&mut Cluster, Scenario, Rng) -> Result<Counts, Violation>,
+) -> Result<Counts, Violation> {
     let (mut rng, mut made) = (Rng::new(seed).fork(), None);
     let played = catch_unwind(AssertUnwindSafe(|| {
         let scenario =
             Scenario::draw(soak, seed, &mut rng).map_err(|why| cannot_start(seed, why))?;
-        let (factory, nodes, profile) =
-            (soak.factory.clone(), scenario.roles.len(), scenario.profile.clone());
-        let cluster = made.insert(Cluster::new(factory, soak.wire, nodes, profile, seed));
-        cluster.play_by(soak.bot.clone());
-        play(cluster, &scenario, rng)
+        play(made.insert(machines(soak, &scenario, seed)), scenario, rng)
     }));
     played.unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
@@ -107,10 +150,10 @@ fn run(soak: &Soak<Raw>, seed: u64) -> Result<Counts, Violation> {
     })
 }
 
-fn play(cluster: &mut Cluster, scenario: &Scenario, rng: Rng) -> Result<Counts, Violation> {
+fn play(cluster: &mut Cluster, scenario: Scenario, rng: Rng) -> Result<Counts, Violation> {
     let mut counts = scenario.counts();
-    open(cluster, scenario)?;
-    Injector::new(cluster, scenario, &mut counts, rng).run()?;
+    open(cluster, &scenario)?;
+    Injector::new(cluster, &scenario, &mut counts, rng).run(&mut |_| {})?;
     let settled = checker::settle(cluster)?;
     let survivor = cluster.running().find(|&node| cluster.phase(node) == Phase::NoQuorum);
     let Some(survivor) = survivor.filter(|_| settled == Settled::NoQuorum) else {
@@ -135,15 +178,7 @@ fn play(cluster: &mut Cluster, scenario: &Scenario, rng: Rng) -> Result<Counts, 
 
 /// Fills the lobby. It returns as the host starts, so that a fault may strike before tick 1.
 fn open(cluster: &mut Cluster, scenario: &Scenario) -> Result<(), Violation> {
-    let Scenario { profile, tick, ticks, .. } = scenario;
-    cluster.note(format_args!("{ticks} ticks of {tick:.1?}, {:?}, on {profile:?}", scenario.speed));
-    for (node, role) in scenario.nodes() {
-        cluster.note(format_args!("{node} is {role:?}"));
-        cluster.machines[node.0].clock_rate = role.clock_rate;
-        cluster.users[node.0].controls = role.controls;
-        cluster.network.set_uplink(node, role.uplink);
-        cluster.network.set_downlink(node, role.downlink);
-    }
+    scenario.equip(cluster);
     let host = Node(0);
     cluster.host(host, scenario.hosting(cluster.seed), scenario.roles[0].config())?;
     for (node, role) in scenario.nodes().skip(1).filter(|(_, role)| !role.late) {

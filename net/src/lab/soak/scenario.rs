@@ -7,6 +7,7 @@ use instep_sim::{Rng, Start, Tick, limits, simulation};
 
 use super::{Count, Counts, Soak};
 use crate::lab::checker::recovery_time;
+use crate::lab::cluster::Cluster;
 use crate::lab::game_loop::Controls;
 use crate::lab::network::happens;
 use crate::lab::{Bandwidth, Node, Profile};
@@ -26,6 +27,8 @@ const RATES: [(u32, u32); 11] = [
     (144, 1),
     (240, 1),
 ];
+/// How long a match of an evening lasts.
+const EVENING_MATCH: Duration = Duration::from_secs(4);
 const LINES_KBIT: [u64; 6] = [64, 128, 256, 512, 1000, 5000];
 
 pub(super) struct Scenario {
@@ -52,6 +55,8 @@ pub(super) struct Role {
     pub controls: Controls,
     pub uplink: Option<Bandwidth>,
     pub downlink: Option<Bandwidth>,
+    pub waits_for_ready: bool,
+    rematch: bool,
     inject_desync: Option<Tick>,
     delay: Delay,
     rollback: u32,
@@ -111,6 +116,35 @@ impl Scenario {
         }
         let (setup, profile) = (soak.setup.clone(), draw_profile(rng));
         Ok(Self { setup, seats, profile, speed, tick, ticks, faults_until, roles })
+    }
+
+    /// The same people in an evening of short matches, under faults for three times as long.
+    pub fn into_evening(mut self, rng: &mut Rng) -> Self {
+        self.ticks = self.ticks.min(Tick(EVENING_MATCH.div_duration_f64(self.tick) as u32 + 4));
+        self.faults_until = (Tick::MAX, self.faults_until.1 * 3 / 2);
+        for role in &mut self.roles {
+            (role.waits_for_ready, role.rematch) = (rng.chance(3, 4), true);
+            (role.inject_desync, role.controls) = (None, Controls::Commands);
+        }
+        self
+    }
+
+    /// How many times as fast as its tick rate the match runs, if it has a clock.
+    pub fn times(&self) -> f64 {
+        if let Speed::Times(times) = self.speed { times } else { 1.0 }
+    }
+
+    /// Gives the machines of `cluster` their clocks, controls and lines.
+    pub fn equip(&self, cluster: &mut Cluster) {
+        let Self { profile, tick, ticks, speed, .. } = self;
+        cluster.note(format_args!("{ticks} ticks of {tick:.1?}, {speed:?}, on {profile:?}"));
+        for (node, role) in self.nodes() {
+            cluster.note(format_args!("{node} is {role:?}"));
+            cluster.machines[node.0].clock_rate = role.clock_rate;
+            cluster.users[node.0].controls = role.controls;
+            cluster.network.set_uplink(node, role.uplink);
+            cluster.network.set_downlink(node, role.downlink);
+        }
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = (Node, &Role)> {
@@ -201,6 +235,8 @@ impl Role {
             controls: if rng.chance(1, 4) { Controls::Held } else { Controls::Commands },
             uplink: None,
             downlink: None,
+            waits_for_ready: false,
+            rematch: false,
             inject_desync: None,
             delay: if rng.chance(1, 10) { Delay::Fixed(4 + rng.below(16)) } else { Delay::Auto },
             rollback: if rng.chance(1, 6) { 1 + rng.below(12) } else { 0 },
@@ -213,6 +249,8 @@ impl Role {
             delay: self.delay,
             rollback: self.rollback,
             inject_desync: self.inject_desync,
+            wait_for_ready: self.waits_for_ready,
+            rematch: self.rematch,
             ..Config::default()
         }
     }

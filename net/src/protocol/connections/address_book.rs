@@ -54,11 +54,20 @@ pub struct AddressBook {
     next_dial_at: Time,
     /// The addresses have changed since they were last asked for.
     pub changed: bool,
+    /// It takes no more players, since a watcher is told no address of theirs.
+    pub is_closed: bool,
 }
 
 impl AddressBook {
     pub fn new(me: Key, patience: Duration) -> Self {
-        Self { me, patience, entries: Vec::new(), next_dial_at: Time::ZERO, changed: false }
+        Self {
+            me,
+            patience,
+            entries: Vec::new(),
+            next_dial_at: Time::ZERO,
+            changed: false,
+            is_closed: false,
+        }
     }
 
     /// Notes a player, or more routes to one. It may be dialled from `dial_at` on.
@@ -66,7 +75,7 @@ impl AddressBook {
         if address.key == self.me {
             return;
         }
-        if self.entry(address.key).is_none() {
+        if self.entry(address.key).is_none() && !self.is_closed {
             if self.entries.len() >= ENTRIES {
                 let Some(oldest) = self.entries.iter().position(|it| it.part == Part::Other) else {
                     return;
@@ -98,10 +107,11 @@ impl AddressBook {
         for address in members.chain(roster.absent.iter().map(|absentee| &absentee.address)) {
             self.add(address, if address.key < self.me { now + COURTESY } else { now });
         }
+        self.adopt_bans(roster);
         for entry in &mut self.entries {
             let key = entry.address.key;
             let is_dropped = roster.absentee(key).is_some_and(|it| it.reason != LeaveReason::Quit);
-            entry.banned = roster.ban(key).is_some();
+
             entry.part = match entry.part {
                 _ if roster.by_key(key).is_some() => Part::Member,
                 Part::Dropped(since) if is_dropped => Part::Dropped(since),
@@ -109,6 +119,10 @@ impl AddressBook {
                 _ => Part::Other,
             };
         }
+    }
+
+    pub fn adopt_bans(&mut self, roster: &Roster) {
+        self.entries.iter_mut().for_each(|it| it.banned = roster.ban(it.address.key).is_some());
     }
 
     fn entry(&mut self, key: Key) -> Option<&mut Entry> {

@@ -6,8 +6,10 @@ use bytes::{Buf, BytesMut};
 use instep_sim::Seats;
 
 use super::Introduction;
+use crate::protocol::lobby::Applicant;
 use crate::protocol::membership::Epoch;
-use crate::protocol::wire::{Envelope, Malformed, Reader, Stamp, put_varint};
+use crate::protocol::party::{ProcessId, Round, Whereabouts};
+use crate::protocol::wire::{Ask, Envelope, Malformed, Reader, Stamp, put_varint};
 use crate::protocol::{Key, Lane, LinkId, Route, Time};
 
 /// A link that has been quiet for this long is routed around.
@@ -20,6 +22,11 @@ pub struct Link {
     pub key: Key,
     /// `None` until it has shown the secret.
     pub introduction: Option<Introduction>,
+    pub whereabouts: Whereabouts,
+    /// Its other end has shown only the secret for watching.
+    pub is_watch_only: bool,
+    /// Its other end is in another round, so that only the party and the chat use it.
+    pub(super) is_aside: bool,
     pub heard_at: Time,
     pub round_trip: Option<Duration>,
     pub least_round_trip: Option<Duration>,
@@ -48,6 +55,9 @@ impl Link {
             id,
             key,
             introduction: None,
+            whereabouts: Whereabouts::default(),
+            is_watch_only: false,
+            is_aside: false,
             heard_at: now,
             round_trip: None,
             least_round_trip: None,
@@ -63,6 +73,14 @@ impl Link {
             invited_bytes: 0,
             inboxes: Default::default(),
         }
+    }
+
+    /// Its other end is at `whereabouts`, and this peer in `round`, which it may have just `entered`.
+    pub(super) fn locate(&mut self, whereabouts: Whereabouts, round: Round, entered: bool) {
+        if entered || whereabouts.round != self.whereabouts.round {
+            (self.epoch, self.reaches) = (None, Seats::NONE);
+        }
+        (self.whereabouts, self.is_aside) = (whereabouts, whereabouts.round != round);
     }
 
     pub(super) fn measure(&mut self, now: Time, round_trip: Duration) {
@@ -84,6 +102,16 @@ impl Link {
         self.introduction.as_ref().map(|said| said.incarnation)
     }
 
+    pub fn process(&self) -> Option<ProcessId> {
+        self.incarnation().map(|incarnation| ProcessId::of(self.key, incarnation))
+    }
+
+    /// Its other end, as it makes `ask`.
+    pub fn applicant(&self, ask: &Ask) -> Option<Applicant> {
+        let person = self.introduction.as_ref()?.person();
+        Some(Applicant { key: self.key, person, seats: ask.seats, bots: ask.bots })
+    }
+
     /// The length of the next message on `lane`, and how much of it is here.
     pub(super) fn arriving(&self, lane: Lane) -> Option<(usize, usize)> {
         let inbox = &self.inboxes[lane as usize];
@@ -102,6 +130,22 @@ impl Link {
             *inbox = BytesMut::new();
         }
         Some((envelope, body))
+    }
+}
+
+/// The byte in front of each datagram in the round `number`, so that a late one of the last match
+/// is not taken for the next's. It is a probe of a fourth kind, and every eighth round needs none.
+pub fn round_mark(number: u32) -> Option<u8> {
+    Some(number as u8 & 7).filter(|&low| low > 0).map(|low| Envelope::Link.byte() | low << 2 | 3)
+}
+
+/// The mark in front of a datagram, if it has one, and the rest.
+pub fn split_round_mark(bytes: &[u8]) -> (Option<u8>, &[u8]) {
+    match bytes {
+        [first, rest @ ..] if Envelope::of(*first) == Envelope::Link && first & 3 == 3 => {
+            (Some(first & 0x7f), rest)
+        }
+        _ => (None, bytes),
     }
 }
 

@@ -10,18 +10,19 @@ mod routes;
 
 use std::time::Duration;
 
-use instep_sim::{Seat, Seats, encoding, limits};
+use instep_sim::{Seat, Seats, Tick, encoding, limits};
 
 pub use self::address_book::{AddressBook, Dialling};
-use self::greeting::Greeter;
-pub use self::greeting::{Introduction, clean_name};
+use self::greeting::{Greeter, Greeting};
+pub use self::greeting::{Introduction, clean_name, clean_text};
 pub use self::link::Link;
-use self::link::{Probe, ProbeKind};
+use self::link::{Probe, ProbeKind, round_mark, split_round_mark};
 use self::outbox::Outbox;
 pub use self::routes::Path;
 use self::routes::Routes;
 use super::membership::{Epoch, Roster};
-use super::wire::{Envelope, Message, Reply, Stamp};
+use super::party::{ProcessId, Round, Whereabouts};
+use super::wire::{Censor, Envelope, Message, Reply, Stamp};
 use super::{
     Address, Credentials, Failure, Key, Lane, LeaveReason, LinkId, MAX_DATAGRAM_BYTES, Refusal,
     Route, Secret, Settings, Time, Transmit,
@@ -72,6 +73,7 @@ pub struct Connections {
     /// Whether a message may be as large as two states.
     pub expects_states: bool,
     greeter: Greeter,
+    whereabouts: Whereabouts,
     now: Time,
     /// That of this peer's roster.
     epoch: Option<Epoch>,
@@ -96,6 +98,7 @@ impl Connections {
             expects_states: true,
             greeter: Greeter::new(credentials, secret, settings),
             now,
+            whereabouts: Whereabouts::default(),
             epoch: None,
             links: Vec::new(),
             routes: Routes::default(),
@@ -116,6 +119,53 @@ impl Connections {
         &self.greeter.me
     }
 
+    pub fn process(&self) -> ProcessId {
+        ProcessId::of(self.key, self.me().incarnation)
+    }
+
+    /// Where this peer has last said that it is.
+    pub fn whereabouts(&self) -> Whereabouts {
+        self.whereabouts
+    }
+
+    /// Tells every link where this peer is, if that is news.
+    pub fn tell_whereabouts(&mut self, whereabouts: Whereabouts) {
+        if std::mem::replace(&mut self.whereabouts, whereabouts) != whereabouts {
+            let links: Vec<_> = self.links_of_all_rounds().map(|link| link.id).collect();
+            links.into_iter().for_each(|link| self.send(link, &Message::Whereabouts(whereabouts)));
+        }
+    }
+
+    /// From now on this peer is in `round`, and knows nothing of it.
+    pub fn enter(&mut self, round: Round) {
+        self.tell_whereabouts(Whereabouts {
+            round,
+            can_host: self.whereabouts.can_host,
+            ..Whereabouts::default()
+        });
+        self.links.iter_mut().for_each(|link| link.locate(link.whereabouts, round, true));
+        self.adopt(None);
+    }
+
+    /// The other end of a link has said where it is.
+    pub fn hear_whereabouts(&mut self, id: LinkId, whereabouts: Whereabouts) {
+        let round = self.whereabouts.round;
+        self.any_link_mut(id).into_iter().for_each(|link| link.locate(whereabouts, round, false));
+        self.find_routes();
+    }
+
+    /// The links to the players in reach, in whatever round.
+    pub fn party(&self) -> impl Iterator<Item = &Link> {
+        // A lobby's links are probed rarely, so one lost probe must not count.
+        let is_heard = |link: &Link| self.now < link.heard_at + 4 * PROBE_OTHERS;
+        self.links_of_all_rounds().filter(move |it| is_heard(it) && self.book.is_player(it.key))
+    }
+
+    /// The players in reach who will be in this peer's lobby in a moment, or are.
+    pub fn coming(&self) -> impl Iterator<Item = Key> {
+        self.party().filter(|link| link.whereabouts.is_between_matches()).map(|link| link.key)
+    }
+
     /// From now on the match is as `roster` says, or unknown.
     pub fn adopt(&mut self, roster: Option<&Roster>) {
         (self.epoch, self.routes) = (roster.map(|roster| roster.epoch), Routes::default());
@@ -125,7 +175,9 @@ impl Connections {
         self.find_routes();
         // A faster match may send more; one without a clock, any amount.
         let allowance = |rate: f64| (ALLOWANCE * (rate / 60.0).max(1.0)) as u32;
-        self.allowance = roster.timing.ticks_per_second().map_or(u32::MAX, allowance);
+        let rates = [Tick::ZERO, Tick::MAX].map(|tick| roster.timing.rate_after(tick));
+        self.allowance =
+            rates[0].zip(rates[1]).map_or(u32::MAX, |(one, other)| allowance(one.max(other)));
     }
 
     fn find_routes(&mut self) {
@@ -148,24 +200,42 @@ impl Connections {
     }
 
     /// The links whose other end has shown the secret: at most one a key.
-    pub fn links(&self) -> impl Iterator<Item = &Link> {
+    pub fn links_of_all_rounds(&self) -> impl Iterator<Item = &Link> {
         self.links.iter().filter(|link| link.introduction.is_some())
     }
 
-    /// The working link to a player after the one `after`, going round. A member comes first.
+    /// Those of them whose other end is in this peer's round.
+    pub fn links(&self) -> impl Iterator<Item = &Link> {
+        self.links_of_all_rounds().filter(|link| !link.is_aside)
+    }
+
+    /// The working link to a player after the one `after`, going round. A member comes first,
+    /// and before the start the lobby's host is the only one.
     pub fn next_player(&self, after: Option<LinkId>) -> Option<LinkId> {
         let players = self.links().filter(|it| it.works(self.now) && self.book.is_player(it.key));
         let order = |link: &&Link| {
             (after.is_none() && !self.book.is_member(link.key), Some(link.id) <= after, link.id)
         };
-        players.min_by_key(order).map(|link| link.id)
+        let gathers = self.links().all(|link| !link.whereabouts.has_started());
+        let host = self.whereabouts.round.host.filter(|_| gathers);
+        let is_host = |link: &Link| host.is_some() && link.process() == host;
+        players.min_by_key(|link| (!is_host(link), order(link))).map(|link| link.id)
     }
 
+    /// A link, unless its other end is in another round.
     pub fn link(&self, id: LinkId) -> Option<&Link> {
-        self.links.iter().find(|link| link.id == id)
+        self.any_link(id).filter(|link| !link.is_aside)
     }
 
     pub fn link_mut(&mut self, id: LinkId) -> Option<&mut Link> {
+        self.any_link_mut(id).filter(|link| !link.is_aside)
+    }
+
+    pub fn any_link(&self, id: LinkId) -> Option<&Link> {
+        self.links.iter().find(|link| link.id == id)
+    }
+
+    fn any_link_mut(&mut self, id: LinkId) -> Option<&mut Link> {
         self.links.iter_mut().find(|link| link.id == id)
     }
 
@@ -207,18 +277,20 @@ impl Connections {
         }
         // Nor can holders of the ticket lock a player out.
         let is_full = self.links.len() >= LINKS + STRANGERS;
-        if let Some(oldest) = self.links.iter().find(|it| is_full && !self.book.is_player(it.key)) {
+        let guests = self.links.iter().filter(|it| is_full && !self.book.is_player(it.key));
+        if let Some(oldest) = guests.min_by_key(|link| !link.is_watch_only) {
             self.close(oldest.id);
         }
         self.links.push(Link::new(self.now, id, key, dialled, seen_at));
         if dialled {
-            self.outbox.frame(id, Lane::Control, Envelope::Link.byte(), &self.greeter.hello());
+            let hello = self.greeter.hello(self.whereabouts, false);
+            self.outbox.frame(id, Lane::Control, Envelope::Link.byte(), &hello);
         }
     }
 
     /// The other end of a link is now seen at `route`.
     pub fn link_moved(&mut self, id: LinkId, route: Route) {
-        let Some(link) = self.link_mut(id) else { return };
+        let Some(link) = self.any_link_mut(id) else { return };
         if let Some(said) = &mut link.introduction {
             said.routes = address_book::distinct([&route].into_iter().chain(&said.routes));
             let address = Address { key: link.key, routes: vec![route] };
@@ -232,7 +304,7 @@ impl Connections {
     }
 
     pub fn close(&mut self, id: LinkId) {
-        if self.link(id).is_some() {
+        if self.any_link(id).is_some() {
             self.link_down(id);
             self.outbox.push(Transmit::Close(id));
         }
@@ -245,7 +317,7 @@ impl Connections {
 
     /// Closes a link whose other end has broken the protocol.
     pub fn punish(&mut self, id: LinkId, reason: LeaveReason) {
-        if let Some(link) = self.link(id).filter(|link| link.introduction.is_some()) {
+        if let Some(link) = self.any_link(id).filter(|link| link.introduction.is_some()) {
             let offence = (link.key, reason);
             if self.offenders.len() >= LINKS {
                 self.offenders.remove(0);
@@ -259,7 +331,7 @@ impl Connections {
     /// it asks for. Returns whether the link is still there.
     pub fn spend(&mut self, id: LinkId, cost: u32) -> bool {
         let allowance = self.allowance;
-        let Some(link) = self.link_mut(id) else { return false };
+        let Some(link) = self.any_link_mut(id) else { return false };
         link.spent = link.spent.saturating_add(1);
         link.requested += cost;
         let within = link.spent <= allowance && link.requested <= ALLOWANCE as u32;
@@ -271,7 +343,7 @@ impl Connections {
 
     /// Lets the other end of a link send one state of about so many bytes.
     pub fn invite_state(&mut self, id: LinkId, bytes: usize) {
-        self.link_mut(id).into_iter().for_each(|link| link.invited_bytes = 2 * bytes);
+        self.any_link_mut(id).into_iter().for_each(|link| link.invited_bytes = 2 * bytes);
     }
 
     /// Who sent what came on `link` in `envelope`, unless it is not for this peer or not trusted.
@@ -296,17 +368,19 @@ impl Connections {
     /// Takes a datagram in, and answers or forwards it where that is all it needs.
     pub fn datagram<'a>(&mut self, id: LinkId, bytes: &'a [u8]) -> Option<Datagram<'a>> {
         let now = self.now;
-        let link = self.link_mut(id).filter(|link| link.introduction.is_some())?;
+        let link = self.any_link_mut(id).filter(|link| link.introduction.is_some())?;
         let &first = bytes.first()?;
         (link.heard_at, link.hears_us) = (now, first & HEARS_YOU != 0);
-        let envelope = Envelope::of(first);
-        if !self.spend(id, 0) {
+        let (is_aside, fits, (mark, bytes)) =
+            (link.is_aside, bytes.len() <= MAX_DATAGRAM_BYTES, split_round_mark(bytes));
+        let envelope = Envelope::of(*bytes.first()?);
+        if !self.spend(id, 0) || is_aside || mark != round_mark(self.whereabouts.round.number) {
             return None;
         } else if envelope == Envelope::Link {
             return self.take_probe(id, Probe::read(bytes).ok()?);
         }
         if let Some((onward, head)) = self.onward(id, envelope)
-            && bytes.len() <= MAX_DATAGRAM_BYTES
+            && fits
         {
             self.emit(onward, false, |out| {
                 out.extend([&[head], &bytes[1..]].into_iter().flatten())
@@ -318,7 +392,7 @@ impl Connections {
 
     fn take_probe(&mut self, id: LinkId, probe: Probe) -> Option<Datagram<'static>> {
         let now = self.now;
-        let link = self.link_mut(id)?;
+        let link = self.any_link_mut(id)?;
         link.reaches = probe.reaches;
         match probe.kind {
             ProbeKind::Plain => {}
@@ -335,7 +409,7 @@ impl Connections {
 
     pub fn stream_data(&mut self, id: LinkId, lane: Lane, bytes: &[u8]) {
         let now = self.now;
-        let Some(link) = self.link_mut(id) else { return };
+        let Some(link) = self.any_link_mut(id) else { return };
         let inbox = &mut link.inboxes[lane as usize];
         inbox.extend_from_slice(bytes);
         if link.introduction.is_some() {
@@ -348,7 +422,7 @@ impl Connections {
     /// The next message for this peer that has arrived whole on a link, undecoded.
     pub fn next_message(&mut self, id: LinkId) -> Option<(Sender, bytes::BytesMut)> {
         loop {
-            let is_greeted = self.link(id)?.introduction.is_some();
+            let is_greeted = self.any_link(id)?.introduction.is_some();
             let lanes = &[Lane::Control, Lane::Bulk][..1 + usize::from(is_greeted)];
             let (lane, (envelope, body)) =
                 lanes.iter().find_map(|&lane| Some((lane, self.take_message(id, lane)?)))?;
@@ -365,7 +439,7 @@ impl Connections {
     }
 
     fn take_message(&mut self, id: LinkId, lane: Lane) -> Option<(Envelope, bytes::BytesMut)> {
-        let link = self.link(id)?;
+        let link = self.any_link(id)?;
         let limit = match link.introduction.is_some() && self.book.is_player(link.key) {
             false => SMALL_MESSAGE,
             true if lane == Lane::Bulk && self.expects_states => STATE_MESSAGE,
@@ -375,20 +449,26 @@ impl Connections {
             // Not held against it: it may be a player that this peer has yet to hear of.
             self.close(id);
         }
-        self.link_mut(id)?.take_message(lane)
+        self.any_link_mut(id)?.take_message(lane)
     }
 
     /// Reads the greeting on a link, and answers it if the other end dialled.
     fn greet(&mut self, id: LinkId, body: &[u8]) {
-        let Some(Link { key, dialled, seen_at, .. }) = self.link(id) else { return };
-        let (key, dialled, read) = (*key, *dialled, self.greeter.read(body, seen_at.as_ref()));
+        let Some(Link { key, dialled, seen_at, .. }) = self.any_link(id) else { return };
+        let is_watcher = !dialled && self.greeter.is_a_watchers(body);
+        let (key, dialled, read) =
+            (*key, *dialled, self.greeter.read(body, seen_at.as_ref(), is_watcher));
         if !dialled {
             let is_stranger = matches!(read, Err(Failure::WrongSecret));
-            let answer = if is_stranger { Greeter::wrong_secret() } else { self.greeter.hello() };
+            let answer = if is_stranger {
+                Greeter::wrong_secret()
+            } else {
+                self.greeter.hello(self.whereabouts, is_watcher)
+            };
             self.outbox.frame(id, Lane::Control, Envelope::Link.byte(), &answer);
         }
-        let said = match read {
-            Ok(said) => said,
+        let Greeting { said, whereabouts, is_watch_only } = match read {
+            Ok(greeting) => greeting,
             Err(failure) => {
                 if dialled {
                     self.book.settle(self.now, key, Some(failure));
@@ -401,8 +481,8 @@ impl Connections {
             self.greeting_until = self.now + Duration::from_millis(1500);
         }
         let (now, incarnation) = (self.now, Some(said.incarnation));
-        match self.link_to(key).map(|old| (old.id, old.incarnation(), old.dialled, old.works(now)))
-        {
+        let old = self.links_of_all_rounds().find(|link| link.key == key);
+        match old.map(|old| (old.id, old.incarnation(), old.dialled, old.works(now))) {
             None => {}
             Some((old, older, ..)) if older < incarnation => {
                 self.send(old, &Reply::Refused(Refusal::Replaced).into());
@@ -419,10 +499,15 @@ impl Connections {
             Some(_) => return self.close(id),
         }
         self.book.refresh(&Address { key, routes: said.routes.clone() });
-        if let Some(link) = self.link_mut(id) {
-            (link.introduction, link.heard_at) = (Some(said), now);
+        if let Some(link) = self.any_link_mut(id) {
+            (link.introduction, link.heard_at, link.is_watch_only) =
+                (Some(said), now, is_watch_only);
         }
-        self.find_routes();
+        self.hear_whereabouts(id, whereabouts);
+        if dialled && self.whereabouts != Whereabouts::default() {
+            // It may have moved since it dialled.
+            self.send(id, &Message::Whereabouts(self.whereabouts));
+        }
     }
 
     /// Sends the packet that `write` appends, and returns its length.
@@ -436,10 +521,13 @@ impl Connections {
     /// A datagram that `speaks` for this peer saves the link a probe.
     fn emit(&mut self, id: LinkId, speaks: bool, write: impl FnOnce(&mut Vec<u8>)) -> usize {
         let now = self.now;
-        let Some(link) = self.link_mut(id) else { return 0 };
+        let Some(link) = self.any_link_mut(id) else { return 0 };
         link.spoke_at = if speaks { Some(now) } else { link.spoke_at };
         let hears = link.is_heard(now);
-        let bytes = self.outbox.datagram(id, write);
+        let bytes = self.outbox.datagram(id, |out| {
+            out.extend(round_mark(self.whereabouts.round.number));
+            write(out);
+        });
         bytes[0] = bytes[0] & !HEARS_YOU | if hears { HEARS_YOU } else { 0 };
         bytes.len()
     }
@@ -447,12 +535,24 @@ impl Connections {
     pub fn send(&mut self, to: impl Into<Path>, message: &Message) {
         let (path, now) = (to.into(), self.now);
         let is_player = self.is_player(path.link);
-        let Some(link) = self.link_mut(path.link) else { return };
+        let Some(link) = self.any_link_mut(path.link) else { return };
         if !is_player && matches!(message, Message::Reply(Reply::Frames(..))) {
             link.spoke_at = Some(now);
         }
-        match encoding::encode(message) {
-            Ok(body) => self.outbox.frame(path.link, message.lane(), path.envelope().byte(), &body),
+        let is_watch_only = link.is_watch_only;
+        let censor = Censor { source: self.key, secret: self.greeter.secret };
+        let amended = is_watch_only.then(|| censor.amend(message)).flatten();
+        match encoding::encode(amended.as_ref().unwrap_or(message)) {
+            Ok(mut body) => {
+                body.extend(
+                    message
+                        .is_of_a_round()
+                        .then(|| self.whereabouts.round.tag())
+                        .into_iter()
+                        .flatten(),
+                );
+                self.outbox.frame(path.link, message.lane(), path.envelope().byte(), &body);
+            }
             // Only a state past the limit gets here. The other end must not wait for it.
             Err(_) => self.close(path.link),
         }

@@ -50,7 +50,7 @@ impl Routes {
     }
 
     pub fn refresh(&mut self, now: Time, links: &[Link], book: &AddressBook) {
-        let greeted = || links.iter().filter(|link| link.introduction.is_some());
+        let greeted = || links.iter().filter(|link| link.introduction.is_some() && !link.is_aside);
         self.reached = Seats::NONE;
         for member in &mut self.members {
             let direct = greeted().find(|link| link.key == member.key);

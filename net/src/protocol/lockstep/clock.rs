@@ -64,6 +64,7 @@ pub struct Clock {
     /// The clock stands when the position gets here, so that a stall leaves a bounded backlog.
     limit: f64,
     backlog: f64,
+    rollback: u32,
     /// How far behind the clock this member plays.
     pub lag: f64,
     pub wanted_lag: f64,
@@ -82,15 +83,11 @@ pub struct Clock {
 impl Clock {
     pub fn new(now: Time, tick: Tick, rate: Option<f64>, delay: Delay, rollback: u32) -> Self {
         let reading = f64::from(tick.0);
-        let backlog = match rollback {
-            0 => (rate.unwrap_or(0.0) * BACKLOG_SECONDS).clamp(2.0, 64.0).floor(),
-            window => window.into(),
-        };
+        let (backlog, heartbeat) = (backlog(rate, rollback), heartbeat(rate));
         let mut clock = Self {
             rate,
-            heartbeat: Duration::from_secs_f64(
-                rate.map_or(0.0, |rate| 1.5 / rate).clamp(0.01, 0.05),
-            ),
+            heartbeat,
+            rollback,
             reading,
             read_at: now,
             pace: 1.0,
@@ -107,6 +104,18 @@ impl Clock {
         };
         clock.choose_delay(delay, rollback);
         clock
+    }
+
+    /// Runs at `rate` from now on. Gives by what factor that has changed it, if at all.
+    pub fn set_rate(&mut self, rate: f64) -> Option<f64> {
+        let factor = rate / self.rate.filter(|&before| before != rate)?;
+        self.rate = Some(rate);
+        (self.backlog, self.heartbeat) = (backlog(self.rate, self.rollback), heartbeat(self.rate));
+        if let Some(hidden) = self.hidden {
+            let need = (f64::from(self.delay) + hidden) * factor;
+            self.delay = ((need - hidden).ceil() as u32).clamp(1, MAX_DELAY);
+        }
+        Some(factor)
     }
 
     pub fn choose_delay(&mut self, delay: Delay, rollback: u32) {
@@ -258,4 +267,16 @@ impl Clock {
             (self.delay, self.fall_at) = (self.delay - 1, now + FALL_EVERY);
         }
     }
+}
+
+/// How many ticks the clock runs on past the last complete one.
+fn backlog(rate: Option<f64>, rollback: u32) -> f64 {
+    match rollback {
+        0 => (rate.unwrap_or(0.0) * BACKLOG_SECONDS).clamp(2.0, 64.0).floor(),
+        window => window.into(),
+    }
+}
+
+fn heartbeat(rate: Option<f64>) -> Duration {
+    Duration::from_secs_f64(rate.map_or(0.0, |rate| 1.5 / rate).clamp(0.01, 0.05))
 }

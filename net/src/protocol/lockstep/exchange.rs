@@ -249,6 +249,15 @@ impl Exchange {
         }
     }
 
+    /// The `clock` now runs faster by `factor`.
+    pub fn rescale(&mut self, factor: f64, clock: &Clock) {
+        for Remote { gauge, status, throttle, .. } in &mut self.remotes {
+            gauge.rescale(factor);
+            status.transit.iter_mut().chain([&mut status.tail]).for_each(|ticks| *ticks *= factor);
+            throttle.tick = clock.time_of(1.0).min(clock.heartbeat).as_secs_f64();
+        }
+    }
+
     /// Lateness beyond `outage` ticks is not worth a delay.
     pub fn upkeep(&mut self, now: Time, outage: f64) {
         self.remotes.iter_mut().for_each(|remote| remote.gauge.upkeep(now, outage));

@@ -85,6 +85,13 @@ impl Gauge {
         newest
     }
 
+    /// A tick has become shorter by `factor`, so the same times are so many more ticks.
+    pub fn rescale(&mut self, factor: f64) {
+        let figures = self.transit.iter_mut().chain(&mut self.spreads).chain([&mut self.tail]);
+        figures.for_each(|ticks| *ticks *= factor);
+        (self.open, self.closed) = (Bucket::EMPTY, [None; 2]);
+    }
+
     /// The sender has sent so many packets by now, wrapping.
     pub fn count_sent(&mut self, sent: u8) {
         let received = std::mem::take(&mut self.received);

@@ -32,7 +32,7 @@ use super::membership::{Aim, Change, Departure, Epoch, Hashes, Member, Roster, T
 use super::replica::Replica;
 use super::tasks::Notice;
 use super::wire::{Batch, Packet, Status};
-use super::{Delay, Inputs, LeaveReason, MAX_DELAY, Settings, Stats, Time, Trouble};
+use super::{Delay, Inputs, LeaveReason, MAX_DELAY, Settings, Stats, Time, Timing, Trouble};
 
 /// How long inputs go on being written for a game that stands still.
 const HITCH: Duration = Duration::from_secs(4);
@@ -73,7 +73,7 @@ pub struct Lockstep {
     streams: Streams,
     governor: Governor,
     epoch: Epoch,
-    last_tick: Tick,
+    timing: Timing,
     /// The tick that was due when inputs were last taken.
     due_at_write: Tick,
     predicts: bool,
@@ -96,7 +96,7 @@ impl Lockstep {
         settings: &Settings,
         connections: &Connections,
     ) -> Self {
-        let rate = roster.timing.ticks_per_second();
+        let rate = roster.timing.rate_after(me.hears_from - 1);
         let mut lockstep = Self {
             exchange: Exchange::default(),
             agreement: Agreement::default(),
@@ -109,7 +109,7 @@ impl Lockstep {
             governor: Governor::new(now, rate.unwrap_or(f64::MIN_POSITIVE)),
             epoch: roster.epoch,
             due_at_write: me.hears_from - 1,
-            last_tick: roster.timing.last_tick(),
+            timing: roster.timing,
             predicts: settings.rollback > 0 && rate.is_some(),
             clock_is_set: me.votes(),
             fence: None,
@@ -240,6 +240,7 @@ impl Lockstep {
         let is_running = self.clock.is_running();
         self.clock.follow(if is_running { self.streams.complete() } else { replica.played() });
         self.clock.advance(now);
+        self.keep_the_speed(now);
         let wrote = self.write(now, replica, controls);
         self.assemble(replica);
         let (stable, agreed, vouched) = (replica.stable(), replica.agreed(), replica.vouched());
@@ -261,6 +262,19 @@ impl Lockstep {
         let heartbeat = self.exchange.sent_at() + self.clock.heartbeat;
         self.deadline = self.clock.next_tick_at().map_or(heartbeat, |tick| tick.min(heartbeat));
         self.deadline
+    }
+
+    /// Changes the speed once the clock has passed the tick for that.
+    fn keep_the_speed(&mut self, now: Time) {
+        let rate = self
+            .timing
+            .change
+            .and_then(|_| self.timing.rate_after(Tick(self.clock.reading() as u32)));
+        if let Some((rate, factor)) = rate.and_then(|rate| Some((rate, self.clock.set_rate(rate)?)))
+        {
+            self.exchange.rescale(factor, &self.clock);
+            self.governor = Governor::new(now, rate);
+        }
     }
 
     /// Whether a packet may let it go on at once. Otherwise what one brings can wait for the next tick.
@@ -291,9 +305,12 @@ impl Lockstep {
     /// Takes local inputs until they are `delay` ticks ahead of the clock.
     fn write(&mut self, now: Time, replica: &Replica, controls: &mut Controls) -> bool {
         let hitch = self.clock.ticks_in(HITCH) as u32 + 2;
-        let target = (self.clock.due().min(replica.played() + hitch) + self.clock.delay)
-            .min(replica.agreed() + self.unagreed_ticks())
-            .min(self.fence.map_or(self.last_tick, |fence| self.last_tick.min(fence - 1)));
+        let target =
+            (self.clock.due().min(replica.played() + hitch) + self.clock.delay)
+                .min(replica.agreed() + self.unagreed_ticks())
+                .min(self.fence.map_or(self.timing.last_tick(), |fence| {
+                    self.timing.last_tick().min(fence - 1)
+                }));
         let Some(own) = self.streams.of_mut(self.me.id()) else { return false };
         let (have, due) = (own.stream.have(), self.clock.due());
         let passed = due.since(std::mem::replace(&mut self.due_at_write, due));
@@ -402,7 +419,7 @@ impl Lockstep {
 
     /// The last ticks that the game may play and may predict when the clock is at `position`.
     pub fn playable(&self, position: Option<f64>, replica: &Replica) -> (Tick, Tick) {
-        let limit = self.recovery.limit().min(self.last_tick);
+        let limit = self.recovery.limit().min(self.timing.last_tick());
         let due = position.map_or(Tick::MAX, |it| Tick(it as u32).max(self.me.hears_from - 1));
         let playable = replica.complete().min(due).min(limit);
         let guessable =
@@ -485,6 +502,7 @@ impl Lockstep {
         let (mut valid, mut is_whole) = (Tick::MAX, true);
         match change {
             Change::Nothing | Change::Revive(..) => {}
+            Change::Speed(..) => self.timing = roster.timing,
             Change::Admit(member) => {
                 self.exchange.add(now, member, &self.clock, connections);
                 self.agreement.add(member);
@@ -495,7 +513,7 @@ impl Lockstep {
                     self.me.plays_from = Some(*first);
                     // To a member that has yet to hear of this, its inputs could pass for an earlier one's.
                     self.exchange.fence(closed, Tick::ZERO);
-                    replica.tell(Notice::Started(self.me.seats, *first));
+                    replica.tell(Notice::Started(self.me.placement(), *first));
                 }
             }
             Change::Leave(departures, _) => {

@@ -126,6 +126,9 @@ impl Streams {
             }
             let age = tick.since(track.stream.have());
             track.seats.iter().for_each(|seat| inputs.ages[seat.index()] = age);
+            if age > 0 {
+                inputs.chosen.retain(|(seat, _)| !track.seats.contains(*seat));
+            }
         }
         malformed
     }

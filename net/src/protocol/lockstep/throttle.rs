@@ -30,7 +30,7 @@ const BURST: Duration = Duration::from_millis(10);
 
 pub struct Throttle {
     /// The time between two rounds of packets, in seconds. No gap below it has any effect.
-    tick: f64,
+    pub tick: f64,
     level: usize,
     /// The lowest level at which the queue has not been seen to fill.
     floor: usize,

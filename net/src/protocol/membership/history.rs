@@ -120,7 +120,7 @@ fn summary(closed: &Roster, change: &Change) -> Decision {
             (decision.left, decision.revived_at) = (left.collect(), Some(kept));
             decision.seated = Some((source.seats, source.hears_from));
         }
-        Change::Nothing | Change::Admit(_) | Change::Desync(_) => {}
+        Change::Nothing | Change::Speed(..) | Change::Admit(_) | Change::Desync(_) => {}
     }
     decision
 }

@@ -43,7 +43,7 @@ pub trait Voter {
     fn is_quitting(&self) -> bool;
     /// A tick at which another voter's chain differs.
     fn mismatch(&self) -> Option<Tick>;
-    /// A join that it could propose now.
+    /// A join or a change of speed that it could propose now.
     fn join(&self, roster: &Roster, connections: &Connections) -> Option<Change>;
     /// It has proposed `change`, and must keep everyone from playing past it unaware.
     fn fence(&mut self, change: &Change);
@@ -120,6 +120,17 @@ impl Membership {
             membership.ballots = Ballots::with(memory.acceptor);
         }
         membership
+    }
+
+    /// Forgets the match, for the round with this `tag`.
+    pub fn start_over(&mut self, now: Time, tag: &[u8], silence: Duration) {
+        // A player who is kicked in this round may know the passes of the last.
+        let entropy = instep_sim::Digest::of(&[&self.entropy[..], tag].concat()).0;
+        let (key, incarnation) = (self.key, self.incarnation);
+        let credentials = Credentials { key, incarnation, person: 0, routes: Vec::new(), entropy };
+        let fresh = Self::new(now, &credentials, silence, self.pass, Memory::default());
+        self.journal = std::mem::replace(self, fresh).journal;
+        self.journal.start_over();
     }
 
     /// This part of what must outlive the process.
@@ -402,7 +413,7 @@ impl Membership {
         let before = if revival { others } else { others - suspects } & Seats::first(id.0);
         self.ballots.pacing = Pacing { rank: before.len(), round_trip: voter.round_trip() };
         let join = voter.join(roster, connections);
-        let is_own = quits || kicks || matches!(join, Some(Change::Admit(_)));
+        let is_own = quits || kicks || matches!(join, Some(Change::Admit(_) | Change::Speed(..)));
         let is_wanted = !leavers.is_empty() || aim.mismatch.is_some() || join.is_some();
         let defers = revival && self.playing_heard_at.is_some_and(|at| now < at + PLAYING_HEARD);
         if self.cut_off_since.is_some() || defers || !(is_wanted || self.ballots.is_active()) {

@@ -1,11 +1,13 @@
 //! Who is in the match, and the changes that members agree on.
 
+use instep_replay::{Owner, Person};
 use instep_sim::{Seat, Seats, Tick, limits};
 use serde::{Deserialize, Serialize};
 
-use crate::protocol::connections::Introduction;
+use crate::protocol::connections::{Introduction, clean_name};
+use crate::protocol::lobby::{Applicant, Placement};
 use crate::protocol::wire::{Batch, Branch};
-use crate::protocol::{Address, Key, LeaveReason, Refusal, Secret, Timing};
+use crate::protocol::{Address, Key, LeaveReason, Opening, Refusal, Secret, Timing};
 
 /// Counts the changes that have been decided.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -37,7 +39,11 @@ pub struct Member {
     pub address: Address,
     pub incarnation: u64,
     pub name: String,
+    /// With the name, it makes a [`Person`].
+    pub person: u64,
     pub seats: Seats,
+    /// Those of its seats that bots play beside its player.
+    pub bots: Seats,
     /// The epoch that admitted it. Packets from earlier ones belong to an earlier membership.
     pub since: Epoch,
     /// From this tick on it is sent everyone's inputs, and its hashes count.
@@ -48,12 +54,20 @@ pub struct Member {
 
 impl Member {
     /// A member that has yet to be seated.
-    pub fn newcomer(key: Key, said: &Introduction, seats: Seats, since: Epoch, from: Tick) -> Self {
+    pub fn newcomer(
+        key: Key,
+        said: &Introduction,
+        placement: Placement,
+        since: Epoch,
+        from: Tick,
+    ) -> Self {
         Self {
             address: Address { key, routes: said.routes.clone() },
             incarnation: said.incarnation,
             name: said.name.clone(),
-            seats,
+            person: said.person,
+            seats: placement.seats,
+            bots: placement.bots,
             since,
             hears_from: from,
             plays_from: None,
@@ -62,7 +76,7 @@ impl Member {
 
     /// The membership with which the key of `old` goes on alone from the tick `kept`.
     pub fn reviver(old: &Self, said: &Introduction, since: Epoch, kept: Tick) -> Self {
-        let mut member = Self::newcomer(old.key(), said, old.seats, since, kept.next());
+        let mut member = Self::newcomer(old.key(), said, old.placement(), since, kept.next());
         // The others know the route by which they saw it, which it may not know itself.
         let seen = old.address.routes.first().filter(|route| !said.routes.contains(route));
         member.address.routes.extend(seen.cloned());
@@ -72,6 +86,10 @@ impl Member {
     /// Its lowest seat, which names it.
     pub fn id(&self) -> Seat {
         self.seats.lowest().unwrap_or_default()
+    }
+
+    pub fn placement(&self) -> Placement {
+        Placement { seats: self.seats, bots: self.bots }
     }
 
     pub fn key(&self) -> Key {
@@ -88,7 +106,9 @@ impl Member {
 pub struct Absentee {
     pub address: Address,
     pub name: String,
+    pub person: u64,
     pub seats: Seats,
+    pub bots: Seats,
     pub reason: LeaveReason,
     /// The last tick with its input. Its later commands have not been played.
     pub last: Tick,
@@ -116,6 +136,8 @@ pub enum Change {
     /// No voter is left with the newest inputs. One goes on from the history that it holds, as
     /// the only member, and the others join it.
     Revive(Member, Vec<(Seat, LeaveReason)>),
+    /// The ticks after this one run at the [`Speed`](crate::Speed) with these bits.
+    Speed(Tick, u64),
 }
 
 impl Change {
@@ -123,7 +145,7 @@ impl Change {
     pub fn fence(&self) -> Option<Tick> {
         match self {
             Self::Admit(member) => Some(member.hears_from),
-            Self::Seat(_, tick) => Some(*tick),
+            Self::Seat(_, tick) | Self::Speed(tick, _) => Some(*tick),
             _ => None,
         }
     }
@@ -179,10 +201,14 @@ pub struct Roster {
     pub timing: Timing,
     /// How many seats the match has.
     pub seats: u8,
+    /// The id of its [`Opening`].
+    pub opening: u64,
     /// The key that opened the match.
     pub founder: Key,
     pub members: Vec<Member>,
     pub absent: Vec<Absentee>,
+    /// The seats that wait for players of a saved match who have yet to come.
+    pub reserved: Vec<(Seat, Person)>,
     pub banned: Vec<(Key, LeaveReason)>,
     pub lock: Option<Lock>,
     /// No ended stream goes past this tick, so a newcomer who starts after it needs none of them.
@@ -197,11 +223,13 @@ impl Roster {
     const REVIVALS_KEPT: usize = 64;
 
     /// The roster of a lobby that nobody is in yet.
-    pub fn new(timing: Timing, seats: u8, founder: Key) -> Self {
+    pub fn new(timing: Timing, opening: &Opening, founder: Key) -> Self {
         Self {
             epoch: Epoch(0),
             timing,
-            seats,
+            seats: opening.start.seats,
+            opening: opening.id,
+            reserved: Vec::new(),
             founder,
             members: Vec::new(),
             absent: Vec::new(),
@@ -248,12 +276,21 @@ impl Roster {
         self.banned.iter().find(|(banned, _)| *banned == key).map(|(_, reason)| *reason)
     }
 
-    /// Why `key` may not come in with `pass`, for so many `seats`.
-    pub fn refusal(&self, key: Key, pass: Option<Secret>, seats: u8) -> Option<Refusal> {
-        let locked_out = self.lock.is_some_and(|lock| !lock.admits(pass, seats > 0));
-        (self.ban(key).map(Refusal::Banned))
-            .or((locked_out && !self.knows(key)).then_some(Refusal::OldTicket))
-            .or(self.seats_for(key, seats).is_none().then_some(Refusal::Full))
+    /// Why `applicant` may not come in with `pass`, whatever seats are free.
+    pub fn bar(&self, applicant: &Applicant, pass: Option<Secret>) -> Option<Refusal> {
+        let locked_out = self.lock.is_some_and(|lock| !lock.admits(pass, applicant.seats > 0));
+        (self.ban(applicant.key).map(Refusal::Banned))
+            .or((locked_out && !self.knows(applicant.key)).then_some(Refusal::OldTicket))
+    }
+
+    /// Why `applicant` may not come in with `pass`.
+    pub fn refusal(&self, applicant: &Applicant, pass: Option<Secret>) -> Option<Refusal> {
+        self.bar(applicant, pass)
+            .or(self.seats_for(applicant).is_none().then(|| self.why_no_seat()))
+    }
+
+    pub fn why_no_seat(&self) -> Refusal {
+        if self.reserved.is_empty() { Refusal::Full } else { Refusal::Reserved }
     }
 
     /// Whether the members named in `ids` hold more than half of the seats that vote,
@@ -271,20 +308,70 @@ impl Roster {
             || held.len() * 2 == all.len() && !held.is_empty() && held.lowest() == all.lowest()
     }
 
-    /// The `wanted` seats that `key` would get: its own first, then free ones.
-    pub fn seats_for(&self, key: Key, wanted: u8) -> Option<Seats> {
-        let others = seats_of(self.members.iter().filter(|member| member.key() != key));
-        let mut own = self.by_key(key).map_or(Seats::NONE, |member| member.seats);
-        let mut free = Seats::first(self.seats) - others;
-        for absentee in &self.absent {
-            if absentee.address.key == key {
-                own |= absentee.seats & free;
-            } else if absentee.keeps_seats() {
-                free = free - absentee.seats;
-            }
+    pub fn taken(&self) -> Seats {
+        seats_of(self.members.iter())
+    }
+
+    /// The seats that anybody may take.
+    pub fn open_seats(&self) -> Seats {
+        let kept = self.absent.iter().filter(|it| it.keeps_seats()).flat_map(|it| it.seats.iter());
+        let kept: Seats = kept.chain(self.reserved.iter().map(|(seat, _)| *seat)).collect();
+        Seats::first(self.seats) - self.taken() - kept
+    }
+
+    /// The seats that `applicant` would get: its own first, then free ones. One who has a seat of
+    /// its own gets in even if there is none for its bots.
+    pub fn seats_for(&self, applicant: &Applicant) -> Option<Placement> {
+        let held = self.by_key(applicant.key).map(Member::placement).unwrap_or_default();
+        let (absentee, free) = (self.absentee(applicant.key), !self.taken().0);
+        let had = absentee.map(|it| Placement { seats: it.seats & Seats(free), bots: it.bots });
+        let waiting = |is_theirs: &dyn Fn(&Person) -> bool| {
+            let seats = self.reserved.iter().filter(|(_, it)| is_theirs(it)).map(|(seat, _)| *seat);
+            (seats.collect::<Seats>() & Seats(free))
+                .iter()
+                .take(applicant.people().into())
+                .collect()
+        };
+        let kept = [waiting(&|it| *it == applicant.person), waiting(&|it| applicant.is_called(it))];
+        let own = Some(held).into_iter().chain(had).flat_map(Placement::in_order);
+        let mut order: Vec<Seat> = own.collect();
+        if order.is_empty() {
+            order.extend(
+                kept.into_iter()
+                    .find(|seats: &Seats| !seats.is_empty())
+                    .into_iter()
+                    .flat_map(Seats::iter),
+            );
         }
-        let seats: Seats = own.iter().chain((free - own).iter()).take(wanted.into()).collect();
-        (seats.len() == wanted).then_some(seats)
+        let (is_owner, own) = (!order.is_empty(), order.iter().copied().collect::<Seats>());
+        order.extend((self.open_seats() - own).iter());
+        order.truncate(applicant.seats.into());
+        let least = if is_owner { applicant.people() } else { applicant.seats };
+        let bots = order.iter().skip(applicant.people().into()).copied().collect();
+        (order.len() >= usize::from(least))
+            .then(|| Placement { seats: order.into_iter().collect(), bots })
+    }
+
+    /// How many bots have played beside `key`.
+    pub fn bots_of(&self, key: Key) -> u8 {
+        let bots = self.by_key(key).map(|it| it.bots).or(self.absentee(key).map(|it| it.bots));
+        bots.map_or(0, Seats::len)
+    }
+
+    /// Who has or last had each seat. A player who was thrown out has none.
+    pub fn owners(&self) -> Vec<Owner> {
+        let present = self.members.iter().map(|it| (it.seats, it.bots, &it.name, it.person));
+        let absent = self.absent.iter().filter(|absentee| !absentee.reason.bans());
+        let players = present.chain(absent.map(|it| (it.seats, it.bots, &it.name, it.person)));
+        let owner = |seat| match players.clone().find(|(seats, ..)| seats.contains(seat)) {
+            Some((_, bots, ..)) if bots.contains(seat) => Owner::Bot,
+            Some((.., name, id)) => Owner::Person(Person { name: clean_name(name), id }),
+            None => (self.reserved.iter().find(|(kept, _)| *kept == seat))
+                .map_or(Owner::Nobody, |(_, it)| {
+                    Owner::Person(Person { name: clean_name(&it.name), id: it.id })
+                }),
+        };
+        Seats::first(self.seats).iter().map(owner).collect()
     }
 
     /// Names the history that this roster goes on from.
@@ -319,6 +406,11 @@ impl Roster {
                 next.lock = lock.or(self.lock);
                 departures.iter().all(|gone| votes(gone.id) == Some(gone.tail.is_some()))
             }
+            Change::Speed(tick, bits) => {
+                next.timing =
+                    Timing { change: Some((*tick, (*bits).into())), ..self.timing.at_the_end() };
+                true
+            }
             Change::Desync(dispute) => {
                 next.desyncs = next.desyncs.saturating_add(1);
                 // Newcomers start again, from the state that is kept.
@@ -336,6 +428,7 @@ impl Roster {
     fn seat(&mut self, id: Seat, tick: Tick) {
         for member in self.members.iter_mut().filter(|member| member.id() == id) {
             member.plays_from = Some(tick);
+            self.reserved.retain(|(seat, _)| !member.seats.contains(*seat));
             self.absent.retain(|absentee| {
                 absentee.address.key != member.key() && (absentee.seats & member.seats).is_empty()
             });
@@ -344,13 +437,14 @@ impl Roster {
 
     fn remove(&mut self, id: Seat, reason: LeaveReason, last: Tick) {
         let Some(index) = self.members.iter().position(|member| member.id() == id) else { return };
-        let Member { address, name, seats, plays_from, .. } = self.members.remove(index);
+        let Member { address, name, person, seats, bots, plays_from, .. } =
+            self.members.remove(index);
         self.settled = self.settled.max(last);
         if reason.bans() && self.banned.len() < Self::BANS_KEPT {
             self.banned.push((address.key, reason));
         }
         if plays_from.is_some() {
-            self.absent.push(Absentee { address, name, seats, reason, last });
+            self.absent.push(Absentee { address, name, person, seats, bots, reason, last });
         }
     }
 
@@ -370,7 +464,7 @@ impl Roster {
 
     /// Whether there is a voter and each member has seats of its own: all that indexing relies on.
     pub fn is_sound(&self) -> bool {
-        let taken = seats_of(self.members.iter());
+        let taken = self.taken();
         let counts = self.members.iter().map(|member| usize::from(member.seats.len()));
         self.seats <= limits::PLAYERS
             && self.timing.check().is_ok()
@@ -378,7 +472,7 @@ impl Roster {
             && counts.clone().all(|count| count > 0)
             && counts.sum::<usize>() == usize::from(taken.len())
             && (taken - Seats::first(self.seats)).is_empty()
-            && self.absent.len() <= usize::from(limits::PLAYERS)
+            && self.absent.len().max(self.reserved.len()) <= usize::from(limits::PLAYERS)
     }
 }
 
@@ -399,14 +493,30 @@ pub mod tests {
             address: Address { key: Key([key; 32]), routes: Vec::new() },
             incarnation: 0,
             name: String::new(),
+            person: 0,
+            bots: Seats::NONE,
             seats: Seats(seats),
             since: Epoch(0),
             hears_from: Tick(1),
             plays_from: Some(Tick(1)),
         });
-        let timing =
-            Timing { tick_rate: TickRate::per_second(60), speed: Speed::Max, max_ticks: None };
-        Roster { members: members.collect(), ..Roster::new(timing, 3, Key([0; 32])) }
+        let timing = Timing {
+            tick_rate: TickRate::per_second(60),
+            speed: Speed::Max,
+            max_ticks: None,
+            change: None,
+        };
+        let opening = Opening::new([].into(), instep_sim::Start { seed: 0, seats: 3 }, None);
+        Roster { members: members.collect(), ..Roster::new(timing, &opening, Key([0; 32])) }
+    }
+
+    fn applicant(key: u8, seats: u8) -> Applicant {
+        Applicant {
+            key: Key([key; 32]),
+            person: Person { name: "ann".into(), id: 0 },
+            seats,
+            bots: 0,
+        }
     }
 
     fn leave(roster: &Roster, gone: &[(u8, LeaveReason)], lock: Option<Lock>) -> Roster {
@@ -429,24 +539,24 @@ pub mod tests {
     fn a_seat_waits_for_a_player_who_was_cut_off_but_not_for_one_who_quit() {
         let gone = [(1, LeaveReason::Silent), (2, LeaveReason::Quit)];
         let roster = leave(&roster(&[1, 2, 4]), &gone, None);
-        assert_eq!(roster.seats_for(Key([1; 32]), 1), Some(Seats(2)));
-        assert_eq!(roster.seats_for(Key([9; 32]), 1), Some(Seats(4)));
-        assert_eq!(roster.seats_for(Key([9; 32]), 2), None);
+        assert_eq!(roster.seats_for(&applicant(1, 1)).map(|it| it.seats), Some(Seats(2)));
+        assert_eq!(roster.seats_for(&applicant(9, 1)).map(|it| it.seats), Some(Seats(4)));
+        assert_eq!(roster.seats_for(&applicant(9, 2)).map(|it| it.seats), None);
     }
 
     #[test]
     fn after_a_kick_a_new_key_needs_the_new_pass() {
-        let (pass, stranger) = (Secret([5; 16]), Key([9; 32]));
+        let pass = Secret([5; 16]);
         let gone = [(1, LeaveReason::Silent), (2, LeaveReason::Kicked)];
         let roster = leave(&roster(&[1, 2, 4]), &gone, Some(Lock::of(pass)));
         for seats in [0, 1] {
-            assert_eq!(roster.refusal(stranger, None, seats), Some(Refusal::OldTicket));
-            assert_eq!(roster.refusal(stranger, Some(pass), seats), None);
+            assert_eq!(roster.refusal(&applicant(9, seats), None), Some(Refusal::OldTicket));
+            assert_eq!(roster.refusal(&applicant(9, seats), Some(pass)), None);
         }
         let to_watch = Some(Lock::weaken(pass));
-        assert_eq!(roster.refusal(stranger, to_watch, 0), None);
-        assert_eq!(roster.refusal(stranger, to_watch, 1), Some(Refusal::OldTicket));
-        assert_eq!(roster.refusal(Key([1; 32]), None, 1), None);
+        assert_eq!(roster.refusal(&applicant(9, 0), to_watch), None);
+        assert_eq!(roster.refusal(&applicant(9, 1), to_watch), Some(Refusal::OldTicket));
+        assert_eq!(roster.refusal(&applicant(1, 1), None), None);
     }
 
     #[test]

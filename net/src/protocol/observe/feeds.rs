@@ -7,6 +7,7 @@ use instep_sim::{Tick, limits};
 
 use super::WINDOW;
 use crate::protocol::connections::Connections;
+use crate::protocol::lobby::Applicant;
 use crate::protocol::membership::{Lock, Roster};
 use crate::protocol::replica::Replica;
 use crate::protocol::tasks::{Observer, Task};
@@ -44,8 +45,9 @@ enum Stage {
 
 struct Feed {
     observer: Observer,
-    /// None for a spectator.
-    seats: u8,
+    applicant: Applicant,
+    /// It holds a ticket that may be public.
+    is_watch_only: bool,
     pass: Option<Secret>,
     stage: Stage,
     /// The tick that it holds, and could go on from if a snapshot is no shorter way.
@@ -93,6 +95,11 @@ impl Feeds {
         self.feeds.iter().any(|feed| feed.observer.0 == link)
     }
 
+    /// Whether the observer on `link` wants seats, if there is one.
+    pub fn guest_plays(&self, link: LinkId) -> Option<bool> {
+        self.feeds.iter().find(|feed| feed.observer.0 == link).map(|feed| feed.applicant.seats > 0)
+    }
+
     pub fn end(&mut self, link: LinkId) {
         self.feeds.retain(|feed| feed.observer.0 != link);
     }
@@ -108,13 +115,15 @@ impl Feeds {
         connections: &mut Connections,
     ) {
         self.end(link);
-        let Some((key, opening)) = connections.link(link).map(|it| it.key).zip(replica.opening())
-        else {
+        let asker =
+            connections.link(link).and_then(|it| Some((it.applicant(&ask)?, it.is_watch_only)));
+        let Some(((applicant, is_watch_only), opening)) = asker.zip(replica.opening()) else {
             return;
         };
-        let spectators = self.feeds.iter().filter(|feed| feed.seats == 0).count();
+        let has_opening = ask.opening == Some(roster.opening);
+        let spectators = self.feeds.iter().filter(|feed| feed.applicant.seats == 0).count();
         let is_congested = self.congested_at.is_some_and(|at| now < at + CONGESTION);
-        if let Some(refusal) = roster.refusal(key, ask.pass, ask.seats) {
+        if let Some(refusal) = roster.refusal(&applicant, ask.pass) {
             return connections.send(link, &Reply::Refused(refusal).into());
         } else if ask.seats == 0 && (spectators >= limits::SPECTATORS || is_congested) {
             return send_elsewhere(link, Some(Refusal::Crowded), connections);
@@ -129,17 +138,18 @@ impl Feeds {
         let is_short = |&tick: &Tick| ask.seats == 0 || frames_fit(replica, tick, CATCH_UP_BYTES);
         let from = held.filter(is_short);
         let stage = match from {
-            _ if !ask.has_opening => Stage::Opening,
+            _ if !has_opening => Stage::Opening,
             Some(_) => Stage::Streaming,
             None => Stage::WantsSnapshot,
         };
-        if !ask.has_opening {
+        if !has_opening {
             connections.send(link, &Reply::Opening(opening.clone()).into());
         }
         let tick = from.unwrap_or(replica.agreed());
         self.feeds.push(Feed {
             observer: Observer(link, ask.serial),
-            seats: ask.seats,
+            applicant,
+            is_watch_only,
             pass: ask.pass,
             stage,
             held: held.filter(|_| from.is_none()),
@@ -158,7 +168,7 @@ impl Feeds {
         let is_current = |serial| serial == feed.observer.1;
         match (request, &mut feed.stage) {
             (Request::Enough, _) => self.end(link),
-            (Request::Opened, stage @ Stage::Opening) => *stage = Stage::WantsSnapshot,
+            (Request::Opened(_), stage @ Stage::Opening) => *stage = Stage::WantsSnapshot,
             (Request::Progress(serial, played, checked), Stage::Streaming)
                 if is_current(serial)
                     && checked <= played
@@ -183,7 +193,10 @@ impl Feeds {
                 ));
             }
             (Request::State(serial, theirs), Stage::Comparing(own)) if is_current(serial) => {
-                if let Some(own) = own.take().filter(|own| own.at.tick == theirs.at.tick) {
+                // A stranger must not be able to raise an alarm, or to fill the disk with reports.
+                let is_news =
+                    |own: &RawCheckpoint| own.at.tick == theirs.at.tick && !feed.is_watch_only;
+                if let Some(own) = own.take().filter(is_news) {
                     replica.assign(Task::ReportObserver(own, theirs));
                 }
                 self.end(link);
@@ -236,7 +249,7 @@ impl Feeds {
     pub fn renew_passes(&mut self, pass: Secret, connections: &mut Connections) {
         let to_watch = Lock::weaken(pass);
         let has_none = |feed: &&mut Feed| {
-            feed.seats == 0 && ![Some(pass), Some(to_watch)].contains(&feed.pass)
+            feed.applicant.seats == 0 && ![Some(pass), Some(to_watch)].contains(&feed.pass)
         };
         for feed in self.feeds.iter_mut().filter(has_none) {
             feed.pass = Some(to_watch);
@@ -259,12 +272,15 @@ impl Feeds {
     }
 
     /// The observers that want seats, have played through `tick`, and have shown that they get the
-    /// same hashes from their snapshot on. Each comes with how many seats it wants, and its pass.
-    pub fn joiners_past(&self, tick: Tick) -> impl Iterator<Item = (LinkId, u8, Option<Secret>)> {
+    /// same hashes from their snapshot on. Each comes with its pass.
+    pub fn joiners_past(
+        &self,
+        tick: Tick,
+    ) -> impl Iterator<Item = (LinkId, &Applicant, Option<Secret>)> {
         let streaming = self.feeds.iter().filter(|feed| matches!(feed.stage, Stage::Streaming));
-        let ready =
-            streaming.filter(move |it| it.seats > 0 && it.checked.1 && it.played >= Some(tick));
-        ready.map(|feed| (feed.observer.0, feed.seats, feed.pass))
+        let ready = streaming
+            .filter(move |it| it.applicant.seats > 0 && it.checked.1 && it.played >= Some(tick));
+        ready.map(|feed| (feed.observer.0, &feed.applicant, feed.pass))
     }
 
     /// Sends the snapshots and the frames that are due. With `at_once`, all frames are.
@@ -279,7 +295,7 @@ impl Feeds {
             if matches!(feed.stage, Stage::Streaming) && feed.sent.0 < replica.floor() {
                 (feed.stage, feed.played) = (Stage::WantsSnapshot, None);
             }
-            let period = if feed.seats > 0 { JOINER_PERIOD } else { SPECTATOR_PERIOD };
+            let period = if feed.applicant.seats > 0 { JOINER_PERIOD } else { SPECTATOR_PERIOD };
             match feed.stage {
                 Stage::WantsSnapshot if replica.can_export() => {
                     feed.stage = Stage::Exporting;
@@ -304,14 +320,15 @@ impl Feeds {
     ) {
         self.feeds.retain_mut(|feed| {
             let Some(link) = connections.link(feed.observer.0) else { return false };
-            let (id, key) = (link.id, link.key);
+            let id = link.id;
             // Ground lost in an outage says nothing of its machine.
             feed.probation.take_if(|_| now > link.heard_at + Duration::from_secs(1));
-            let refusal = roster.refusal(key, feed.pass, feed.seats);
-            if let Some(refusal) = refusal.filter(|it| feed.seats > 0 || *it != Refusal::OldTicket)
+            let refusal = roster.refusal(&feed.applicant, feed.pass);
+            if let Some(refusal) =
+                refusal.filter(|it| feed.applicant.seats > 0 || *it != Refusal::OldTicket)
             {
                 connections.send(id, &Reply::Refused(refusal).into());
-            } else if feed.seats > 0 && feed.fails_probation(now, slack, stable) {
+            } else if feed.applicant.seats > 0 && feed.fails_probation(now, slack, stable) {
                 send_elsewhere(id, Some(Refusal::TooSlow), connections);
             } else if matches!(feed.stage, Stage::WantsSnapshot) && now > feed.since + NO_SNAPSHOT {
                 send_elsewhere(id, None, connections);
@@ -338,7 +355,7 @@ impl Feeds {
         let is_stuck = |feed: &Feed| {
             are_others && feed.probation.is_some() && now > feed.since + PROBATION / 2
         };
-        let spectator = self.feeds.iter().rposition(|feed| feed.seats == 0);
+        let spectator = self.feeds.iter().rposition(|feed| feed.applicant.seats == 0);
         if let Some(index) = spectator.or_else(|| self.feeds.iter().position(is_stuck)) {
             self.shed_at = now;
             send_elsewhere(

@@ -61,6 +61,10 @@ impl Follower {
         self.source.as_ref().map(|source| source.link)
     }
 
+    pub fn serial(&self) -> Serial {
+        self.serial
+    }
+
     pub fn is_served(&self) -> bool {
         self.source.as_ref().is_some_and(|source| source.serves.is_some())
     }

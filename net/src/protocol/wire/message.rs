@@ -11,8 +11,10 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::Batch;
+use crate::protocol::lobby::{Sheet, Table};
 use crate::protocol::membership::{Change, Epoch, Roster, Vote};
-use crate::protocol::{Address, Lane, LeaveReason, Opening, Refusal, Secret};
+use crate::protocol::party::Whereabouts;
+use crate::protocol::{Address, Lane, LeaveReason, Opening, Refusal, Remark, Secret};
 
 #[derive(Serialize, Deserialize)]
 pub enum Message {
@@ -47,14 +49,18 @@ pub enum Message {
     // Filling the gaps in a replay.
     WantHistory(Branch, Vec<Range<Tick>>),
     History(Branch, Option<ByteBuf>),
+
+    // Between peers of any two rounds.
+    Whereabouts(Whereabouts),
+    Remark(Remark),
 }
 
 /// From an observer to the player that it has chosen as its source.
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Ask(Ask),
-    /// "I have the opening, and the game accepts it."
-    Opened,
+    /// "I have the opening with this id, and the game accepts it."
+    Opened(u64),
     /// "I have seen this version of the lobby."
     Seen(u32),
     /// "I have played through the first tick, and matched your hash at the second."
@@ -65,6 +71,8 @@ pub enum Request {
     State(Serial, RawCheckpoint),
     /// "Send me no more frames." Only the observer can know that.
     Enough,
+    /// Its choices, and whether it is ready.
+    Sheet(Sheet),
 }
 
 /// From a source, or from the host of a lobby.
@@ -75,7 +83,7 @@ pub enum Reply {
     Busy(Option<Refusal>, Vec<Address>),
     Opening(Arc<Opening>),
     /// One version of the lobby.
-    Lobby(u32, Box<Roster>),
+    Lobby(u32, Box<Table>),
     /// The host's round trip to each member of that version, in milliseconds.
     Pings(Vec<Option<u16>>),
     /// The source serves this request.
@@ -88,6 +96,10 @@ pub enum Reply {
 }
 
 impl Message {
+    pub fn is_of_a_round(&self) -> bool {
+        !matches!(self, Self::Whereabouts(_) | Self::Remark(_))
+    }
+
     pub fn lane(&self) -> Lane {
         match self {
             Self::Request(Request::State(..))
@@ -129,8 +141,11 @@ pub struct Ask {
     pub serial: Serial,
     /// How many seats; none to watch.
     pub seats: u8,
+    /// So many of those are for bots.
+    pub bots: u8,
     pub pass: Option<Secret>,
-    pub has_opening: bool,
+    /// The id of the opening that it has.
+    pub opening: Option<u64>,
     /// The history that the asker has followed, if any.
     pub branch: Option<Branch>,
     /// Its tick and chain, which may save a snapshot.

@@ -1,5 +1,6 @@
 //! The bytes that peers exchange: one [`Packet`] a tick in a datagram, and [`Message`]s on streams.
 
+mod censor;
 mod message;
 mod packet;
 
@@ -8,6 +9,7 @@ use std::time::Duration;
 use instep_sim::Seat;
 
 use super::Time;
+pub use censor::Censor;
 pub use message::{Ask, Branch, Evidence, Message, Reply, Request, Serial};
 pub use packet::{Batch, Packet, Status};
 
