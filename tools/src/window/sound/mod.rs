@@ -1,5 +1,16 @@
 //! The window's sounds.
 
+mod cues;
+#[cfg_attr(all(unix, not(target_vendor = "apple")), path = "pulse.rs")]
+#[cfg_attr(not(all(unix, not(target_vendor = "apple"))), path = "native.rs")]
+mod device;
+mod mixer;
+mod speaker;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use speaker::Speaker;
+
 /// A short sound that the kit makes itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
