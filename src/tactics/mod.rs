@@ -3,8 +3,8 @@
 #[cfg(feature = "window")]
 mod view;
 
-use instep_tactics::{HEROES, Setup, Tactics, TacticsBot};
-use instep_tools::{DataFiles, Embedded, Options, Result, Title};
+use instep_tactics::{HEROES, HeroChoice, Setup, Tactics, TacticsBot};
+use instep_tools::{DataFiles, Embedded, Offer, Options, Result, Title};
 
 const DATA: Embedded = &[
     ("tactics/rules.json", include_str!("../../data/tactics/rules.json")),
@@ -26,10 +26,22 @@ pub fn title() -> Title<Tactics> {
         .option("layout", "Play on this layout, unless a boss has its own", |files| {
             Ok(read(files)?.layouts.pool.into_iter().map(|layout| layout.name).collect())
         })
+        .choices("hero", heroes)
         .bot(TacticsBot);
     #[cfg(feature = "window")]
     let title = title.view::<view::TacticsView>();
     title
+}
+
+fn heroes(setup: &Setup) -> Vec<Offer> {
+    let offers = (0..HEROES).zip(&setup.heroes).map(|(number, hero)| {
+        let abilities: Vec<_> = hero.abilities.iter().map(|it| it.name.as_str()).collect();
+        let moves = if hero.flies { "flies" } else { "moves" };
+        let about =
+            format!("{} health, {moves} {}: {}", hero.health, hero.movement, abilities.join(", "));
+        Offer::new(&hero.name, &HeroChoice(number)).about(about)
+    });
+    offers.collect()
 }
 
 fn read(files: &DataFiles) -> Result<Setup> {
@@ -49,4 +61,17 @@ fn setup(files: &DataFiles, options: &Options) -> Result<Setup> {
         layouts.pool.push(chosen);
     }
     Ok(setup)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_heroes_are_offered_as_the_data_describes_them() {
+        let offers = heroes(&title().setup(None, &Options::default()).unwrap());
+        let ranger = "16 health, moves 4: Longshot, Skewer, Oil Flask";
+        assert_eq!(offers.len(), 3);
+        assert_eq!(offers[1], Offer::new("Ranger", &HeroChoice(1)).about(ranger));
+    }
 }

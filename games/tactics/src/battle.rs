@@ -82,6 +82,15 @@ pub struct Entity {
     pub cooldowns: Vec<u8>,
 }
 
+impl Entity {
+    /// One whose turn has not come yet.
+    pub(crate) fn new(setup: &Setup, kind: Kind, cell: Cell, health: u16) -> Self {
+        let flies = kind.unit(setup).is_some_and(|unit| unit.flies);
+        let cooldowns = vec![0; kind.abilities(setup).len()];
+        Self { kind, cell, health, flies, movement: 0, may_act: false, active: false, cooldowns }
+    }
+}
+
 /// A cell's state, with whose it is and how long it lasts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ground {
@@ -122,8 +131,9 @@ pub struct Battle {
 }
 
 impl Battle {
-    /// Picks the layout of `encounter`, and spawns the heroes at `health`, the enemies and the cover.
-    pub fn new(setup: &Setup, encounter: &Encounter, health: &[u16], rng: &mut Rng) -> Self {
+    /// Picks the layout of `encounter`, and spawns the `party`, each at its health, then the
+    /// enemies and the cover.
+    pub fn new(setup: &Setup, encounter: &Encounter, party: &[(Kind, u16)], rng: &mut Rng) -> Self {
         let enemies: Vec<_> = encounter.enemies.iter().filter_map(|it| setup.enemy(it)).collect();
         let pool: Vec<_> = (0..=u16::MAX).zip(&setup.layouts.pool).collect();
         let (number, layout) = enemies
@@ -134,8 +144,8 @@ impl Battle {
 
         let tiles = Grid::filled(layout.bounds(), Tile::default());
         let mut battle = Self { layout: number, entities: Vec::new(), tiles };
-        for ((slot, &health), &cell) in (0..=u8::MAX).zip(health).zip(&layout.player_spawns) {
-            battle.spawn(setup, Kind::Hero(slot), cell, health);
+        for (&(kind, health), &cell) in party.iter().zip(&layout.player_spawns) {
+            battle.spawn(setup, kind, cell, health);
         }
         for (&(kind, unit), &cell) in enemies.iter().zip(&layout.enemy_spawns) {
             battle.spawn(setup, Kind::Enemy(kind), cell, unit.health);
@@ -148,19 +158,7 @@ impl Battle {
 
     fn spawn(&mut self, setup: &Setup, kind: Kind, cell: Cell, health: u16) {
         let Ok(id) = self.entities.len().try_into().map(EntityId) else { return };
-        let flies = kind.unit(setup).is_some_and(|unit| unit.flies);
-        let cooldowns = vec![0; kind.abilities(setup).len()];
-        let (movement, may_act, active) = (0, false, false);
-        self.entities.push(Entity {
-            kind,
-            cell,
-            health,
-            flies,
-            movement,
-            may_act,
-            active,
-            cooldowns,
-        });
+        self.entities.push(Entity::new(setup, kind, cell, health));
         self.set_occupant(cell, (health > 0).then_some(id));
     }
 

@@ -4,7 +4,7 @@ use instep_sim::Seat;
 use instep_sim::grid::Cell;
 use serde::{Deserialize, Serialize};
 
-use crate::{EntityId, Team};
+use crate::{EntityId, Kind, Team};
 
 /// What a player does in one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,12 +89,14 @@ pub enum Event {
     Moved { id: EntityId, path: Vec<Cell>, pushed: bool },
     /// An entity at `from` used an ability on the cells of `area`.
     Used { id: EntityId, ability: u8, from: Cell, target: Cell, area: Vec<Cell> },
-    /// An entity lost health.
-    Hurt { id: EntityId, cell: Cell, amount: u16, cause: Cause },
-    /// An entity regained health.
-    Healed { id: EntityId, cell: Cell, amount: u16 },
+    /// An entity lost health, `by` the doing of whoever used the ability or lit the fire.
+    Hurt { id: EntityId, kind: Kind, cell: Cell, amount: u16, cause: Cause, by: EntityId },
+    /// An entity regained health, `by` an ability of that one.
+    Healed { id: EntityId, cell: Cell, amount: u16, by: EntityId },
     /// An entity lost the last of its health, and left the grid.
-    Fell { id: EntityId, cell: Cell },
+    Fell { id: EntityId, kind: Kind, cell: Cell, by: EntityId },
+    /// A player's choice has put another hero in that one's place.
+    Replaced(EntityId),
     /// Fire has caught the oil on that cell.
     Ignited(Cell),
     /// A seat's command did nothing.

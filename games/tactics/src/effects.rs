@@ -64,7 +64,7 @@ impl Battle {
         Ok(())
     }
 
-    fn update(&mut self, id: EntityId, change: impl FnOnce(&mut Entity)) {
+    pub(crate) fn update(&mut self, id: EntityId, change: impl FnOnce(&mut Entity)) {
         self.entity_mut(id).map(change);
     }
 
@@ -82,9 +82,9 @@ impl Battle {
         for &cell in area {
             let Some((id, occupant)) = self.occupant(cell) else { continue };
             if occupant.kind.team() == kind.team() {
-                self.heal(setup, id, ability.heal, events);
+                self.heal(setup, id, ability.heal, user, events);
             } else {
-                self.hurt(id, ability.damage, Cause::Ability, events);
+                self.hurt(id, ability.damage, Cause::Ability, user, events);
                 let origin = ability.push_origin(from, target, cell);
                 pushes.push((
                     Reverse(origin.manhattan(cell)),
@@ -96,17 +96,24 @@ impl Battle {
         // The farthest go first, to make room for the others.
         pushes.sort_by_key(|&(distance, id, _)| (distance, id));
         for (_, id, dir) in pushes.into_iter().filter(|_| ability.push) {
-            self.push(setup, id, dir, events);
+            self.push(setup, id, dir, user, events);
         }
     }
 
-    fn push(&mut self, setup: &Setup, id: EntityId, dir: Dir, events: &mut Vec<Event>) {
+    fn push(
+        &mut self,
+        setup: &Setup,
+        id: EntityId,
+        dir: Dir,
+        by: EntityId,
+        events: &mut Vec<Event>,
+    ) {
         let Some(entity) = self.entity(id).filter(|it| it.health > 0) else { return };
         let next = entity.cell + dir;
         let obstacle = self.occupant(next).map(|(id, _)| id);
         if obstacle.is_some() || !self.contains(next) {
             for id in std::iter::once(id).chain(obstacle) {
-                self.hurt(id, setup.rules.collision_damage, Cause::Collision, events);
+                self.hurt(id, setup.rules.collision_damage, Cause::Collision, by, events);
             }
         } else if self.can_stop(entity, next) {
             let mut path = vec![entity.cell];
@@ -136,26 +143,40 @@ impl Battle {
         events.extend(ignited.into_iter().map(Event::Ignited));
     }
 
-    fn hurt(&mut self, id: EntityId, damage: u16, cause: Cause, events: &mut Vec<Event>) {
+    fn hurt(
+        &mut self,
+        id: EntityId,
+        damage: u16,
+        cause: Cause,
+        by: EntityId,
+        events: &mut Vec<Event>,
+    ) {
         let Some(entity) = self.entity_mut(id).filter(|it| it.health > 0 && damage > 0) else {
             return;
         };
-        let (cell, amount) = (entity.cell, damage.min(entity.health));
+        let (kind, cell, amount) = (entity.kind, entity.cell, damage.min(entity.health));
         entity.health = entity.health.saturating_sub(damage);
-        events.push(Event::Hurt { id, cell, amount, cause });
+        events.push(Event::Hurt { id, kind, cell, amount, cause, by });
         if entity.health == 0 {
             entity.active = false;
             self.set_occupant(cell, None);
-            events.push(Event::Fell { id, cell });
+            events.push(Event::Fell { id, kind, cell, by });
         }
     }
 
-    fn heal(&mut self, setup: &Setup, id: EntityId, heal: u16, events: &mut Vec<Event>) {
+    fn heal(
+        &mut self,
+        setup: &Setup,
+        id: EntityId,
+        heal: u16,
+        by: EntityId,
+        events: &mut Vec<Event>,
+    ) {
         let Some(entity) = self.entity_mut(id) else { return };
         let amount = heal.min(entity.kind.full_health(setup).saturating_sub(entity.health));
         if amount > 0 {
             entity.health = entity.health.saturating_add(amount);
-            events.push(Event::Healed { id, cell: entity.cell, amount });
+            events.push(Event::Healed { id, cell: entity.cell, amount, by });
         }
     }
 
@@ -179,8 +200,9 @@ impl Battle {
         self.burn(setup, team, events);
     }
 
-    /// Takes the turn from the team's members, and burns them.
-    pub(crate) fn end_turn(&mut self, setup: &Setup, team: Team, events: &mut Vec<Event>) {
+    /// Takes the turn from the team's members, and burns them. On a copy this shows whom the
+    /// fire will hurt if nobody moves.
+    pub fn end_turn(&mut self, setup: &Setup, team: Team, events: &mut Vec<Event>) {
         self.members(team).into_iter().for_each(|id| self.rest(id));
         self.burn(setup, team, events);
     }
@@ -192,10 +214,9 @@ impl Battle {
 
     fn burn(&mut self, setup: &Setup, team: Team, events: &mut Vec<Event>) {
         for id in self.members(team) {
-            if self.entity(id).and_then(|it| self.underfoot(it, it.cell))
-                == Some(CellState::Burning)
-            {
-                self.hurt(id, setup.rules.burn_damage, Cause::Burning, events);
+            let ground = self.entity(id).filter(|it| !it.flies).and_then(|it| self.ground(it.cell));
+            if let Some(Ground { state: CellState::Burning, owner, .. }) = ground {
+                self.hurt(id, setup.rules.burn_damage, Cause::Burning, owner, events);
             }
         }
     }

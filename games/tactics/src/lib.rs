@@ -22,6 +22,7 @@ mod check;
 mod command;
 mod effects;
 mod movement;
+mod party;
 mod plan;
 mod setup;
 mod state;
@@ -32,6 +33,7 @@ pub use battle::{Battle, Entity, EntityId, Ground, Kind, Properties, Team};
 pub use bot::TacticsBot;
 pub use command::{Action, Cause, Command, Event, Refusal};
 pub use movement::Route;
+pub use party::HeroChoice;
 pub use setup::{
     Ability, CellState, Combat, Encounter, HEROES, Layout, Layouts, Leaves, Rules, Setup, Shape,
     Unit,

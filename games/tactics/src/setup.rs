@@ -12,7 +12,7 @@ pub const HEROES: u8 = 3;
 pub struct Setup {
     /// `rules.json`
     pub rules: Rules,
-    /// `heroes.json`: the party, in the order of its slots.
+    /// `heroes.json`: the party, in the order of its slots, unless the players choose.
     pub heroes: Vec<Unit>,
     /// `enemies.json`
     pub enemies: Vec<Unit>,

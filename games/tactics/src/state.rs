@@ -3,7 +3,7 @@
 use instep_sim::{Frame, Rng, Seat, Seats, Start};
 use serde::{Deserialize, Serialize};
 
-use crate::{Battle, Command, Entity, EntityId, Event, HEROES, Refusal, Setup, Team, plan};
+use crate::{Battle, Command, Entity, EntityId, Event, HEROES, Kind, Refusal, Setup, Team, plan};
 
 /// What a run is waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,10 +44,11 @@ pub struct State {
 impl State {
     pub(crate) fn new(setup: &Setup, start: &Start) -> Self {
         let mut rng = Rng::new(start.seed);
-        let health: Vec<_> = setup.heroes.iter().map(|hero| hero.health).collect();
+        let party: Vec<_> =
+            (0..HEROES).map(Kind::Hero).map(|kind| (kind, kind.full_health(setup))).collect();
         let first = setup.run.first().expect("a checked setup has a battle");
         let mut state = Self {
-            battle: Battle::new(setup, first, &health, &mut rng),
+            battle: Battle::new(setup, first, &party, &mut rng),
             rng,
             seats: start.seats,
             present: Seats::first(start.seats),
@@ -128,6 +129,7 @@ impl State {
         events: &mut Vec<Event>,
     ) {
         self.present = (self.present - frame.left) | frame.joined;
+        self.choose_heroes(setup, frame.choices(), events);
         self.phase_ticks = self.phase_ticks.saturating_add(1);
         self.quiet_ticks = self.quiet_ticks.saturating_add(1);
         for (seat, &input) in frame.by_seat() {
@@ -209,14 +211,14 @@ impl State {
         let Some(encounter) = setup.run.get(usize::from(self.encounter)) else {
             return self.enter(Phase::Over(Team::Players));
         };
-        let health: Vec<_> = (0..HEROES)
+        let party: Vec<_> = (0..HEROES)
             .filter_map(|hero| self.hero(hero))
             .map(|hero| match hero.health {
-                0 => setup.rules.revive_health.min(hero.kind.full_health(setup)),
-                health => health,
+                0 => (hero.kind, setup.rules.revive_health.min(hero.kind.full_health(setup))),
+                health => (hero.kind, health),
             })
             .collect();
-        self.battle = Battle::new(setup, encounter, &health, &mut self.rng);
+        self.battle = Battle::new(setup, encounter, &party, &mut self.rng);
         self.turn = 0;
         events.push(Event::BattleStarted(self.encounter));
         self.start_turn(setup, Team::Players, events);

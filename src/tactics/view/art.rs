@@ -62,11 +62,11 @@ pub fn cell_state(pen: Pen, state: CellState, time: f32) {
     }
 }
 
-/// What a figure stands on: a ring for a hero, a diamond for an enemy.
-pub fn base(pen: Pen, kind: Kind) {
+/// What a figure stands on: a ring in its player's `color` for a hero, a diamond for an enemy.
+pub fn base(pen: Pen, kind: Kind, color: Color32) {
     pen.oval((0.0, 0.0), (24.0, 12.0), Color32::from_black_alpha(90));
     match kind {
-        Kind::Hero(_) => pen.ring(26.0, 2.5, theme::TEXT),
+        Kind::Hero(_) => pen.ring(26.0, 2.5, color),
         Kind::Enemy(_) => pen.outline(0.66, 2.5, theme::BAD),
         Kind::Cover => {}
     }
@@ -77,7 +77,7 @@ pub fn figure(pen: Pen, setup: &Setup, kind: Kind, time: f32) {
     let unit = kind.unit(setup);
     match kind {
         Kind::Cover => cover(pen),
-        Kind::Hero(slot) => [shield_bearer, archer, mage][usize::from(slot) % 3](pen),
+        Kind::Hero(number) => [shield_bearer, archer, mage][usize::from(number) % 3](pen),
         Kind::Enemy(_) if unit.is_some_and(|it| it.layout.is_some()) => king(pen, time),
         Kind::Enemy(_) if unit.is_some_and(|it| it.flies) => moth(pen, time),
         Kind::Enemy(number) => [rat, slinger, imp, spider, ram][usize::from(number) % 5](pen),

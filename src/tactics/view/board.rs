@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use instep_sim::grid::Cell;
-use instep_tactics::{Battle, Entity, EntityId, Event, Kind, Refusal, Setup};
+use instep_tactics::{Battle, Cause, Entity, EntityId, Event, Kind, Refusal, Setup, State};
 use instep_tools::window::egui::{Color32, Painter, Pos2, Rect, Shape, Stroke};
 use instep_tools::window::theme;
 
@@ -62,6 +62,8 @@ impl Board<'_> {
     /// Where the hero can move to, or aim at. A cross marks a cell in range but out of sight.
     pub fn choices(&self, hand: Hand) {
         let (battle, from) = (&hand.state.battle, hand.hero.cell);
+        // The selection is marked on the floor, where it hides nobody.
+        self.pen(from).faded(0.45 + 0.15 * (self.time * 4.0).sin()).tile(0.94, theme::ACCENT);
         self.pen(from).outline(0.94, 4.0, theme::ACCENT);
         let Some((_, ability)) = hand.armed else {
             for cell in battle.routes(hand.hero).into_keys().filter(|&cell| cell != from) {
@@ -107,13 +109,6 @@ impl Board<'_> {
         }
     }
 
-    /// An arrow over the selected hero.
-    pub fn marker(&self, feet: Pos2) {
-        let pen = Pen::new(self.painter, feet, self.grid.width)
-            .moved(0.0, 58.0 + 2.0 * (self.time * 4.0).sin());
-        pen.fill(&[(-9.0, 11.0), (9.0, 11.0), (0.0, 0.0)], theme::ACCENT);
-    }
-
     pub fn cursor(&self, cell: Cell) {
         self.pen(cell).outline(0.97, 2.5, theme::TEXT);
     }
@@ -147,19 +142,33 @@ impl Board<'_> {
                         art::figure(self.pen(end).faded(0.5), self.setup, entity.kind, self.time);
                     }
                 }
+                Event::Hurt { cell, amount, cause: Cause::Burning, .. } => {
+                    // Below the place of the other badges, which a healed hero has too.
+                    self.pen(cell).moved(0.0, 18.0).badge(
+                        format!("-{amount} fire"),
+                        14.0,
+                        art::FLAME,
+                    );
+                }
                 Event::Hurt { id, cell, amount, .. } => {
                     changes.entry(id).or_insert((cell, 0, false)).1 -= i32::from(amount);
                 }
-                Event::Healed { id, cell, amount } => {
+                Event::Healed { id, cell, amount, .. } => {
                     changes.entry(id).or_insert((cell, 0, false)).1 += i32::from(amount);
                 }
-                Event::Fell { id, cell } => changes.entry(id).or_insert((cell, 0, false)).2 = true,
+                Event::Fell { id, cell, .. } => {
+                    changes.entry(id).or_insert((cell, 0, false)).2 = true
+                }
                 _ => {}
             }
         }
         for (cell, change, falls) in changes.into_values() {
-            let text = format!("{change:+}{}", if falls { " KO" } else { "" });
-            let color = if change < 0 { theme::BAD } else { theme::GOOD };
+            let text = match (change, falls) {
+                (0, true) => "KO".to_owned(),
+                (_, true) => format!("{change:+} KO"),
+                (_, false) => format!("{change:+}"),
+            };
+            let color = if change < 0 || falls { theme::BAD } else { theme::GOOD };
             self.pen(cell).moved(0.0, 44.0).badge(text, 15.0, color);
         }
     }
@@ -174,24 +183,24 @@ impl Board<'_> {
         self.pen(cell).moved(0.0, -42.0).tag(reason, 14.0, theme::MUTED);
     }
 
-    /// All entities from the back to the front, then their health, which nothing may hide.
-    pub fn figures(&self, effects: &Effects) {
+    /// All entities from the back to the front, each with its health over its own feet.
+    pub fn figures(&self, state: &State, effects: &Effects) {
         let standing = self.battle.standing().map(|(id, _)| (id, 1.0));
-        let mut figures: Vec<(&Entity, Pen)> = standing
+        let mut figures: Vec<(&Entity, Pen, Color32)> = standing
             .chain(effects.fading())
             .filter_map(|(id, opacity)| {
                 let entity = self.battle.entity(id)?;
                 let pose = effects.pose(self.grid, id, entity.cell);
                 let pen = Pen::new(self.painter, pose.feet, self.grid.width).faded(opacity);
-                Some((entity, Pen { flash: pose.flash, ..pen }))
+                let seat = u8::try_from(id.0).ok().and_then(|slot| state.commander(slot));
+                let color = seat.map_or(theme::TEXT, theme::seat_color);
+                Some((entity, Pen { flash: pose.flash, ..pen }, color))
             })
             .collect();
         figures.sort_by(|a, b| a.1.origin.y.total_cmp(&b.1.origin.y));
-        for &(entity, pen) in &figures {
-            art::base(Pen { flash: 0.0, ..pen }, entity.kind);
+        for (entity, pen, color) in figures {
+            art::base(Pen { flash: 0.0, ..pen }, entity.kind, color);
             art::figure(pen, self.setup, entity.kind, self.time);
-        }
-        for (entity, pen) in figures {
             self.health(entity, Pen { flash: 0.0, ..pen });
         }
     }
@@ -205,8 +214,8 @@ impl Board<'_> {
             Kind::Hero(_) => theme::GOOD,
             Kind::Enemy(_) => theme::BAD,
         };
-        let bar = Rect::from_two_pos(pen.at(-12.0, -9.0), pen.at(24.0, -15.0));
+        let bar = Rect::from_two_pos(pen.at(-7.0, 2.0), pen.at(23.0, -3.0));
         theme::meter(self.painter, bar, f32::from(entity.health) / f32::from(full), color);
-        pen.moved(-21.0, -12.0).tag(entity.health, 11.0, theme::TEXT);
+        pen.moved(-19.0, 0.0).tag(entity.health, 11.0, theme::TEXT);
     }
 }

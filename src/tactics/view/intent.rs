@@ -2,7 +2,7 @@
 
 use instep_sim::Seat;
 use instep_sim::grid::Cell;
-use instep_tactics::{Ability, Action, Command, Entity, Event, Refusal, Setup, State};
+use instep_tactics::{Ability, Action, Command, Entity, Event, Refusal, Setup, State, Team};
 
 /// The selected hero, and what it has been armed with.
 #[derive(Clone, Copy)]
@@ -46,10 +46,22 @@ impl<'a> Hand<'a> {
         Command::Order { hero: self.slot, action }
     }
 
-    /// What would follow from a click on `cell`.
+    /// What would follow from a click on `cell`, and then the burns that the end of the turn would
+    /// bring to the heroes whom it leaves in fire.
     pub fn forecast(self, cell: Cell) -> Result<Vec<Event>, Refusal> {
-        let mut events = Vec::new();
-        self.state.clone().obey(self.setup, self.seat, self.command(cell), &mut events)?;
+        let (mut state, mut events, mut burns) = (self.state.clone(), Vec::new(), Vec::new());
+        state.obey(self.setup, self.seat, self.command(cell), &mut events)?;
+        // A blow that wins the battle ends it before anyone burns.
+        if state.phase == self.state.phase {
+            state.battle.end_turn(self.setup, Team::Players, &mut burns);
+        }
+        burns.retain(|burn| match burn {
+            Event::Hurt { cell, .. } | Event::Fell { cell, .. } => {
+                events.iter().any(|event| touches(event, *cell))
+            }
+            _ => false,
+        });
+        events.append(&mut burns);
         Ok(events)
     }
 
@@ -60,5 +72,15 @@ impl<'a> Hand<'a> {
             let events = Self { armed: Some(armed), ..self }.forecast(cell).ok()?;
             events.iter().any(hurts).then_some(armed.0)
         })
+    }
+}
+
+/// Whether `event` affects `cell` or brings someone there. Fire elsewhere is not the click's doing.
+fn touches(event: &Event, cell: Cell) -> bool {
+    match event {
+        Event::Used { area, .. } => area.contains(&cell),
+        Event::Ignited(lit) => *lit == cell,
+        Event::Moved { path, .. } => path.last() == Some(&cell),
+        _ => false,
     }
 }

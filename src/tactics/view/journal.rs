@@ -17,7 +17,7 @@ impl Journal {
     /// Adds `events`, which led to `state`.
     pub fn note(&mut self, setup: &Setup, state: &State, events: &[Event]) {
         let kind = |id: EntityId| state.battle.entity(id).map(|it| it.kind);
-        let name = |id| kind(id).map_or("", |kind| words::name(setup, kind));
+        let name = |id| words::name(setup, &state.battle, id);
         for event in events {
             match *event {
                 Event::BattleStarted(_) => self.0.clear(),
@@ -34,6 +34,7 @@ impl Journal {
                     self.add(format!("{} regains {amount}.", name(id)))
                 }
                 Event::Fell { id, .. } => self.add(format!("{} falls.", name(id))),
+                Event::Replaced(id) => self.begin(format!("{} joins the party.", name(id))),
                 _ => {}
             }
         }

@@ -2,29 +2,36 @@
 
 mod art;
 mod board;
+mod cues;
 mod effects;
+mod figures;
 mod intent;
 mod journal;
 mod panels;
+mod pings;
 mod projection;
 #[cfg(test)]
 mod tests;
 mod words;
 
+use instep_sim::Seat;
 use instep_sim::grid::Cell;
 use instep_tactics::{
-    Command, EntityId, Event, HEROES, Kind, Phase, Refusal, Setup, State, Tactics, Team,
+    Cause, Command, EntityId, Event, HEROES, Kind, Phase, Refusal, Setup, State, Tactics, Team,
 };
 use instep_tools::window::egui::{Button, Key, Rect, Sense, Ui, UiBuilder, vec2};
-use instep_tools::window::{Scene, View, input, theme};
+use instep_tools::window::{Figures, Scene, Sound, View, input, theme};
 
 use board::Board;
 use effects::Effects;
 use intent::Hand;
 use journal::Journal;
+use pings::Pings;
 use projection::{Pen, Projection};
 
 const ABILITY_KEYS: [Key; 4] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4];
+/// The end of the turn's timer, in which a player is warned.
+const URGENT_SECONDS: u32 = 10;
 
 /// What only this screen knows.
 #[derive(Default)]
@@ -36,6 +43,9 @@ pub struct TacticsView {
     grid: Projection,
     effects: Effects,
     journal: Journal,
+    pings: Pings,
+    /// The sounds of this frame.
+    sounds: Vec<Sound>,
     /// Why the last click did nothing, and for how many more seconds to say so.
     notice: Option<(String, f32)>,
 }
@@ -93,14 +103,26 @@ impl View<Tactics> for TacticsView {
                 self.journal.show(ui)
             });
         }
-        self.hint(ui, regions.hint, hand);
+        self.hint(ui, regions.hint, hand, hovered);
+        self.sounds.drain(..).for_each(|sound| scene.play(sound));
         announce(ui, regions.board, scene);
         // Flames and wings need fewer frames than walks and shots.
-        ui.ctx().request_repaint_after_secs(if self.effects.is_idle() { 0.05 } else { 0.0 });
+        let idle = self.effects.is_idle() && self.pings.is_idle();
+        ui.ctx().request_repaint_after_secs(if idle { 0.05 } else { 0.0 });
     }
 
     fn chapter(setup: &Setup, state: &State) -> Option<String> {
         setup.run.get(usize::from(state.encounter)).map(|battle| battle.name.clone())
+    }
+
+    fn count(_: &Setup, state: &State, event: &Event, figures: &mut Figures) {
+        figures::count(state, event, figures);
+    }
+
+    fn is_urgent(setup: &Setup, state: &State, seat: Seat) -> bool {
+        let soon = URGENT_SECONDS * u32::from(setup.rules.ticks_per_second);
+        state.ticks_left(setup).is_some_and(|left| left <= soon)
+            && state.active_heroes(seat).next().is_some()
     }
 
     fn help(&self) -> &str {
@@ -108,6 +130,7 @@ impl View<Tactics> for TacticsView {
          Each turn, each hero may move and use one ability, in any order.\n\
          Click a dotted cell to move. Choose an ability (1, 2, 3), then click a cell.\n\
          Pointing at a cell shows exactly what a click will do. Esc cancels.\n\
+         Alt+click or middle-click a cell to point it out to the others.\n\
          Everyone plays at the same time. Press End turn (E) when you are done."
     }
 }
@@ -115,10 +138,15 @@ impl View<Tactics> for TacticsView {
 impl TacticsView {
     fn follow_events(&mut self, ui: &Ui, scene: &Scene<Tactics>) {
         if scene.jumped {
-            (self.effects, self.journal) = Default::default();
+            (self.effects, self.journal, self.pings) = Default::default();
+        } else {
+            self.sounds.extend(cues::of(scene.setup, scene.state, scene.events));
         }
         let seconds = ui.input(|input| input.stable_dt);
         self.effects.advance(seconds, scene.events);
+        if self.pings.advance(seconds, scene) {
+            self.sounds.push(Sound::Ping);
+        }
         self.journal.note(scene.setup, scene.state, scene.events);
         self.notice =
             self.notice.take().map(|(text, left)| (text, left - seconds)).filter(|it| it.1 > 0.0);
@@ -134,6 +162,12 @@ impl TacticsView {
 
     fn object(&mut self, reason: impl ToString) {
         self.notice = Some((reason.to_string(), 3.0));
+        self.sounds.push(Sound::Refusal);
+    }
+
+    fn send(&mut self, scene: &mut Scene<Tactics>, command: Command) {
+        scene.send(Some(command));
+        self.sounds.push(Sound::Click);
     }
 
     /// Keeps a hero selected while the player has one, preferring those with something left to do.
@@ -180,17 +214,21 @@ impl TacticsView {
         foreseen.iter().for_each(|events| board.foreseen_floor(events));
         hovered.into_iter().for_each(|cell| board.cursor(cell));
         self.effects.paint_floor(board.painter, self.grid);
-        board.figures(&self.effects);
+        board.figures(scene.state, &self.effects);
         foreseen.iter().for_each(|events| board.foreseen_air(events));
         self.effects.paint_air(board.painter, self.grid);
+        self.pings.paint(board.painter, self.grid, scene);
 
-        let hand = hand?;
-        board.marker(self.effects.pose(self.grid, EntityId(hand.slot.into()), hand.hero.cell).feet);
+        let pointed = response.interact_pointer_pos().and_then(|point| board.pick(point));
+        if response.middle_clicked() || (response.clicked() && ui.input(|it| it.modifiers.alt)) {
+            pointed.into_iter().for_each(|cell| scene.signal(&cell));
+            return hovered;
+        }
+        let Some(hand) = hand else { return hovered };
         if let (Some(cell), Some(Err(reason @ Refusal::OutOfSight))) = (hovered, forecast) {
             board.sight_line(hand.hero.cell, cell, theme::BAD);
             board.objection(cell, reason);
         }
-        let pointed = response.interact_pointer_pos().and_then(|point| board.pick(point));
         if let Some(cell) = pointed.filter(|_| response.clicked()) {
             self.click(scene, hand, cell);
         } else if response.secondary_clicked() {
@@ -201,12 +239,14 @@ impl TacticsView {
 
     fn click(&mut self, scene: &mut Scene<Tactics>, hand: Hand, cell: Cell) {
         self.notice = None;
-        let occupant = hand.state.battle.occupant(cell).map(|(_, it)| it.kind);
+        let occupant = hand.state.battle.occupant(cell).map(|(id, it)| (id, it.kind));
         match (hand.forecast(cell), occupant) {
-            (Ok(_), _) => scene.send(Some(hand.command(cell))),
-            (Err(_), Some(Kind::Hero(slot))) => self.select(scene, hand.state, slot),
+            (Ok(_), _) => self.send(scene, hand.command(cell)),
+            (Err(_), Some((EntityId(slot), Kind::Hero(_)))) => {
+                self.select(scene, hand.state, slot as u8)
+            }
             (Err(_), Some(_)) if hand.armed.is_none() => match hand.weapon_against(cell) {
-                Some(number) => self.armed = Some(number),
+                Some(number) => self.arm(Some(number)),
                 None if hand.hero.may_act => self.object("No ability reaches that from here"),
                 None => self.object(Refusal::AlreadyActed),
             },
@@ -214,10 +254,17 @@ impl TacticsView {
         }
     }
 
+    fn arm(&mut self, ability: Option<u8>) {
+        if std::mem::replace(&mut self.armed, ability) != ability {
+            self.sounds.push(Sound::Click);
+        }
+    }
+
     fn select(&mut self, scene: &Scene<Tactics>, state: &State, slot: u8) {
         let Some(seat) = scene.seat else { return };
         if state.active_heroes(seat).any(|it| it == slot) {
             (self.selected, self.armed) = (Some(slot), None);
+            self.sounds.push(Sound::Click);
         } else if state.commander(slot) != Some(seat) {
             self.object(Refusal::NotYourHero);
         }
@@ -244,22 +291,24 @@ impl TacticsView {
             self.notice = None;
             match choice.map(|number| hand.hero.ready(hand.setup, number)) {
                 Some(Err(reason)) => self.object(reason),
-                _ => self.armed = choice,
+                _ => self.arm(choice),
             }
         }
         let label = "End turn (E)";
         let button = if all_acted(hand) { theme::primary(label) } else { Button::new(label) };
         if ui.put(regions.end_turn, button).clicked() || end_keyed {
-            scene.send(Some(Command::EndTurn));
+            self.send(scene, Command::EndTurn);
         }
     }
 
-    /// One line on what to do next, or on why the last click did nothing.
-    fn hint(&self, ui: &Ui, rect: Rect, hand: Option<Hand>) {
-        let (text, color) = match (&self.notice, hand) {
-            (Some((text, _)), _) => (text.as_str(), theme::BAD),
-            (None, Some(hand)) => (advice(hand), theme::TEXT),
-            (None, None) => return,
+    /// One line on what to do next, on whom a click would burn, or on why the last one did nothing.
+    fn hint(&self, ui: &Ui, rect: Rect, hand: Option<Hand>, hovered: Option<Cell>) {
+        let warning = hand.zip(hovered).and_then(|(hand, cell)| fire_warning(hand, cell));
+        let (text, color) = match (&warning, &self.notice, hand) {
+            (Some(text), ..) => (text.as_str(), art::FLAME),
+            (None, Some((text, _)), _) => (text.as_str(), theme::BAD),
+            (None, None, Some(hand)) => (advice(hand), theme::TEXT),
+            (None, None, None) => return,
         };
         theme::control(ui, rect, text, Sense::hover());
         Pen::new(ui.painter(), rect.center(), 100.0).tag(text, 15.0, color);
@@ -294,6 +343,18 @@ fn advice(hand: Hand) -> &'static str {
     }
 }
 
+/// Names the heroes whom a click on `cell` would leave in fire.
+fn fire_warning(hand: Hand, cell: Cell) -> Option<String> {
+    let burnt = hand.forecast(cell).ok()?.into_iter().filter_map(|event| match event {
+        Event::Hurt { id, cause: Cause::Burning, .. } => {
+            Some(words::name(hand.setup, &hand.state.battle, id))
+        }
+        _ => None,
+    });
+    let names = burnt.collect::<Vec<_>>().join(" and ");
+    (!names.is_empty()).then(|| format!("{names} would burn as the turn ends."))
+}
+
 /// Announces a battle as it begins, its end until the next, and the end of the run.
 fn announce(ui: &Ui, board: Rect, scene: &Scene<Tactics>) {
     let Scene { setup, state, .. } = *scene;
@@ -307,5 +368,7 @@ fn announce(ui: &Ui, board: Rect, scene: &Scene<Tactics>) {
         _ => return,
     };
     let pen = Pen::new(ui.painter(), board.center_top() + vec2(0.0, 70.0), 100.0);
-    pen.faded(opacity).tag(text, 34.0, color);
+    // The shell's card with the figures follows the end of the run, and needs the room.
+    let size = if matches!(state.phase, Phase::Over(_)) { 26.0 } else { 34.0 };
+    pen.faded(opacity).tag(text, size, color);
 }

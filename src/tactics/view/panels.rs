@@ -1,13 +1,13 @@
 //! What surrounds the board: the party, whose turn it is, the actions, and notes on a cell.
 
 use instep_sim::grid::Cell;
-use instep_tactics::{CellState, Entity, Kind, Phase, Refusal, State, Tactics, Team};
+use instep_tactics::{CellState, Entity, EntityId, Kind, Phase, Refusal, State, Tactics, Team};
 use instep_tools::window::egui::{Align2, FontId, Painter, Rect, RichText, Sense, Ui, vec2};
 use instep_tools::window::{Scene, theme};
 
 use super::intent::Hand;
 use super::projection::Pen;
-use super::{art, words};
+use super::{URGENT_SECONDS, art, words};
 use crate::draw::{plate, write};
 
 /// One hero's card. Says whether it was clicked.
@@ -20,9 +20,10 @@ pub fn hero_card(
     selected: bool,
 ) -> bool {
     let Some(hero) = state.hero(slot) else { return false };
-    let (name, commander) = (words::name(scene.setup, hero.kind), state.commander(slot));
+    let name = words::name(scene.setup, &state.battle, EntityId(slot.into()));
+    let commander = state.commander(slot);
     let mine = commander.is_some() && commander == scene.seat;
-    let (response, painter) = plate(ui, rect, name, selected, mine && hero.active);
+    let (response, painter) = plate(ui, rect, &name, selected, mine && hero.active);
     let portrait = Pen::new(&painter, rect.left_top() + vec2(36.0, 72.0), 105.0);
     art::figure(
         portrait.faded(if hero.health > 0 { 1.0 } else { 0.25 }),
@@ -106,7 +107,7 @@ pub fn status(ui: &Ui, rect: Rect, scene: &Scene<Tactics>, my_turn: bool) {
 
     if let Some(left) = state.ticks_left(setup) {
         let seconds = left.div_ceil(setup.rules.ticks_per_second.into());
-        let color = if seconds <= 10 { theme::BAD } else { theme::MUTED };
+        let color = if seconds <= URGENT_SECONDS { theme::BAD } else { theme::MUTED };
         let bar = Rect::from_min_size(rect.right_top() + vec2(-150.0, 32.0), vec2(150.0, 5.0));
         painter.rect_filled(bar, 2, theme::RAISED);
         painter.rect_filled(
@@ -171,13 +172,14 @@ pub fn notes(ui: &mut Ui, scene: &Scene<Tactics>, hovered: Option<Cell>) {
     let battle = &scene.state.battle;
     let occupant = hovered.and_then(|cell| battle.occupant(cell));
     let ground = hovered.and_then(|cell| battle.ground(cell));
-    if let Some((_, entity)) = occupant {
+    if let Some((id, entity)) = occupant {
+        ui.heading(words::name(scene.setup, battle, id));
         entity_notes(ui, scene, entity);
         ui.add_space(8.0);
     }
     if let Some(ground) = ground {
         floor_note(ui, scene, ground.state);
-        let owner = battle.entity(ground.owner).map_or("", |it| words::name(scene.setup, it.kind));
+        let owner = words::name(scene.setup, battle, ground.owner);
         ui.label(theme::caption(format!("Left by {owner}, for {}", words::turns(ground.turns))));
     }
     if occupant.is_none() && ground.is_none() {
@@ -189,7 +191,6 @@ pub fn notes(ui: &mut Ui, scene: &Scene<Tactics>, hovered: Option<Cell>) {
 }
 
 fn entity_notes(ui: &mut Ui, scene: &Scene<Tactics>, entity: &Entity) {
-    ui.heading(words::name(scene.setup, entity.kind));
     ui.label(format!("Health {} of {}", entity.health, entity.kind.full_health(scene.setup)));
     if entity.kind == Kind::Cover {
         ui.label(theme::caption(

@@ -1,9 +1,16 @@
 //! The setup's numbers, put into words.
 
-use instep_tactics::{Ability, CellState, Combat, Kind, Setup, Shape};
+use instep_tactics::{Ability, Battle, CellState, Combat, EntityId, HEROES, Setup, Shape};
 
-pub fn name(setup: &Setup, kind: Kind) -> &str {
-    kind.unit(setup).map_or("Cover", |unit| &unit.name)
+/// What `id` is called. Heroes of one kind are numbered by their slots.
+pub fn name(setup: &Setup, battle: &Battle, id: EntityId) -> String {
+    let Some(kind) = battle.entity(id).map(|it| it.kind) else { return String::new() };
+    let name = kind.unit(setup).map_or("Cover", |unit| &unit.name);
+    let party = (0..HEROES).filter_map(|slot| battle.entity(EntityId(slot.into())));
+    match party.filter(|it| it.kind == kind).count() {
+        0 | 1 => name.to_owned(),
+        _ => format!("{name} {}", id.0 + 1),
+    }
 }
 
 pub fn combat(combat: Combat) -> &'static str {

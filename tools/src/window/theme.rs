@@ -1,7 +1,8 @@
 //! The palette and the few widgets that the shell and the games' views share.
 //!
 //! Besides Latin, Greek and Cyrillic letters, the fonts have arrows and these shapes:
-//! `● ○ ■ □ ▲ △ ▼ ◆ ◇ ▶ ◀ • × · …`. They have no emoji.
+//! `● ○ ■ □ ▲ △ ▼ ◆ ◇ ▶ ◀ • × · …`. For any other character, such as a Chinese one or an emoji, the
+//! window takes a font of the system if there is one, so a view must not depend on those.
 
 use eframe::egui::{
     self, Button, Color32, Context, CornerRadius, FontFamily, FontId, Frame, Painter, Rect,

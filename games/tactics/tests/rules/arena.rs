@@ -5,7 +5,7 @@ use std::path::Path;
 
 use instep_sim::data::DataError;
 use instep_sim::grid::Cell;
-use instep_sim::{Frame, Game, Seat, Start, Tick};
+use instep_sim::{Encoded, Frame, Game, Seat, Start, Tick};
 use instep_tactics::*;
 
 /// The bundled files, with `edit` applied to each name and text.
@@ -147,6 +147,10 @@ pub fn walk(hero: u8, x: i16, y: i16) -> Command {
 
 pub fn aim(hero: u8, x: i16, y: i16) -> Command {
     Command::Order { hero, action: Action::Use { ability: 0, target: at(x, y) } }
+}
+
+pub fn choice(seat: u8, hero: u8) -> (Seat, Encoded) {
+    (Seat(seat), Encoded::of(&HeroChoice(hero)).unwrap())
 }
 
 pub fn arm(setup: &mut Setup, ability: Ability) {

@@ -6,7 +6,12 @@ use instep_tactics::*;
 use crate::arena::*;
 
 fn battle(setup: &Setup, encounter: usize, seed: u64) -> Battle {
-    Battle::new(setup, &setup.run[encounter], &[1, 2, 3], &mut Rng::new(seed))
+    Battle::new(
+        setup,
+        &setup.run[encounter],
+        &[0, 1, 2].map(|it| (Kind::Hero(it), u16::from(it) + 1)),
+        &mut Rng::new(seed),
+    )
 }
 
 /// Why the Courtyard is refused after `edit`.

@@ -6,5 +6,6 @@ mod cell_states;
 mod content;
 mod grid;
 mod layouts;
+mod party;
 mod runs;
 mod turns;

@@ -7,6 +7,11 @@ use crate::arena::*;
 
 /// Plays the bot in every seat, with its commands `delay` ticks late. Returns the end and the events.
 fn bots_play(setup: &Setup, start: Start, delay: u32) -> (State, Vec<Event>) {
+    bots_play_as(&[], setup, start, delay)
+}
+
+/// The seats choose the `heroes`.
+fn bots_play_as(heroes: &[u8], setup: &Setup, start: Start, delay: u32) -> (State, Vec<Event>) {
     let (mut state, mut events) = (Tactics::start(setup, &start), Vec::new());
     let pilot =
         |seat| Pilot::<Tactics>::new(std::sync::Arc::new(TacticsBot), Seat(seat), start.seed);
@@ -16,7 +21,10 @@ fn bots_play(setup: &Setup, start: Start, delay: u32) -> (State, Vec<Event>) {
     for seen in (0..50_000).map(Tick) {
         let due = seen.next() + delay;
         queue.push_back(pilots.iter_mut().map(|it| it.input(setup, &state, seen, due)).collect());
-        let frame = Frame::new(seen.next(), queue.pop_front().unwrap());
+        let mut frame = Frame::new(seen.next(), queue.pop_front().unwrap());
+        if seen == Tick::ZERO {
+            frame.chosen = (0..).zip(heroes).map(|(seat, &hero)| choice(seat, hero)).collect();
+        }
         Tactics::step(setup, &mut state, &frame, &mut events);
         if let Phase::Over(_) = state.phase {
             return (state, events);
@@ -37,6 +45,20 @@ fn the_bot_wins_most_runs_but_not_all_and_is_never_refused() {
         let won = won.count();
         println!("{seats} seats: {won} of 100 runs won");
         assert!((60..100).contains(&won));
+    }
+}
+
+#[test]
+fn the_bot_plays_every_party_to_the_end_and_is_never_refused() {
+    let setup = bundled();
+    for party in (0..27).map(|number| [number / 9, number / 3 % 3, number % 3]) {
+        let won = (0..6).filter(|&seed| {
+            let (end, events) = bots_play_as(&party, &setup, Start { seed, seats: 3 }, 0);
+            assert!(!events.iter().any(|it| matches!(it, Event::Refused { .. })), "{party:?}");
+            assert_eq!([0, 1, 2].map(|slot| end.hero(slot).unwrap().kind), party.map(Kind::Hero));
+            end.phase == Phase::Over(Team::Players)
+        });
+        println!("{party:?}: {} of 6 runs won", won.count());
     }
 }
 
@@ -89,6 +111,7 @@ fn play_wildly(setup: &Setup, seed: u64, ticks: u32) {
         if rng.chance(1, 50) {
             let present = Seats::first(seats) & Seats(rng.range(0..8) | rng.range(0..8));
             (frame.joined, frame.left) = (present - state.present, state.present - present);
+            frame.chosen = frame.joined.iter().map(|it| choice(it.0, rng.range(0..4))).collect();
         }
         if let Some(command) = frame.inputs[0] {
             let (mut copy, mut events) = (state.clone(), Vec::new());

@@ -12,6 +12,8 @@ use instep_tools::window::egui::{self, PointerButton, Pos2};
 
 use super::*;
 
+mod feedback;
+
 type Screen = Harness<'static, Sandbox<Tactics, TacticsView>>;
 
 /// The Warden at (4, 7), the Ranger at (3, 7), cover at (4, 5), and a Gnawer of 6 health at (4, 4).
