@@ -351,8 +351,11 @@ fn fire_warning(hand: Hand, cell: Cell) -> Option<String> {
         }
         _ => None,
     });
-    let names = burnt.collect::<Vec<_>>().join(" and ");
-    (!names.is_empty()).then(|| format!("{names} would burn as the turn ends."))
+    let names = match burnt.collect::<Vec<_>>().split_last()? {
+        (only, []) => only.clone(),
+        (last, others) => format!("{} and {last}", others.join(", ")),
+    };
+    Some(format!("{names} would burn as the turn ends."))
 }
 
 /// Announces a battle as it begins, its end until the next, and the end of the run.

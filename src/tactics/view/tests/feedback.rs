@@ -78,6 +78,15 @@ fn embers_preview_shows_the_friend_whom_it_will_burn() {
 }
 
 #[test]
+fn the_warning_names_every_hero_in_the_fire_and_its_caster_too() {
+    let mut screen = courtyard(1);
+    press(&mut screen, "Kindler");
+    press(&mut screen, "Ember");
+    point_at(&mut screen, 4, 7);
+    screen.get_by_label("Warden, Ranger and Kindler would burn as the turn ends.");
+}
+
+#[test]
 fn a_blow_that_wins_the_battle_warns_of_no_fire() {
     let mut screen = duel([(4, 5), (4, 8), (2, 4)], 1);
     Arc::make_mut(&mut screen.state_mut().setup).heroes[2].abilities[0].damage = 6;
