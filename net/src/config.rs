@@ -97,8 +97,9 @@ pub struct Config<T: Types> {
     /// Hold the start up until [`Client::set_ready`](crate::Client::set_ready) is called.
     /// Otherwise this peer is always ready.
     pub wait_for_ready: bool,
-    /// After a match, go back to the lobby with the others, instead of closing.
-    pub rematch: bool,
+    /// After so many matches it goes back to the lobby with the others, instead of closing.
+/// `u32::MAX` stays until it leaves.
+pub rematches: u32,
     /// The input delay.
     pub delay: Delay,
     /// How many ticks to predict past the confirmed state, at most [`MAX_PREDICTION`](crate::protocol::MAX_PREDICTION).
@@ -126,7 +127,7 @@ impl<T: Types> Default for Config<T> {
             spare_bot: None,
             choice: None,
             wait_for_ready: false,
-            rematch: false,
+            rematches: 0,
             delay: Delay::Auto,
             rollback: 0,
             silence: Duration::from_secs(2),
@@ -148,7 +149,7 @@ impl<T: Types> Config<T> {
             spare_bot: self.spare_bot.map(T::raw_bot),
             choice: self.choice,
             wait_for_ready: self.wait_for_ready,
-            rematch: self.rematch,
+            rematches: self.rematches,
             delay: self.delay,
             rollback: self.rollback,
             silence: self.silence,
@@ -171,7 +172,7 @@ impl<T: Types> Config<T> {
             has_spare_bot: self.spare_bot.is_some(),
             choice: self.choice.clone(),
             waits_for_ready: self.wait_for_ready,
-            stays: self.rematch,
+            rematches: self.rematches,
             delay,
             rollback,
             silence,

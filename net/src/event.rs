@@ -67,7 +67,7 @@ pub enum Event<T: Types> {
     SetupRefused(String),
     /// The match has been saved to this file, or could not be.
     Saved(Result<std::path::PathBuf, String>),
-    /// With [`Config::rematch`](crate::Config::rematch): the match is put away, and this peer is on
+    /// With [`Config::rematches`](crate::Config::rematches): the match is put away, and this peer is on
     /// its way to the next lobby.
     BackInLobby {
         /// The match's replay, if there is one.

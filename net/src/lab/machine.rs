@@ -208,7 +208,7 @@ impl Machine {
                 }
                 log.push((now, self.node, Observation::Event(event)));
             }
-            let (steps, epoch) = ((process.playing.steps() - before) as u32, process.idle_epoch);
+            let (steps, epoch) = (process.playing.steps().saturating_sub(before) as u32, process.idle_epoch);
             idle = if steps == 0 { idle + 1 } else { 0 };
             for (frame, at) in process.ticks.0.lock().drain(..) {
                 log.push((now, self.node, Observation::Tick { frame, at, epoch }));

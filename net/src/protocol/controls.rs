@@ -59,8 +59,8 @@ pub struct Controls {
     people: usize,
     /// The local player of each of this peer's seats, lowest seat first.
     by_seat: Vec<usize>,
-    /// The players have taken their seats, and no entry has had their choices yet.
-    owes_choices: bool,
+    /// The choices with which the players have taken their seats, until an entry has had them.
+owed_choices: Option<Vec<Option<Encoded>>>,
     sent: VecDeque<Sent>,
     /// Counts the requests to pause and to go on, in seven bits. Every entry carries it, and every
     /// member adopts the newest that it sees. While it is odd no command is sent, and a tick is
@@ -78,7 +78,7 @@ impl Controls {
             players,
             people: settings.local - settings.bots,
             by_seat: Vec::new(),
-            owes_choices: false,
+            owed_choices: None,
             sent: VecDeque::new(),
             pause_counter: 0,
             entry: Vec::new(),
@@ -141,7 +141,7 @@ impl Controls {
         self.sent.retain(|sent| sent.local < self.players.len());
         let local_of = |seat| placement.in_order().position(|other| other == seat);
         self.by_seat = placement.seats.iter().filter_map(local_of).collect();
-        self.owes_choices = self.players.iter().any(|player| player.choice.is_some());
+        self.owed_choices = Some(self.choices()).filter(|it| it.iter().any(Option::is_some));
         self.players.iter_mut().for_each(|player| player.latch.settle());
     }
 
@@ -212,10 +212,10 @@ impl Controls {
         let (paused, count) = (self.asks_to_pause(), self.players.len());
         self.entry.clear();
         self.entry.push(self.pause_counter);
-        if !paused && std::mem::take(&mut self.owes_choices) {
+        if let Some(choices) = self.owed_choices.take_if(|_| !paused) {
             self.entry[0] |= HAS_CHOICES;
             for &local in &self.by_seat {
-                put_choice(&mut self.entry, self.players[local].choice.as_ref());
+                put_choice(&mut self.entry, choices[local].as_ref());
             }
         }
         for (index, &local) in self.by_seat.iter().enumerate() {

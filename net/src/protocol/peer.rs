@@ -101,7 +101,7 @@ impl Peer {
         if settings.has_spare_bot {
             (controls.bots()..had).for_each(|_| controls.add_bot());
         }
-        let party = Party::new(now, settings.stays);
+        let party = Party::new(now, settings.rematches);
         let membership =
             Membership::new(now, credentials, settings.silence, invitation.pass, memory);
         let exit = Exit::default();
@@ -285,7 +285,7 @@ impl Peer {
                 member.lockstep.send(parts.now, &parts.replica, &mut parts.connections);
                 member.lockstep.recovery.abandon(&mut parts.replica);
             }
-            if self.party.stays && parts.exit.ending().is_some() {
+            if self.party.stays() && parts.exit.ending().is_some() {
                 let there = self.party.after_the_end(standing, parts);
                 return self.go_to(there);
             }
@@ -373,7 +373,7 @@ impl Peer {
 
     /// Leaves, and tells the others, so that they need not wait.
     pub fn leave(&mut self) {
-        self.party.stays = false;
+        self.party.leave();
         self.parts.exit.leave(self.parts.now);
         self.hurry();
     }
@@ -535,6 +535,21 @@ impl Peer {
     /// How fast the match runs, or will once it starts.
     pub fn speed(&self) -> Option<Speed> {
         self.standing.roster(&self.parts).map(|roster| roster.timing.speed_after(self.tick()))
+    }
+
+    /// Where the match ends at the latest.
+    pub fn max_ticks(&self) -> Option<Tick> {
+        self.standing.roster(&self.parts)?.timing.max_ticks
+    }
+
+    /// Whether the match goes on from a saved state.
+    pub fn is_resumed(&self) -> bool {
+        self.parts.replica.opening().is_some_and(|opening| opening.origin.is_some())
+    }
+
+    /// Whether this peer is ready for the lobby as it is now, though the host may not know yet.
+    pub fn is_ready(&self) -> bool {
+        self.standing.table().is_some_and(|table| self.parts.controls.readiness.holds(table.changes))
     }
 
     /// How many matches the party has finished.

@@ -158,8 +158,8 @@ pub struct Settings {
     pub choice: Option<Encoded>,
     /// Its players are not ready until they say so.
     pub waits_for_ready: bool,
-    /// It goes back to the lobby after a match.
-    pub stays: bool,
+    /// After so many matches it goes back to the lobby.
+pub rematches: u32,
     /// The input delay.
     pub delay: Delay,
     /// How many ticks rollback predicts.

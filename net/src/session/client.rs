@@ -92,6 +92,21 @@ impl<T: Types> Client<T> {
         self.handle.peer.lock().speed()
     }
 
+    /// Where the match ends at the latest, if the host has said so.
+    pub fn max_ticks(&self) -> Option<Tick> {
+        self.handle.peer.lock().max_ticks()
+    }
+
+    /// Whether the match goes on from a save or a replay.
+    pub fn is_resumed(&self) -> bool {
+        self.handle.peer.lock().is_resumed()
+    }
+
+    /// Whether the local players are ready for the lobby as it is now.
+    pub fn is_ready(&self) -> bool {
+        self.handle.peer.lock().is_ready()
+    }
+
     /// How many matches the party has finished, with or without this peer.
     pub fn matches_played(&self) -> u32 {
         self.handle.peer.lock().matches_played()

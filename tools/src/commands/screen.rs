@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use instep_net::{Options, Raw, Ticket};
+use instep_net::{Options, Raw, Role, Ticket};
 use instep_sim::{Game, Tick};
 
 use super::AnyTitle;
-use super::live::runner::Role;
+
+use super::live::Wishes;
 use crate::args::GameArgs;
 use crate::console::Output;
 use crate::error::Status;
@@ -36,8 +37,8 @@ pub(super) fn start(_: &Program, _: &GameArgs) -> Result<Status> {
 pub(super) fn play(
     _: &Program,
     _: Arc<dyn AnyTitle>,
-    _: Role,
-    _: Options<Raw>,
+    _: (Role, Options<Raw>),
+_: Wishes,
     _: &dyn Fn(&Ticket),
     _: &Output,
 ) -> Result<Status> {

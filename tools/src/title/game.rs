@@ -97,6 +97,14 @@ impl<G: Game> Title<G> {
         self
     }
 
+    /// Describes a setup in a line, so that a lobby's guests see what the host has chosen.
+    pub fn summary(mut self, line: impl Fn(&G::Setup) -> String + Send + Sync + 'static) -> Self {
+        self.raw = self.raw.summary(move |setup| {
+            GameSimulation::<G>::decode(setup).map(|setup| line(&setup)).unwrap_or_default()
+        });
+        self
+    }
+
     /// The bot for `demo`, `--bot`, `check` and `soak`. Without one, bots play at random.
     pub fn bot(mut self, bot: impl Bot<G>) -> Self {
         let bot: Arc<dyn Bot<G>> = Arc::new(bot);

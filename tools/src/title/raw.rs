@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use instep_sim::simulation::{Factory, RawBot, Terms};
-use instep_sim::{Simulation, Start, limits};
+use instep_sim::{Encoded, Simulation, Start, limits};
 
 use super::listing::{GameOption, Listing, Options};
 use super::offer::{Offer, Offers};
@@ -26,7 +26,9 @@ pub struct RawTitle {
     #[cfg(feature = "window")]
     pub(crate) view: Option<fn() -> Box<dyn crate::window::raw_view::AnyView>>,
     build: Box<Build>,
-}
+summary: Box<Summary>, }
+
+type Summary = dyn Fn(&[u8]) -> String + Send + Sync;
 
 type Build = dyn Fn(&DataFiles, &Options) -> Result<Vec<u8>> + Send + Sync;
 
@@ -44,7 +46,7 @@ impl RawTitle {
             bot: None,
             feed: Feed::EXPORTED,
             rollback: 0,
-            choices: None,
+            choices: None, summary: Box::new(|_| String::new()),
             #[cfg(feature = "window")]
             view: None,
             build: Box::new(|_, _| Ok(Vec::new())),
@@ -100,6 +102,12 @@ impl RawTitle {
         self
     }
 
+    /// As [`Title::summary`](crate::Title::summary), with the setup as bytes.
+    pub fn summary(mut self, line: impl Fn(&[u8]) -> String + Send + Sync + 'static) -> Self {
+        self.summary = Box::new(line);
+        self
+    }
+
     /// As [`Title::bot`](crate::Title::bot). [`raw_bot`](instep_sim::simulation::raw_bot) makes one.
     pub fn bot(mut self, bot: RawBot) -> Self {
         self.bot = Some(bot);
@@ -137,6 +145,27 @@ impl RawTitle {
     pub(crate) fn build(&self, folder: Option<&Path>, options: &Options) -> Result<Arc<[u8]>> {
         let files = self.listing.files(folder);
         Ok((self.build)(&files, &self.listing.resolve(&files, options)?)?.into())
+    }
+
+    pub(crate) fn summarise(&self, setup: &[u8]) -> String {
+        (self.summary)(setup)
+    }
+
+    pub(crate) fn offers(&self, setup: &[u8]) -> Vec<Offer> {
+        self.choices.iter().flat_map(|(_, offers)| offers(setup)).collect()
+    }
+
+    /// The choice that `setup` offers as `name`, in any letter case.
+    pub(crate) fn choice_named(&self, setup: &[u8], name: &str) -> Result<Encoded> {
+        let Some((what, _)) = self.choices else {
+            return Err(Error::new(format!("{} has nothing to choose", self.name())));
+        };
+        let offers = self.offers(setup);
+        let found = offers.iter().find(|offer| offer.name.to_lowercase() == name.trim().to_lowercase());
+        found.map(|offer| offer.choice.clone()).ok_or_else(|| {
+            let names: Vec<_> = offers.iter().map(|offer| &*offer.name).collect();
+            Error::new(format!("there is no {what} {name:?}; choose from {}", names.join(", ")))
+        })
     }
 
     /// The game's bot, or one that plays at random.

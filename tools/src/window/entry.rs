@@ -4,7 +4,7 @@ use std::env;
 use std::path::Path;
 use std::sync::Arc;
 
-use instep_net::{Options, Raw, Storage, Ticket};
+use instep_net::{Options, Raw, Role, Storage, Ticket};
 use instep_sim::Tick;
 
 use super::frame;
@@ -13,7 +13,7 @@ use super::launch::{Profile, file_screen};
 use super::start::Start;
 use crate::args::GameArgs;
 use crate::commands::AnyTitle;
-use crate::commands::live::runner::Role;
+use crate::commands::live::Wishes;
 use crate::console::Output;
 use crate::error::Status;
 use crate::{Program, Result};
@@ -38,18 +38,18 @@ pub(crate) fn start(program: &Program, game: &GameArgs) -> Result<Status> {
 pub(crate) fn play(
     program: &Program,
     title: Arc<dyn AnyTitle>,
-    role: Role,
-    options: Options<Raw>,
+    (role, options): (Role, Options<Raw>),
+wishes: Wishes,
     announce: &dyn Fn(&Ticket),
     out: &Output,
 ) -> Result<Status> {
-    let (screen, ticket) = title.attend(role, options, out)?;
+    let (screen, ticket) = title.attend(role, options, wishes, out)?;
     ticket.iter().for_each(announce);
     frame::open(&program.name, screen)
 }
 
 pub(crate) fn view(program: &Program, path: &Path, at: Option<Tick>) -> Result<Status> {
-    let screen = file_screen(program, path, at)?;
+    let screen = file_screen(program, path, at, &Storage::User)?;
     require()?;
     frame::open(&program.name, screen)
 }

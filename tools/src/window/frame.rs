@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use eframe::egui::{self, Context, Ui, Vec2, ViewportBuilder, ViewportCommand, vec2};
 
-use super::theme;
+use super::{sound, theme};
 use crate::error::Status;
 use crate::{Error, Result, interrupt};
 
@@ -20,7 +20,12 @@ pub(crate) trait Screen {
     fn show(&mut self, ui: &mut Ui) -> Flow;
 
     /// Keeps up with the world. It is called before each frame, and also while minimised.
-    fn poll(&mut self) {}
+    fn poll(&mut self, _: &Context) {}
+
+    /// The user wants to close the window. A screen that says no asks first, and closes it itself.
+    fn may_close(&mut self) -> bool {
+        true
+    }
 
     /// Ends with the window. Dropping a screen leaves its match and finishes the replay.
     fn close(self: Box<Self>) -> Result<Status> {
@@ -56,10 +61,14 @@ impl Cover {
         Some(flow)
     }
 
-    pub fn poll(&mut self) {
+    pub fn poll(&mut self, context: &Context) {
         if let Some(screen) = &mut self.0 {
-            screen.poll();
+            screen.poll(context);
         }
+    }
+
+    pub fn may_close(&mut self) -> bool {
+        self.0.as_mut().is_none_or(|screen| screen.may_close())
     }
 }
 
@@ -71,6 +80,7 @@ pub(super) fn open(name: &str, screen: Box<dyn Screen + '_>) -> Result<Status> {
     let mut content = Content::Open(screen);
     let create: eframe::AppCreator<'_> = Box::new(|creation| {
         theme::install(&creation.egui_ctx);
+sound::install(&creation.egui_ctx, &instep_net::Storage::User);
         creation.egui_ctx.options_mut(|options| options.zoom_with_keyboard = false);
         Ok(Box::new(Window(&mut content)))
     });
@@ -107,9 +117,11 @@ pub(super) struct Window<'a, 'b>(pub &'a mut Content<'b>);
 impl eframe::App for Window<'_, '_> {
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
         let Content::Open(screen) = self.0 else { return };
-        screen.poll();
+        screen.poll(context);
         if interrupt::asked() {
             context.send_viewport_cmd(ViewportCommand::Close);
+        } else if context.input(|input| input.viewport().close_requested()) && !screen.may_close() {
+            context.send_viewport_cmd(ViewportCommand::CancelClose);
         }
         context.request_repaint_after(HEARTBEAT);
     }

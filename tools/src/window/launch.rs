@@ -5,20 +5,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 use instep_net::{
-    Config, Failure, Hosting, Network, Options, Raw, Relay, Session, Storage, Ticket,
+    Config, Hosting, Network, Options, Owner, Raw, Relay, Role, Session, Storage, Ticket,
 };
 use instep_replay::{Label, Report};
-use instep_sim::{Game, GameSimulation, Tick, limits};
+use instep_sim::{Game, Tick};
 
 use super::Viewer;
 use super::desync::Desync;
 use super::frame::Screen;
 use super::live::{GamePresenter, Live, Opening, RawPresenter};
 use super::start::Preview;
+use super::view::names_of;
 use crate::args::GameArgs;
 use crate::commands::live::args::random_seed;
 use crate::commands::live::news::session_error;
-use crate::commands::live::runner::{Role, Runner};
+use crate::commands::live::runner::Runner;
+use crate::commands::live::{Wishes, resume};
 use crate::console::Output;
 use crate::error::InFile;
 use crate::{Error, Program, RawTitle, Result, Title};
@@ -63,20 +65,28 @@ pub(crate) enum Plan<'a> {
         seats: u8,
         relay: Option<Relay>,
     },
-    Join(Ticket),
-    Spectate(Ticket),
-}
+    /// From a save or a replay.
+Continue { file: &'a Path, relay: Option<Relay> },
+Join(Ticket), Spectate(Ticket), }
 
 impl Plan<'_> {
-    fn prepare(self, title: &RawTitle, profile: Profile) -> Result<(Role, Options<Raw>)> {
+    fn prepare(self, title: &RawTitle, profile: Profile) -> Result<(Role, Options<Raw>, Wishes)> {
         profile.remember();
         let Profile { name, storage, listen } = profile;
-        let mut options = Options {
-            config: Config { name, rollback: title.rollback, ..Config::default() },
-            network: Network { listen, ..Network::default() },
-            storage,
-            report_dir: None,
+        let config = Config {
+            name,
+            spare_bot: Some(title.any_bot()),
+            wait_for_ready: true,
+            rematches: u32::MAX,
+            rollback: title.rollback,
+            ..Config::default()
         };
+        let network = Network { listen, ..Network::default() };
+        let mut options = Options { config, network, storage, ..Options::default() };
+        let mut wishes = Wishes::default();
+        if let Self::Alone { game, .. } | Self::Host { game, .. } = self {
+            wishes.game = game.clone();
+        }
         let hosting = |game: &GameArgs, seats| {
             game.setup(title).map(|setup| Hosting::new(setup, seats, random_seed()))
         };
@@ -89,10 +99,19 @@ impl Plan<'_> {
                 options.network.relay = relay;
                 Role::Host(hosting(game, seats)?)
             }
-            Self::Join(ticket) => Role::Join(ticket),
-            Self::Spectate(ticket) => Role::Spectate(ticket),
+            Self::Continue { file, relay } => {
+                let hosting = resume::hosting(title, file, &options.storage)?;
+                let people = hosting.owners.iter().filter(|&owner| *owner != Owner::Bot).count();
+                options.network.relay = relay;
+                if people == 1 { Role::Solo(hosting) } else { Role::Host(hosting) }
+            }
+            Self::Join(ticket) => Role::Guest(ticket),
+            Self::Spectate(ticket) => {
+                options.config.local.clear();
+                Role::Guest(ticket)
+            }
         };
-        Ok((role, options))
+        Ok((role, options, wishes))
     }
 }
 
@@ -101,40 +120,33 @@ type Attended = (Box<dyn Screen>, Option<Ticket>);
 
 /// What the window does with a [`Title`] of any game.
 pub(crate) trait Launch {
-    /// The most seats of the setup that `game` describes, and a look at it.
-    fn offer(&self, game: &GameArgs) -> Result<(u8, Option<Preview>)>;
+    /// A look at the setup that `game` describes, if the game has a view.
+    fn preview(&self, game: &GameArgs) -> Option<Preview>;
     fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>>;
     /// Opens the match of a command, which prints its events to `out`.
-    fn attend(self: Arc<Self>, role: Role, options: Options<Raw>, out: &Output)
-    -> Result<Attended>;
-    fn open_replay(&self, path: &Path, at: Option<Tick>) -> Result<Box<dyn Screen>>;
+    fn attend(self: Arc<Self>, role: Role, options: Options<Raw>, wishes: Wishes, out: &Output) -> Result<Attended>;
+    fn open_replay(&self, path: &Path, at: Option<Tick>, storage: &Storage) -> Result<Box<dyn Screen>>;
     fn open_report(&self, path: &Path) -> Result<Box<dyn Screen>>;
 }
 
 impl<G: Game> Launch for Title<G> {
-    fn offer(&self, game: &GameArgs) -> Result<(u8, Option<Preview>)> {
-        let setup = game.typed_setup(self)?;
-        Ok((G::max_players(&setup).clamp(1, limits::PLAYERS), Preview::new(self, setup)))
+    fn preview(&self, game: &GameArgs) -> Option<Preview> {
+        Preview::new(self, game.typed_setup(self).ok()?)
     }
 
     fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>> {
-        let (role, options) = plan.prepare(&self.raw, profile)?;
-        Ok(Box::new(Opening::new(Arc::clone(&self), move || session(&self, role, options))))
+        let (role, options, wishes) = plan.prepare(&self.raw, profile)?;
+        Ok(Box::new(Opening::new(self, wishes, move || Session::open(role, options))))
     }
 
-    fn attend(
-        self: Arc<Self>,
-        role: Role,
-        options: Options<Raw>,
-        out: &Output,
-    ) -> Result<Attended> {
-        let session = session(&self, role, options).map_err(session_error)?;
+    fn attend(self: Arc<Self>, role: Role, options: Options<Raw>, wishes: Wishes, out: &Output) -> Result<Attended> {
+        let session = Session::open(role, options).map_err(session_error)?;
         let ticket = session.ticket().cloned();
-        Ok((Box::new(Live::new(GamePresenter::new(self), session, Some(out.clone()))), ticket))
+        Ok((Box::new(Live::new(GamePresenter::new(self), session, wishes, Some(out.clone()))), ticket))
     }
 
-    fn open_replay(&self, path: &Path, at: Option<Tick>) -> Result<Box<dyn Screen>> {
-        let mut viewer = Viewer::open(self, path)?;
+    fn open_replay(&self, path: &Path, at: Option<Tick>, storage: &Storage) -> Result<Box<dyn Screen>> {
+        let mut viewer = Viewer::open_named(self, path, |info| names_of(&storage.owners_in(path, info).unwrap_or_default()))?;
         at.into_iter().for_each(|tick| viewer.pause_at(tick));
         Ok(Box::new(viewer))
     }
@@ -146,29 +158,23 @@ impl<G: Game> Launch for Title<G> {
 }
 
 impl Launch for RawTitle {
-    fn offer(&self, game: &GameArgs) -> Result<(u8, Option<Preview>)> {
-        let (_, terms) = self.seats(&game.setup(self)?, None)?;
-        Ok((terms.max_players.clamp(1, limits::PLAYERS), None))
+    fn preview(&self, _: &GameArgs) -> Option<Preview> {
+        None
     }
 
     fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>> {
-        let (role, options) = plan.prepare(&self, profile)?;
+        let (role, options, wishes) = plan.prepare(&self, profile)?;
         let runner = Runner::open(&self, role, options).map_err(session_error)?;
-        Ok(Box::new(Live::new(RawPresenter::new(self, &runner), runner, None)))
+        Ok(Box::new(Live::new(RawPresenter::new(self, &runner), runner, wishes, None)))
     }
 
-    fn attend(
-        self: Arc<Self>,
-        role: Role,
-        options: Options<Raw>,
-        out: &Output,
-    ) -> Result<Attended> {
+    fn attend(self: Arc<Self>, role: Role, options: Options<Raw>, wishes: Wishes, out: &Output) -> Result<Attended> {
         let runner = Runner::open(&self, role, options).map_err(session_error)?;
         let (ticket, game) = (runner.ticket().cloned(), RawPresenter::new(self, &runner));
-        Ok((Box::new(Live::new(game, runner, Some(out.clone()))), ticket))
+        Ok((Box::new(Live::new(game, runner, wishes, Some(out.clone()))), ticket))
     }
 
-    fn open_replay(&self, _: &Path, _: Option<Tick>) -> Result<Box<dyn Screen>> {
+    fn open_replay(&self, _: &Path, _: Option<Tick>, _: &Storage) -> Result<Box<dyn Screen>> {
         let (name, instead) = (self.name(), "use `replay dump` or `replay export`");
         Err(Error::new(format!("there is no window for the replays of {name}: {instead}")))
     }
@@ -179,58 +185,9 @@ impl Launch for RawTitle {
     }
 }
 
-/// Opens a session in the game's own types.
-fn session<G: Game>(
-    title: &Title<G>,
-    role: Role,
-    options: Options<Raw>,
-) -> Result<Session<G>, instep_net::Error> {
-    let Options { config, network, storage, report_dir } = options;
-    let Config {
-        name,
-        local,
-        delay,
-        rollback,
-        silence,
-        patience,
-        record,
-        record_options,
-        inject_desync,
-        on_tick: _,
-    } = config;
-    let local = local.iter().map(|bot| bot.as_ref().map(|_| title.any_bot())).collect();
-    let config = Config {
-        name,
-        local,
-        delay,
-        rollback,
-        silence,
-        patience,
-        record,
-        record_options,
-        inject_desync,
-        on_tick: None,
-    };
-    let options = Options { config, network, storage, report_dir };
-    let typed = |hosting| typed::<G>(hosting).map_err(|why| Failure::Invalid(why.to_string()));
-    match role {
-        Role::Solo(hosting) => Session::solo(typed(hosting)?, options),
-        Role::Host(hosting) => Session::host(typed(hosting)?, options),
-        Role::Join(ticket) => Session::join(&ticket, options),
-        Role::Spectate(ticket) => Session::spectate(&ticket, options),
-    }
-}
-
-fn typed<G: Game>(hosting: Hosting<Raw>) -> Result<Hosting<G>> {
-    let Hosting { setup, seed, seats, start_with, max_ticks, speed, resume } = hosting;
-    let setup: Arc<G::Setup> = GameSimulation::<G>::decode(&setup)?;
-    let resume = resume.map(|at| GameSimulation::decode_checkpoint(&*setup, &at)).transpose()?;
-    Ok(Hosting { setup, seed, seats, start_with, max_ticks, speed, resume })
-}
-
 /// The screen for a replay or a desync report of any of `program`'s games.
-pub fn file_screen(program: &Program, path: &Path, at: Option<Tick>) -> Result<Box<dyn Screen>> {
+pub fn file_screen(program: &Program, path: &Path, at: Option<Tick>, storage: &Storage) -> Result<Box<dyn Screen>> {
     let title = program.title_for_file(path)?;
     let is_report = Label::of(path).in_file(path)?.is_report;
-    if is_report { title.open_report(path) } else { title.open_replay(path, at) }
+    if is_report { title.open_report(path) } else { title.open_replay(path, at, storage) }
 }

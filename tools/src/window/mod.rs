@@ -8,6 +8,7 @@ mod frame;
 pub mod input;
 mod launch;
 mod live;
+mod options;
 pub(crate) mod raw_view;
 mod replay;
 mod sandbox;

@@ -2,9 +2,9 @@
 
 use eframe::egui::Ui;
 use instep_sim::simulation::Cue;
-use instep_sim::{Seat, Seats, Simulation, Tick};
+use instep_sim::{Encoded, Seat, Seats, Simulation, Tick};
 
-use super::Order;
+use super::{Order, Sound};
 
 /// How a [`Simulation`] is drawn and controlled in a match. It is to a
 /// [`RawTitle`](crate::RawTitle) what a [`View`](super::View) is to a [`Title`](crate::Title).
@@ -39,7 +39,9 @@ pub struct RawScene<'a> {
     pub seated: Seats,
     /// A name for each seat.
     pub names: &'a [String],
-    pub(super) orders: Vec<Order<Vec<u8>>>,
+    /// The [signals](Self::signal) since the last frame was drawn, this screen's own included.
+pub signals: &'a [(Seat, Encoded)],
+pub(super) orders: Vec<Order<Vec<u8>>>,
 }
 
 impl RawScene<'_> {
@@ -51,6 +53,16 @@ impl RawScene<'_> {
     /// Sets the controls that are played on every tick from now on.
     pub fn hold(&mut self, controls: Vec<u8>) {
         self.orders.extend(self.seat.map(|_| Order::Hold(controls)));
+    }
+
+    /// Sends everyone a few bytes that are no part of the match, such as a ping on the map.
+    pub fn signal(&mut self, signal: Encoded) {
+        self.orders.extend(self.seat.map(|_| Order::Signal(signal)));
+    }
+
+    /// Plays a sound, at the volume that the player has set.
+    pub fn play(&mut self, sound: Sound) {
+        self.orders.push(Order::Play(sound));
     }
 
     /// Asks to pause or to go on. The shell has a button for this too.

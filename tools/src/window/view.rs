@@ -1,6 +1,7 @@
 //! What a game adds to the window.
 
 use eframe::egui::{self, Pos2, Ui};
+use instep_net::Owner;
 use instep_sim::{Encoded, Game, Seat, Seats, Tick, Vec2};
 use serde::Serialize;
 
@@ -170,6 +171,21 @@ impl<'a, G: Game> Scene<'a, G> {
 /// What a seat is called when its player's name is not known.
 pub(super) fn seat_name(seat: Seat) -> String {
     format!("Player {}", seat.index() + 1)
+}
+
+/// A name for each seat of `owners`. Namesakes are told apart by their seats.
+pub(super) fn names_of(owners: &[Owner]) -> Vec<String> {
+    let name = |(seat, owner): (Seat, &Owner)| {
+        let number = seat.index() + 1;
+        let called = |name| owners.iter().filter_map(Owner::person).filter(|it| it.name == name).count();
+        match owner {
+            Owner::Nobody => seat_name(seat),
+            Owner::Bot => format!("Bot {number}"),
+            Owner::Person(it) if called(&*it.name) == 1 => format!("{:.20}", it.name),
+            Owner::Person(it) => format!("{:.17} {number}", it.name),
+        }
+    };
+    (0..).map(Seat).zip(owners).map(name).collect()
 }
 
 /// [`View::chapter`] of some view.

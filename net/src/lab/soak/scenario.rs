@@ -250,7 +250,7 @@ impl Role {
             rollback: self.rollback,
             inject_desync: self.inject_desync,
             wait_for_ready: self.waits_for_ready,
-            rematch: self.rematch,
+            rematches: if self.rematch { u32::MAX } else { 0 },
             ..Config::default()
         }
     }

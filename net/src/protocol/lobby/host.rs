@@ -303,7 +303,7 @@ impl Lobby {
         self.proposals == 0
             && parts.replica.opening().map(|opening| opening.id) == id
             && self.guests.iter().all(is_informed)
-            && sheets.iter().all(|sheet| sheet.is_ready(*changes))
+            && sheets.iter().all(|sheet| sheet.readiness.holds(*changes))
             && match self.quota {
                 Quota::Seats(count) => roster.taken().len() >= count,
                 Quota::Owners => roster.reserved.is_empty(),

@@ -47,7 +47,7 @@ impl Table {
     }
 
     pub fn is_ready(&self, key: Key) -> bool {
-        self.sheet(key).is_some_and(|sheet| sheet.is_ready(self.changes))
+        self.sheet(key).is_some_and(|sheet| sheet.readiness.holds(self.changes))
     }
 
     /// What the players of `key` have chosen, by seat.
@@ -74,10 +74,7 @@ impl Sheet {
             && self.choices.iter().flatten().all(|choice| choice.0.len() <= limits::CHOICE_BYTES)
     }
 
-    fn is_ready(&self, changes: u32) -> bool {
-        [Readiness::Always, Readiness::After(changes)].contains(&self.readiness)
     }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Readiness {
@@ -85,4 +82,11 @@ pub enum Readiness {
     /// Ready for the lobby as it was after so many changes, and for no later one.
     After(u32),
     Always,
+}
+
+impl Readiness {
+    /// Whether it counts in a lobby that has had so many `changes`.
+    pub fn holds(self, changes: u32) -> bool {
+        [Self::Always, Self::After(changes)].contains(&self)
+    }
 }

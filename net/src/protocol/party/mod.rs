@@ -23,8 +23,8 @@ use super::{Key, Opening, Phase, Refusal, Time};
 const SEEDS: u64 = 1_000_000_000;
 
 pub struct Party {
-    /// This peer goes back to the lobby after a match.
-    pub stays: bool,
+    /// After so many more matches this peer goes back to the lobby.
+rematches: u32,
     /// The newest match or lobby that this peer has left. The next lobby is like it.
     last: Option<(Arc<Opening>, Roster)>,
     /// When the round was last in order: its host was heard, or its match went on.
@@ -32,8 +32,15 @@ pub struct Party {
 }
 
 impl Party {
-    pub fn new(now: Time, stays: bool) -> Self {
-        Self { stays, last: None, sound_at: now }
+    pub fn new(now: Time, rematches: u32) -> Self { Self { rematches, last: None, sound_at: now } }
+
+    /// Whether this peer goes back to the lobby after the round's match.
+    pub fn stays(&self) -> bool {
+        self.rematches > 0
+    }
+
+    pub fn leave(&mut self) {
+        self.rematches = 0;
     }
 
     /// This process has stood still until `now`, which is no fault of the host's.
@@ -72,8 +79,8 @@ impl Party {
         };
         let knows_a_match =
             self.last.is_some() || replica.opening().is_some() && standing.roster(parts).is_some();
-        let can_host =
-            self.stays && knows_a_match && !parts.is_spectator() && exit.failure().is_none();
+        let is_needed = self.stays() || progression == Progression::Gathering && exit.is_open();
+let can_host = is_needed && knows_a_match && !parts.is_spectator() && exit.failure().is_none();
         Whereabouts { round: before.round, progression, can_host }
     }
 
@@ -91,7 +98,7 @@ impl Party {
         }
         if parts.now < self.sound_at + parts.settings.silence {
             return None;
-        } else if !self.stays && standing.has_taken_part(parts) {
+        } else if !self.stays() && standing.has_taken_part(parts) {
             parts.fail(Refusal::MatchOver);
             return None;
         }
@@ -154,9 +161,9 @@ impl Party {
     }
 
     /// Keeps what the next lobby is made from, as this peer leaves its round.
-    pub fn leave_round(&mut self, standing: &Standing, parts: &Parts) {
-        self.sound_at = parts.now;
-        if let Some((opening, roster)) = parts.replica.opening().zip(standing.roster(parts))
+    pub fn leave_round(&mut self, standing: &Standing, parts: &Parts) { self.sound_at = parts.now;
+self.rematches = self.rematches.saturating_sub(standing.has_taken_part(parts).into());
+if let Some((opening, roster)) = parts.replica.opening().zip(standing.roster(parts))
             && opening.start.seats == roster.seats
         {
             self.last = Some((opening.clone(), roster.clone()));

@@ -7,13 +7,12 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use instep_net::protocol::{MAX_DELAY, MAX_PREDICTION};
-use instep_net::{Config, Delay, Hosting, Network, Options, Raw};
-use instep_replay::{Destination, RecordOptions};
+use instep_net::{Client, Config, Delay, Hosting, Network, Options, Raw, Speed, Storage};
+use instep_replay::{Destination, Label, RecordOptions};
 use instep_sim::{Tick, TickRate, limits};
 
 use crate::args::{GameArgs, time};
-use crate::commands::replay;
-use crate::error::InFile;
+
 use crate::{Error, RawTitle, Result};
 
 /// What a host decides for everyone.
@@ -41,32 +40,29 @@ impl MatchArgs {
         Ok((Hosting { max_ticks: self.max_ticks, ..hosting }, terms.tick_rate))
     }
 
-    /// A match that goes on from the end of the replay in `file`.
+    /// A match that goes on from the save or the replay in `file`.
     pub fn resumed(&self, title: &RawTitle, file: &Path) -> Result<Hosting<Raw>> {
-        let (replay, world) = (replay::open(file)?, &mut *title.world());
-        let start = replay.info().start;
-        let (setup, checkpoint) = replay.last_checkpoint_with(world).in_file(file)?;
-        let at = checkpoint.at;
-        let refusal = if let Some(outcome) = world.outcome() {
-            format!("this match is over: {outcome}")
-        } else if self.players.is_some_and(|players| players != start.seats) {
-            format!(
-                "this match has {} seats; --start-with K starts it with fewer players",
-                start.seats
-            )
-        } else if self.max_ticks.is_some_and(|last| last <= at.tick) {
-            format!(
-                "this match has reached tick {}, and --max-ticks counts from its start",
-                at.tick
-            )
+        let hosting = super::resume::hosting(title, file, &Storage::User)?;
+        let (seats, tick) = (hosting.seats, hosting.resume.as_ref().map_or(Tick::ZERO, |it| it.at.tick));
+        let refusal = if self.players.is_some_and(|players| players != seats) {
+            format!("this match has {seats} seats; --start-with K starts it with fewer players")
+        } else if self.max_ticks.is_some_and(|last| last <= tick) {
+            format!("this match has reached tick {tick}, and --max-ticks counts from its start")
         } else if self.game.options.0 != crate::Options::default() {
             "a resumed match keeps its setup, so it takes none of the game's options".into()
         } else {
-            let hosting = Hosting::new(setup, start.seats, start.seed);
-            return Ok(Hosting { max_ticks: self.max_ticks, resume: Some(checkpoint), ..hosting });
+            return Ok(Hosting { max_ticks: self.max_ticks, ..hosting });
         };
         Err(Error::in_file(file, refusal))
     }
+}
+
+/// Has the lobby that `client` hosts offer a new match on the setup that `game` describes.
+pub(crate) fn change_match(title: &RawTitle, game: &GameArgs, seats: Option<u8>, client: &mut Client<Raw>) -> Result<()> {
+    let (setup, speed) = (game.setup(title)?, client.speed().unwrap_or(Speed::Times(1.0)));
+    let (seats, _) = title.seats(&setup, seats)?;
+    let max_ticks = client.max_ticks();
+    Ok(client.change_match(Hosting { speed, max_ticks, ..Hosting::new(setup, seats, random_seed()) })?)
 }
 
 /// Short enough to read out, and exact in any JSON reader.
@@ -115,6 +111,21 @@ pub(crate) struct PeerArgs {
     /// The name that others see, and under which a seat is taken back after a crash
     #[arg(long)]
     name: Option<String>,
+    /// What to bring into the match, such as a hero, if the game offers a choice
+    #[arg(long, value_name = "NAME")]
+    pub choose: Option<String>,
+    /// Stay with the others for so many matches [default: 1 with --bot; in the window, any number]
+    #[arg(long, value_name = "N")]
+    matches: Option<NonZeroU32>,
+    /// Read chat and commands from standard input, such as /ready, /speed 2 and /save
+    #[arg(long, requires = "bot")]
+    pub console: bool,
+    /// Be ready only once /ready has been typed
+    #[arg(long, requires = "console")]
+    pub wait: bool,
+    /// Save the match here, every minute and on leaving [default: a file in the user's data folder]
+    #[arg(long, value_name = "F")]
+    save: Option<PathBuf>,
     /// Let a bot play, without a window
     #[arg(long)]
     pub bot: bool,
@@ -168,7 +179,11 @@ impl PeerArgs {
         record.is_some_and(|record| file.canonicalize().is_ok_and(|file| file == record))
     }
 
-    pub fn options(&self, title: &RawTitle) -> Result<Options<Raw>> {
+    /// The options of a peer that `has_window`, or has none.
+    pub fn options(&self, title: &RawTitle, has_window: bool) -> Result<Options<Raw>> {
+        if let Some(file) = self.save.as_ref().filter(|file| file.exists() && !Label::of(file).is_ok_and(|it| it.is_save)) {
+            return Err(Error::in_file(file, "this is no save, so --save does not replace it"));
+        }
         let (link, usual) = (&self.link, Config::<Raw>::default());
         if link.timeout.is_some_and(|timeout| timeout.is_zero()) {
             return Err(Error::new("--timeout 0 would drop every other player at once"));
@@ -178,6 +193,9 @@ impl PeerArgs {
         let config = Config {
             name: self.name.as_deref().unwrap_or(unnamed).to_owned(),
             local: (0..self.local).map(|n| (self.bot || n > 0).then(|| title.any_bot())).collect(),
+            spare_bot: Some(title.any_bot()),
+            wait_for_ready: has_window || self.wait || self.choose.is_some(),
+            rematches: self.matches.map_or(if has_window { u32::MAX } else { 0 }, |it| it.get() - 1),
             delay: link.delay.map_or(Delay::Auto, Delay::Fixed),
             rollback: link.rollback.unwrap_or(title.rollback),
             silence: link.timeout.unwrap_or(usual.silence),
@@ -188,7 +206,7 @@ impl PeerArgs {
         };
         let (listen, advertise) = (link.listen.clone(), link.advertise.clone());
         let network = Network { listen, advertise, ..Network::default() };
-        let mut options = Options { config, network, ..Options::default() };
+        let mut options = Options { config, network, save_file: self.save.clone(), ..Options::default() };
         self.files.apply(&mut options);
         Ok(options)
     }

@@ -5,14 +5,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use instep_net::{Config, Delay, Event, Hosting, Network, Options, Raw, Speed, Storage, Summary};
+use instep_net::{Config, Delay, Event, Hosting, Network, Options, Raw, Role, Speed, Storage, Summary};
 use instep_sim::Tick;
 use serde_json::json;
 
 use super::args::{FileArgs, MatchArgs};
 use super::headless::GLANCE;
 use super::news::{self, session_error};
-use super::runner::{Role, Runner};
+use super::runner::Runner;
 use crate::args::time;
 use crate::commands::replay::verify;
 use crate::console::Output;
@@ -121,7 +121,7 @@ fn play(
         let spawn = |options| {
             // The game steps on this thread, and may count on a main thread's stack.
             thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, move || {
-                let guest = Runner::open(title, Role::Join(ticket.clone()), options);
+                let guest = Runner::open(title, Role::Guest(ticket.clone()), options);
                 let guest = guest.inspect_err(|_| stop.store(true, Relaxed));
                 guest.map(|guest| attend(guest, stop, |_, _| {}))
             })
@@ -133,7 +133,7 @@ fn play(
             for event in events {
                 match event {
                     Event::Started { .. } if !out.is_json() => {}
-                    Event::Finished(_) => {}
+                    Event::Finished(_) | Event::Saved(Ok(_)) => {}
                     _ => news::tell(event, out),
                 }
             }

@@ -3,16 +3,17 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use instep_net::protocol::Presence;
 use instep_net::{Event, Phase, Raw, Stats, Summary};
+use instep_replay::Saved;
 use instep_sim::Seats;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::args::LinkArgs;
-use super::news;
+use super::args::{LinkArgs, PeerArgs};
+use super::console::Console;
+use super::{Wishes, news};
 use super::runner::Runner;
 use crate::console::{Output, Progress};
-use crate::interrupt;
+use crate::{RawTitle, Result, interrupt};
 
 /// How often to look at what sends no event: Ctrl-C, the lobby, the statistics.
 pub(super) const GLANCE: Duration = Duration::from_millis(50);
@@ -23,16 +24,10 @@ const REMIND_EVERY: Duration = Duration::from_secs(5);
 /// Prints the match's events until it ends. Leaves it on Ctrl-C, or once `done` says so.
 pub(super) fn follow(
     runner: Runner,
-    args: &LinkArgs,
-    out: &Output,
-    mut done: impl FnMut(&mut Runner) -> bool,
-) -> Summary {
+    (title, peer, mut wishes): (&RawTitle, &PeerArgs, Wishes), out: &Output, mut done: impl FnMut(&mut Runner) -> bool, ) -> Result<Summary> {
+let mut console = peer.console.then(|| Console::open(wishes.game.clone()));
     let mut follower = Follower {
-        runner,
-        args,
-        out,
-        progress: None,
-        lobby: Vec::new(),
+        runner, title, args: &peer.link, out, progress: None, lobby: Value::Null, finished: None, has_told_all: false,
         waiting_for: Seats::NONE,
         slowed_by: Seats::NONE,
         is_downloading: false,
@@ -42,18 +37,20 @@ pub(super) fn follow(
         reminded: Instant::now(),
     };
     let mut glanced = Instant::now();
-    let mut finished = None;
+    
     while follower.runner.is_open() {
-        for event in follower.runner.play(GLANCE) {
-            match event {
-                // Held back, so that a script that sees it may open the replay.
-                Event::Finished(_) => finished = Some(event),
-                _ => follower.hear(&event),
-            }
+        follower.runner.play(GLANCE).into_iter().for_each(|event| follower.hear(event));
+        wishes.choose(title, &mut follower.runner)?;
+        // It has held the start up only to make its choice.
+        if peer.choose.is_some() && !peer.wait && wishes.choice.is_none() && !follower.runner.is_ready() {
+            follower.runner.set_ready(true);
         }
         let is_done = done(&mut follower.runner);
         if glanced.elapsed() >= GLANCE {
             glanced = Instant::now();
+            if let Some(Err(error)) = console.as_mut().and_then(|it| it.poll(title, &mut follower.runner)) {
+                out.event("refused", json!({"message": error.to_string()}), format_args!("Not done: {error}."));
+            }
             if interrupt::asked() || is_done { follower.runner.leave() } else { follower.glance() }
         }
     }
@@ -61,18 +58,26 @@ pub(super) fn follow(
     if let (Ok(None), Some(cause)) = (&summary.replay, follower.recording_failure) {
         summary.replay = Err(io::Error::other(cause).into());
     }
-    if let Some(finished) = finished {
+    if let Some(finished) = follower.finished {
         news::tell(&finished, out);
+    } else if follower.has_told_all {
+        (summary.ending, summary.replay) = (summary.ending.map(|_| None), summary.replay.map(|_| None));
     }
-    summary
+    Ok(summary)
 }
 
 struct Follower<'a> {
     runner: Runner,
-    args: &'a LinkArgs,
+    title: &'a RawTitle,
+args: &'a LinkArgs,
     out: &'a Output,
     progress: Option<Progress<'a>>,
-    lobby: Vec<(Seats, String)>,
+    /// The lobby as it was last printed.
+    lobby: Value,
+    /// Held back, so that a script that sees it may open the replay.
+    finished: Option<Event<Raw>>,
+    /// It is between two matches, and has printed the last one's end and replay.
+    has_told_all: bool,
     waiting_for: Seats,
     slowed_by: Seats,
     is_downloading: bool,
@@ -83,10 +88,19 @@ struct Follower<'a> {
 }
 
 impl Follower<'_> {
-    fn hear(&mut self, event: &Event<Raw>) {
-        news::tell(event, self.out);
+    fn hear(&mut self, event: Event<Raw>) {
         match event {
-            Event::Started { .. } => {
+            Event::Finished(_) => return self.finished = Some(event),
+            Event::BackInLobby { .. } => self.finished.take().iter().for_each(|it| news::tell(it, self.out)),
+            _ => {}
+        }
+        news::tell(&event, self.out);
+        match &event {
+            Event::BackInLobby { replay } => {
+                self.has_told_all = matches!(replay, Some(Saved::File(_)));
+                (self.progress, self.lobby) = (None, Value::Null);
+            }
+            Event::Started { .. } => { self.has_told_all = false;
                 self.progress.get_or_insert_with(|| self.out.progress("ticks", None));
             }
             Event::TicketChanged => {
@@ -147,21 +161,11 @@ impl Follower<'_> {
     }
 
     fn show_lobby(&mut self) {
-        let mut players = self.runner.players();
-        players.retain(|player| player.presence == Presence::Present);
-        let lobby: Vec<_> = players.into_iter().map(|player| (player.seats, player.name)).collect();
-        if lobby == self.lobby {
-            return;
+        let (fields, text) = news::lobby(self.title, &self.runner);
+        if fields != self.lobby {
+            self.out.event("lobby", &fields, text);
+            self.lobby = fields;
         }
-        let seats = self.runner.seat_count().unwrap_or_default();
-        let taken: u8 = lobby.iter().map(|(seats, _)| seats.len()).sum();
-        let names: Vec<_> = lobby.iter().map(|(_, name)| name.as_str()).collect();
-        self.out.event(
-            "lobby",
-            json!({"seats": seats, "taken": taken, "names": names}),
-            format_args!("Lobby, {taken} of {seats} seats taken: {}", names.join(", ")),
-        );
-        self.lobby = lobby;
     }
 
     fn show_play(&mut self, stats: &Stats) {

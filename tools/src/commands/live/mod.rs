@@ -1,10 +1,13 @@
 //! The commands that play a match: `host`, `join` and `demo`.
 
 pub(crate) mod args;
+mod console;
 pub(super) mod demo;
 mod headless;
 pub(crate) mod news;
+pub(crate) mod resume;
 pub(crate) mod runner;
+mod wishes;
 
 use std::env;
 use std::io::{self, BufRead, IsTerminal, Read};
@@ -12,14 +15,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use instep_net::{Hosting, Relay, Speed, Ticket};
+use instep_net::{Hosting, Owner, Raw, Relay, Role, Speed, Ticket};
+use instep_sim::Seat;
 use serde_json::json;
 
 use self::args::{MatchArgs, PeerArgs};
 use self::news::session_error;
-use self::runner::{Role, Runner};
+use self::runner::Runner;
+pub(crate) use self::wishes::Wishes;
 use super::{AnyTitle, screen};
-use crate::args::time;
+use crate::args::{GameArgs, time};
 use crate::console::Output;
 use crate::error::Status;
 use crate::feed::LiveFeed;
@@ -32,10 +37,13 @@ pub(crate) struct HostArgs {
     /// A multiple of real time, or max
     #[arg(long, value_name = "X|max", default_value = "1", value_parser = time::speed)]
     speed: Speed,
-    /// Go on from the end of this replay, with its game, setup and seats
+    /// Go on from this save, or from the end of this replay. Each player gets the seat that it had
     #[arg(long, value_name = "F", conflicts_with_all = ["seed", "data"])]
     pub resume: Option<PathBuf>,
-    /// Start once so many seats are taken; the others stay free for late joiners
+    /// Keep a seat for this player instead, or give it to `bot` or `anyone`; may be repeated
+    #[arg(long, value_name = "N=NAME", value_parser = seat_and_owner)]
+    seat: Vec<(Seat, Owner)>,
+    /// Start once so many seats are taken; the others wait for late joiners
     #[arg(long, value_name = "K")]
     start_with: Option<u8>,
     /// Reach players behind home routers through this iroh relay, or through iroh's public ones
@@ -43,6 +51,32 @@ pub(crate) struct HostArgs {
     relay: Option<Relay>,
     #[command(flatten)]
     peer: PeerArgs,
+}
+
+fn seat_and_owner(text: &str) -> Result<(Seat, Owner), &'static str> {
+    const ADVICE: &str = "give a seat and a name, such as 2=dave";
+    let (seat, name) = text.split_once('=').ok_or(ADVICE)?;
+    let owner = match name.trim() {
+        "" => return Err(ADVICE),
+        name if name.eq_ignore_ascii_case("bot") => Owner::Bot,
+        name if name.eq_ignore_ascii_case("anyone") => Owner::Nobody,
+        name => Owner::named(name),
+    };
+    Ok((Seat(seat.trim().parse().map_err(|_| ADVICE)?), owner))
+}
+
+impl HostArgs {
+    fn give_seats(&self, hosting: &mut Hosting<Raw>) -> Result<()> {
+        for (seat, owner) in &self.seat {
+            hosting.owners.resize(hosting.seats.into(), Owner::Nobody);
+            let no_such = || Error::new(format!("there is no seat {seat}: the {} seats count from 0", hosting.seats));
+            *hosting.owners.get_mut(seat.index()).ok_or_else(no_such)? = owner.clone();
+        }
+        // A seat that has been given away is waited for.
+        let is_given = self.seat.iter().any(|(_, owner)| *owner == Owner::Nobody);
+        hosting.start_with = self.start_with.or(is_given.then_some(hosting.seats));
+        Ok(())
+    }
 }
 
 #[derive(Args)]
@@ -103,45 +137,55 @@ pub(super) fn host(
         Some(file) => args.rules.resumed(raw, file)?,
         None => args.rules.hosting(raw)?.0,
     };
-    let hosting = Hosting { speed: args.speed, start_with: args.start_with, ..hosting };
+    let mut hosting = Hosting { speed: args.speed, ..hosting };
+    if hosting.resume.is_some() && hosting.owners.is_empty() && args.seat.is_empty() && hosting.seats > 1 {
+        out.log("This machine does not know who played in that replay, so seats go by order of arrival. --seat N=NAME keeps one for a player.");
+    }
+    args.give_seats(&mut hosting)?;
+    let wishes = Wishes::of(&args.peer, args.rules.game.clone());
+    wishes.choice.iter().try_for_each(|name| raw.choice_named(&hosting.setup, name).map(drop))?;
     if args.start_with.is_some_and(|players| !(1..=hosting.seats).contains(&players)) {
         return Err(Error::new(format!("--start-with takes 1 to {} seats here", hosting.seats)));
     }
     if !args.peer.bot {
         screen::require()?;
     }
-    let mut options = args.peer.options(raw)?;
+    let mut options = args.peer.options(raw, !args.peer.bot)?;
     options.network.relay.clone_from(&args.relay);
     let (game, seats, seed) = (raw.name().to_owned(), hosting.seats, hosting.seed);
     let announce = |ticket: &Ticket| {
         out.event(
             "ticket",
-            json!({"ticket": ticket.to_string(), "game": game, "seats": seats, "seed": seed}),
+            json!({"ticket": ticket.to_string(), "watch_ticket": ticket.for_watching().to_string(), "game": game, "seats": seats, "seed": seed}),
             format_args!(
-                "Hosting {game} for {seats}, with seed {seed}. Others join with:\n\n  {} join {ticket}\n",
-                program.name
+                "Hosting {game} for {seats}, with seed {seed}. Others join with:\n\n  {} join {ticket}\n\n\
+                 This ticket lets anybody only watch:\n\n  {}\n", program.name, ticket.for_watching()
             ),
         );
     };
     interrupt::catch();
     if !args.peer.bot {
-        return screen::play(program, title, Role::Host(hosting), options, &announce, out);
+        return screen::play(program, title, (Role::Host(hosting), options), wishes, &announce, out);
     }
     let runner = Runner::open(raw, Role::Host(hosting), options).map_err(session_error)?;
     runner.ticket().into_iter().for_each(announce);
-    news::conclude(headless::follow(runner, &args.peer.link, out, |_| false), out)
+    news::conclude(headless::follow(runner, (raw, &args.peer, wishes), out, |_| false)?, out)
 }
 
 pub(super) fn join(program: &Program, args: &JoinArgs, out: &Output) -> Result<Status> {
     let ticket = args.ticket(out)?;
     let title = program.title_for_ticket(&ticket)?;
-    let role = if args.spectate { Role::Spectate(ticket) } else { Role::Join(ticket) };
-    let only_prints = args.spectate && (args.field.is_some() || screen::require().is_err());
-    let mut options = args.peer.options(title.raw())?;
+    let spectates = args.spectate || ticket.is_watch_only();
+    let only_prints = spectates && (args.field.is_some() || screen::require().is_err());
+    let mut options = args.peer.options(title.raw(), !args.peer.bot && !only_prints)?;
+    if spectates {
+        options.config.local.clear();
+    }
+    let (role, wishes) = (Role::Guest(ticket), Wishes::of(&args.peer, GameArgs::default()));
     if !args.peer.bot && !only_prints {
         screen::require()?;
         interrupt::catch();
-        return screen::play(program, title, role, options, &|_| {}, out);
+        return screen::play(program, title, (role, options), wishes, &|_| {}, out);
     }
     let (game, feed) = (title.raw().name(), &title.raw().feed);
     let mut feed = args.field.map(|field| LiveFeed::new(feed, field, &mut options.config, out));
@@ -154,8 +198,9 @@ pub(super) fn join(program: &Program, args: &JoinArgs, out: &Output) -> Result<S
     let done = |runner: &mut Runner| {
         let at = runner.live.confirmed().copied();
         let has_failed = feed.as_mut().is_some_and(|feed| !feed.follow(&mut *runner.world, at));
-        has_failed || (args.spectate && out.is_closed())
+        has_failed || (spectates && out.is_closed())
     };
-    let status = news::conclude(headless::follow(runner, &args.peer.link, out, done), out)?;
+    let summary = headless::follow(runner, (title.raw(), &args.peer, wishes), out, done)?;
+let status = news::conclude(summary, out)?;
     feed.and_then(LiveFeed::error).map_or(Ok(status), Err)
 }

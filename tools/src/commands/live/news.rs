@@ -1,18 +1,18 @@
 //! What a match's events look like on the command line.
 
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use instep_net::protocol::PeerStats;
-use instep_net::{Ending, Event, Stats, Summary, Ticket, Types};
+use instep_net::{Client, Ending, Event, Owner, Raw, Speed, Stats, Summary, Ticket, Types};
 use instep_replay::{RawReport, Report, Saved};
 use instep_sim::inspect::Difference;
-use instep_sim::{Game, Seats};
+use instep_sim::{Game, Seat, Seats};
 use serde_json::{Value, json};
 
 use crate::console::Output;
 use crate::error::Status;
-use crate::{Error, Result};
+use crate::{Error, RawTitle, Result};
 
 /// How many of a desync's differences its event holds. The report has them all.
 const FIELDS: usize = 100;
@@ -44,8 +44,15 @@ pub(crate) fn words<T: Types<Report: Evidence>>(event: &Event<T>) -> Option<Stri
         Event::Left { seat, tick, reason } => format!("Tick {tick}: seat {seat} {reason}."),
         Event::Paused(true) => "Paused.".into(),
         Event::Paused(false) => "Play goes on.".into(),
-        Event::Rewound(tick) => {
-            format!("Back to tick {tick}: the others agreed on another history.")
+        Event::Speed { tick, speed } => format!("Tick {tick}: the speed is now {}×.", times(*speed)),
+        Event::Chat { name, text, .. } => format!("{name}: {text}"),
+        Event::Signal { seat, signal } => format!("Seat {seat} signals {} bytes.", signal.0.len()),
+        Event::SetupChanged => "The host has changed the match.".into(),
+        Event::SetupRefused(why) => format!("The match stays as it was: {why}."),
+        Event::Saved(Ok(file)) => format!("Saved: {}", file.display()),
+        Event::Saved(Err(why)) => format!("The match could not be saved: {why}"),
+        Event::BackInLobby { .. } => "Back in the lobby.".into(),
+        Event::Rewound(tick) => { format!("Back to tick {tick}: the others agreed on another history.")
         }
         Event::Desync { report: Some(report), .. } => format!("Desync at {report}"),
         Event::Desync { tick, seats, .. } if seats.is_empty() => {
@@ -74,6 +81,39 @@ pub(crate) fn words<T: Types<Report: Evidence>>(event: &Event<T>) -> Option<Stri
         }
         _ => return None,
     })
+}
+
+pub(crate) fn times(speed: Speed) -> f64 {
+    if let Speed::Times(times) = speed { times } else { f64::INFINITY }
+}
+
+/// The lobby of `client`, as an event's fields and in words.
+pub(super) fn lobby(title: &RawTitle, client: &Client<Raw>) -> (Value, String) {
+    let (players, setup) = (client.players(), client.setup_bytes());
+    let offers = setup.as_ref().map(|setup| title.offers(setup)).unwrap_or_default();
+    let (mut seats, mut words) = (Vec::new(), Vec::new());
+    for (seat, owner) in (0..).map(Seat).zip(client.owners()) {
+        let player = players.iter().find(|player| player.seats.contains(seat));
+        let chosen = player.and_then(|it| it.choices.iter().find(|(of, _)| *of == seat));
+        let offer = offers.iter().find(|offer| chosen.is_some_and(|(_, it)| *it == offer.choice));
+        let (name, choice) = (owner.person().map(|it| &it.name), offer.map(|offer| &offer.name));
+        let (is_ready, is_bot) = (player.is_some_and(|it| it.ready), owner == Owner::Bot);
+        seats.push(json!({"seat": seat, "name": name, "bot": is_bot, "here": player.is_some(),
+            "ready": is_ready, "choice": choice}));
+        let choice = choice.map(|choice| format!(" as {choice}")).unwrap_or_default();
+        words.push(match (name, player) {
+            _ if is_bot => "a bot".into(),
+            (Some(name), Some(_)) => format!("{name}{choice}{}", if is_ready { "" } else { " (not ready)" }),
+            (Some(name), None) => format!("(kept for {name})"),
+            (None, _) => "(open)".into(),
+        });
+    }
+    let taken: u8 = players.iter().map(|player| player.seats.len()).sum();
+    let names: Vec<_> = players.iter().map(|player| &player.name).collect();
+    let summary = setup.map(|setup| title.summarise(&setup)).unwrap_or_default();
+    let text = format!("Lobby, {taken} of {} seats taken: {}. {summary}", seats.len(), words.join(", "));
+    let fields = json!({"seats": seats.len(), "taken": taken, "names": names, "players": seats, "summary": summary});
+    (fields, text.trim_end().into())
 }
 
 /// How far a large setup or state has come.
@@ -107,6 +147,17 @@ pub(crate) fn tell<T: Types<Report: Evidence>>(event: &Event<T>, out: &Output) {
             ("left", json!({"seat": seat, "tick": tick, "reason": reason.to_string()}))
         }
         Event::Paused(paused) => ("paused", json!({"paused": paused})),
+        Event::Speed { tick, speed } => ("speed", json!({"tick": tick, "speed": times(*speed)})),
+        Event::Chat { seat, name, text } => ("chat", json!({"seat": seat, "name": name, "text": text})),
+        Event::Signal { seat, signal } if out.is_json() => ("signal", json!({"seat": seat, "bytes": signal.0})),
+        Event::Signal { .. } => return,
+        Event::SetupChanged => ("setup_changed", json!({})),
+        Event::SetupRefused(why) => ("refused", json!({"message": why})),
+        Event::Saved(written) => return tell_save(written, out),
+        Event::BackInLobby { replay } => {
+            replay.iter().for_each(|replay| tell_replay(replay, out));
+            ("back_in_lobby", json!({}))
+        }
         Event::Rewound(tick) => ("rewound", json!({"tick": tick})),
         Event::Desync { tick, seats, report, saved } => {
             let path =
@@ -145,8 +196,23 @@ pub(crate) fn tell<T: Types<Report: Evidence>>(event: &Event<T>, out: &Output) {
     out.event(name, fields, text);
 }
 
+fn tell_replay(replay: &Saved, out: &Output) {
+    if let Saved::File(path) = replay {
+        let path = path.display();
+        out.event("saved", json!({"file": path.to_string()}), format_args!("Replay: {path}"));
+    }
+}
+
+fn tell_save(written: &Result<PathBuf, String>, out: &Output) {
+    let text = words(&Event::<Raw>::Saved(written.clone())).unwrap_or_default();
+    match written {
+        Ok(file) => out.event("save", json!({"file": file.display().to_string()}), text),
+        Err(why) => out.event("save_failed", json!({"message": why}), text),
+    }
+}
+
 pub(super) fn tell_ticket(game: &str, ticket: &Ticket, text: impl Display, out: &Output) {
-    let fields = json!({"ticket": ticket.to_string(), "game": game});
+    let fields = json!({"ticket": ticket.to_string(), "watch_ticket": ticket.for_watching().to_string(), "game": game});
     out.event("ticket", fields, format_args!("{text}: {ticket}"));
 }
 
@@ -206,9 +272,8 @@ pub(crate) fn unsaved(cause: &instep_replay::Error) -> String {
 
 /// Says where the replay is, and how the program is to exit.
 pub(crate) fn conclude(summary: Summary, out: &Output) -> Result<Status> {
-    if let Some(path) = replay_file(&summary).map(Path::display) {
-        out.event("saved", json!({"file": path.to_string()}), format_args!("Replay: {path}"));
-    }
+    summary.replay.iter().flatten().for_each(|replay| tell_replay(replay, out));
+    summary.save.iter().for_each(|written| tell_save(written, out));
     let lost = match (&summary.replay, &summary.ending) {
         (Err(cause), _) => Some(Error::new(unsaved(cause))),
         // These commands record every match.

@@ -4,20 +4,11 @@ use std::ops::{Deref, DerefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use instep_net::{Client, Error, Event, Hosting, Match, Options, Raw, Summary, Ticket};
+use instep_net::{Client, Error, Event, Match, Options, Raw, Role, Summary};
 use instep_sim::simulation::{self, Step};
 use instep_sim::{Identity, RawFrame, Simulation};
 
 use crate::RawTitle;
-
-/// How to take part in a match.
-pub(crate) enum Role {
-    #[cfg(feature = "window")]
-    Solo(Hosting<Raw>),
-    Host(Hosting<Raw>),
-    Join(Ticket),
-    Spectate(Ticket),
-}
 
 /// Plays on the caller's thread. A panic of the game ends the match, and the replay is saved.
 pub(crate) struct Runner {
@@ -29,14 +20,8 @@ pub(crate) struct Runner {
 impl Runner {
     pub fn open(title: &RawTitle, role: Role, options: Options<Raw>) -> Result<Self, Error> {
         let mut world = title.world();
-        let live = guard(|| match role {
-            #[cfg(feature = "window")]
-            Role::Solo(hosting) => Match::solo(hosting, options, &mut *world),
-            Role::Host(hosting) => Match::host(hosting, options, &mut *world),
-            Role::Join(ticket) => Match::join(&ticket, options, &mut *world),
-            Role::Spectate(ticket) => Match::spectate(&ticket, options, &mut *world),
-        })??;
-        Ok(Self { live, world, panic: None })
+        let live = guard(|| Match::open(role, options, &mut *world))??;
+Ok(Self { live, world, panic: None })
     }
 
     pub fn is_open(&self) -> bool {
@@ -73,7 +58,7 @@ impl Runner {
         let closed = guard(|| live.close(&mut *world));
         let mut summary = closed.unwrap_or_else(|panic| Summary {
             ending: Err(panic),
-            replay: Ok(None),
+            replay: Ok(None), save: None,
             desyncs: 0,
         });
         summary.ending = panic.map_or(summary.ending, Err);

@@ -2,17 +2,35 @@
 
 use std::path::Path;
 
-use instep_replay::Info;
+use instep_replay::{Info, Label, Owner, Save};
 use serde_json::{Value, json};
 
 use crate::Result;
 use crate::console::Output;
-use crate::error::Status;
+use crate::error::{InFile, Status};
 
 pub(super) fn tell(event: &str, file: &Path, out: &Output) -> Result<Status> {
+    if Label::of(file).is_ok_and(|label| label.is_save) {
+        return Ok(tell_save(file, &Save::open(file).in_file(file)?, out));
+    }
     let info = super::open(file)?.info();
     out.event(event, fields(file, &info), text(file, &info));
     Ok(Status::Success)
+}
+
+fn tell_save(file: &Path, save: &Save, out: &Output) -> Status {
+    let (file, game, start, tick) = (file.display().to_string(), save.game(), save.start(), save.tick());
+    let names = save.owners().iter().map(|owner| match owner {
+        Owner::Person(person) => &person.name,
+        Owner::Bot => "bot",
+        Owner::Nobody => "anyone",
+    });
+    let (names, versions): (Vec<_>, _) = (names.collect(), save.versions());
+    let text = format!("{file}\n  a save of {game}, {versions}, at tick {tick}\n  seats    {}", names.join(", "));
+    let fields = json!({"file": file, "game": game, "rules_version": versions.rules,
+        "state_version": versions.state, "seats": start.seats, "seed": start.seed, "ticks": tick, "owners": names});
+    out.event("save_info", fields, text);
+    Status::Success
 }
 
 pub(super) fn fields(file: &Path, info: &Info) -> Value {

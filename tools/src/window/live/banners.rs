@@ -12,7 +12,7 @@ impl<P: Presenter> Live<P> {
     pub(super) fn banners(&mut self, ui: &mut Ui) {
         let paused = self.game.standing().is_some_and(|standing| standing.paused);
         if let (Some(text), Some(session)) =
-            (self.news.holdup(&self.mirror, paused), &mut self.session)
+            (self.news.holdup(&self.mirror, paused).filter(|_| self.result.is_none()), &mut self.session)
         {
             chrome::notice(ui, theme::ACCENT, &text, |ui| {
                 let hint =
@@ -34,6 +34,9 @@ impl<P: Presenter> Live<P> {
                 &format!("Recording has failed; {}.", printed::unsaved(error)),
                 |_| {},
             );
+        }
+        if let Some(Some(Err(why))) = self.summary.as_ref().map(|summary| &summary.save) {
+            chrome::notice(ui, theme::BAD, &format!("The match could not be saved: {why}."), |_| {});
         }
         self.fork_banner(ui);
         self.desync_banner(ui);

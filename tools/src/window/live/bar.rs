@@ -1,39 +1,40 @@
 //! A match's top bar, and the panels that its buttons open.
 
-use eframe::egui::{Align2, Area, Button, Label, Modal, Order, RichText, Ui};
-use instep_net::Phase;
+use eframe::egui::{Align2, Area, Button, Order, Ui};
+use instep_net::{Phase, Speed};
 use instep_sim::Seat;
 
 use super::presenter::Presenter;
-use super::{Live, lobby};
-use crate::window::{chrome, theme};
+use super::question::Question;
+use super::{Live, invitation};
+use crate::window::{chrome, sound, theme};
 
 /// With more seats, the bar has room for their symbols only.
 const MOST_NAMES: usize = 5;
 
+const SPEEDS: [f64; 5] = [0.5, 1.0, 1.5, 2.0, 4.0];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Popup {
-    Help,
-    Network,
-    Leave,
-}
+pub enum Popup { Help, Network, Settings, }
 
 impl<P: Presenter> Live<P> {
     pub(super) fn top_bar(&mut self, ui: &mut Ui) {
-        let begun = self.game.standing().is_some();
+        let begun = self.game.standing().is_some() && !self.is_between_matches;
         let name = chrome::capitalized(self.game.title().name());
         let left = chrome::top_bar(ui, "Leave", &name, |ui| {
             if self.leaving {
-                ui.weak("Saying goodbye and saving the replay…");
+                ui.weak("Saying goodbye, and saving…");
+            } else if self.result.is_some() {
+                chrome::from_right(ui, |ui| self.ending(ui));
             } else if begun && self.session.is_some() {
                 self.seats(ui);
                 chrome::from_right(ui, |ui| self.buttons(ui));
-            } else if begun {
-                chrome::from_right(ui, |ui| self.ending(ui));
+            } else {
+                chrome::from_right(ui, sound::slider);
             }
         });
-        match (left, begun && self.session.is_some() && self.mirror.seat.is_some()) {
-            (true, true) => self.popup = Some(Popup::Leave),
+        match (left, self.is_playing()) {
+            (true, true) => self.question = Some(Question::Leave),
             (true, false) => self.leave(),
             (false, _) => {}
         }
@@ -57,7 +58,7 @@ impl<P: Presenter> Live<P> {
             if remote && session.is_host() {
                 eframe::egui::Popup::menu(&chip).show(|ui| {
                     if ui.button(format!("Kick {name}")).clicked() {
-                        session.kick(seat);
+                        self.question = Some(Question::Kick(seat, name.clone()));
                     }
                 });
             }
@@ -68,14 +69,12 @@ impl<P: Presenter> Live<P> {
     }
 
     fn buttons(&mut self, ui: &mut Ui) {
-        let Some((session, standing)) = self.session.as_mut().zip(self.game.standing()) else {
-            return;
-        };
-        let online = session.ticket().is_some() || self.mirror.seat.is_none();
+        let Some((session, standing)) = self.session.as_ref().zip(self.game.standing()) else { return };
+let ticket = session.ticket().map(ToString::to_string);
+        let online = ticket.is_some() || self.mirror.seat.is_none();
         let helps = !self.game.help().is_empty();
-        for (popup, text, offered) in
-            [(Popup::Help, "Help", helps), (Popup::Network, "Network", online)]
-        {
+        let popups = [(Popup::Help, "Help", helps), (Popup::Settings, "Settings", true), (Popup::Network, "Network", online)];
+        for (popup, text, offered) in popups {
             let open = self.popup == Some(popup);
             if offered && ui.selectable_label(open, text).clicked() {
                 self.popup = (!open).then_some(popup);
@@ -83,70 +82,85 @@ impl<P: Presenter> Live<P> {
         }
         self.game.inspector_toggle(ui);
         if self.mirror.seat.is_some() {
-            let allowed = standing.paused || standing.may_pause;
             let button = Button::new(if standing.paused { "Resume" } else { "Pause" });
-            let response = ui.add_enabled(allowed, button);
+            let response = ui.add_enabled(self.may_toggle_pause(), button).on_hover_text("P");
             if response.on_disabled_hover_text("The game cannot be paused now").clicked() {
-                session.pause(!standing.paused);
+                self.toggle_pause();
             }
         }
-        if let Some(ticket) = session.ticket() {
-            lobby::copy_button(ui, Button::new("Copy ticket"), &ticket.to_string());
+        if let Some(ticket) = ticket {
+            self.chat_button(ui);
+            invitation::copy_button(ui, Button::new("Copy ticket"), &ticket);
+        }
+    }
+
+    fn chat_button(&mut self, ui: &mut Ui) {
+        if ui.selectable_label(self.chat.is_open(), "Chat").on_hover_text("Enter").clicked() {
+            self.chat.toggle();
+        }
+    }
+
+    fn may_toggle_pause(&self) -> bool {
+        self.game.standing().is_some_and(|it| it.paused || it.may_pause || self.mirror.is_one_person())
+    }
+
+    pub(super) fn toggle_pause(&mut self) {
+        let standing = self.game.standing().filter(|_| self.may_toggle_pause());
+        if let Some((session, standing)) = self.session.as_mut().zip(standing) {
+            session.pause(!standing.paused);
         }
     }
 
     fn ending(&mut self, ui: &mut Ui) {
         self.game.inspector_toggle(ui);
-        if let Some(path) = self.replay_file().map(|path| format!("Saved as {}", path.display()))
-            && P::OPENS_FILES
-            && ui.add(theme::primary("Watch the replay")).on_hover_text(path).clicked()
-        {
-            self.watch_replay();
+        if self.session.as_ref().is_some_and(|session| session.ticket().is_some()) {
+            self.chat_button(ui);
         }
-        if let Some(Ok(Some(ending))) = self.summary.as_ref().map(|summary| &summary.ending) {
-            let text = RichText::new(format!("The match is over: {}", ending.outcome));
-            ui.add(Label::new(text.color(theme::ACCENT)).truncate());
+        if let Some(result) = self.result.as_mut().filter(|result| result.is_hidden) {
+            result.is_hidden = !ui.add(theme::primary("Show the result")).clicked();
         }
     }
 
     pub(super) fn popups(&mut self, ui: &Ui) {
-        let corner = |heading: &str, content: &dyn Fn(&mut Ui)| {
+        let corner = |heading: &str, content: &mut dyn FnMut(&mut Ui)| {
             let area = Area::new(ui.scope_id().with(heading)).order(Order::Foreground);
             area.anchor(Align2::RIGHT_TOP, [-8.0, 46.0]).show(ui.ctx(), |ui| {
                 ui.set_width(460.0);
                 chrome::section(ui, heading, content);
             });
         };
-        match self.popup.filter(|_| self.session.is_some()) {
-            Some(Popup::Help) => {
-                corner("How to play", &|ui| chrome::paragraphs(ui, self.game.help()))
-            }
-            Some(Popup::Network) => corner("Links", &|ui| self.history.show(ui, &self.mirror)),
-            Some(Popup::Leave) => self.ask_to_leave(ui),
+        self.popup.take_if(|_| self.session.is_none() || self.result.is_some() || self.is_between_matches);
+        match self.popup {
+            Some(Popup::Help) => corner("How to play", &mut |ui| chrome::paragraphs(ui, self.game.help())),
+            Some(Popup::Network) => corner("Links", &mut |ui| self.history.show(ui, &self.mirror)),
+            Some(Popup::Settings) => corner("Sound, speed and saving", &mut |ui| self.settings(ui)),
             None => {}
         }
     }
 
-    fn ask_to_leave(&mut self, ui: &Ui) {
-        let asked =
-            Modal::new(ui.scope_id().with("leave")).frame(theme::card()).show(ui.ctx(), |ui| {
-                ui.heading("Leave the match?");
-                ui.label(if self.mirror.stats.peers.is_empty() {
-                    "The replay so far is saved."
-                } else {
-                    "The others play on. Join again under the same name to get your seat back."
-                });
-                ui.add_space(6.0);
-                ui.horizontal(|ui| {
-                    if ui.add(theme::primary("Leave the match")).clicked() {
-                        self.leave();
-                    }
-                    ui.button("Keep playing").clicked()
-                })
-                .inner
-            });
-        if asked.inner || asked.should_close() || self.leaving {
-            self.popup = None;
+    fn settings(&mut self, ui: &mut Ui) {
+        sound::slider(ui);
+        let Some(session) = self.session.as_mut().filter(|_| self.mirror.seat.is_some()) else { return };
+        ui.horizontal(|ui| {
+            ui.label("Speed for all");
+            for times in SPEEDS {
+                let is_now = session.speed() == Some(Speed::Times(times));
+                if ui.add(Button::new(format!("{times}×")).selected(is_now)).clicked()
+                    && let Err(why) = session.set_speed(times)
+                {
+                    self.news.say(theme::BAD, format!("{}.", chrome::capitalized(why)));
+                }
+            }
+        });
+        ui.horizontal(|ui| {
+            if ui.button("Save now").clicked() {
+                session.save(None);
+                self.awaits_save = true;
+            }
+            ui.weak("It is also saved every minute, and when you leave.");
+        });
+        if let Some(ticket) = session.ticket() {
+            ui.horizontal(|ui| invitation::watch_button(ui, ticket));
         }
     }
 }

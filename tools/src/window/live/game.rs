@@ -2,18 +2,20 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 
 use eframe::egui::Ui;
 use instep_net::{Event, Peer, Session, Summary};
-use instep_replay::Report;
-use instep_sim::{Bot, Game, Tick};
+use instep_replay::{Report, Saved};
+use instep_sim::{Game, Seat, Tick};
 
 use super::mirror::Mirror;
 use super::presenter::{Cues, Presenter, Standing};
+use super::result::count_figures;
 use crate::window::desync::Desync;
 use crate::window::frame::Screen;
 use crate::window::stage::Stage;
-use crate::window::{Order, Scene, Viewer};
+use crate::window::{Figures, Order, Scene, Viewer};
 use crate::{RawTitle, Result, Title};
 
 /// A state that lies more ticks than this after the last one drawn is shown as a jump.
@@ -51,6 +53,10 @@ impl<G: Game> GamePresenter<G> {
         let (setup, state, confirmed) = (peer.setup()?, peer.state()?, peer.confirmed()?);
         let (tick, may_pause) = (peer.tick(), G::may_pause(setup, state));
         let standing = Standing { paused: confirmed.paused, may_pause, seated: confirmed.seated };
+        if self.picture.take_if(|old| !Arc::ptr_eq(&old.setup, setup)).is_some() {
+            // Another match has begun, and the view knows only the last.
+            self.stage = Stage::new(&self.title);
+        }
         let smooth =
             |old: &Picture<G>| (old.ticks[1]..=old.ticks[1] + MOST_SMOOTH_TICKS).contains(&tick);
         self.cues.jumped |= self.picture.as_ref().is_some_and(|old| !smooth(old));
@@ -82,10 +88,6 @@ impl<G: Game> Presenter for GamePresenter<G> {
 
     fn title(&self) -> &RawTitle {
         &self.title.raw
-    }
-
-    fn bot(&self) -> Arc<dyn Bot<G>> {
-        self.title.any_bot()
     }
 
     fn idle_input(&self) -> G::Input {
@@ -137,7 +139,7 @@ impl<G: Game> Presenter for GamePresenter<G> {
             seat: mirror.seat,
             seated: picture.standing.seated,
             names: &mirror.names,
-            pending: &self.pending,
+            pending: &self.pending, signals: &self.cues.signals,
             ..Scene::still(&*picture.setup, &picture.state, picture.ticks[1])
         };
         self.stage.show(ui, &mut scene);
@@ -158,7 +160,16 @@ impl<G: Game> Presenter for GamePresenter<G> {
         Some(Box::new(Desync::new(&self.title, report.clone())))
     }
 
-    fn replay_screen(&self, path: &Path) -> Option<Result<Box<dyn Screen>>> {
-        Some(Viewer::open(&self.title, path).map(|viewer| Box::new(viewer) as _))
+    fn count_figures(&self, replay: &Saved) -> Option<Receiver<Figures>> {
+        Some(count_figures::<G>(replay.clone(), self.title.view.as_ref()?.count))
+    }
+
+    fn is_urgent(&self, seat: Seat) -> bool {
+        let running = self.picture.as_ref().filter(|picture| !picture.standing.paused);
+        running.zip(self.title.view.as_ref()).is_some_and(|(at, view)| (view.is_urgent)(&at.setup, &at.state, seat))
+    }
+
+    fn replay_screen(&self, path: &Path, names: Vec<String>) -> Option<Result<Box<dyn Screen>>> {
+Some(Viewer::open_named(&self.title, path, |_| names).map(|viewer| Box::new(viewer) as _))
     }
 }

@@ -60,7 +60,8 @@ impl News {
                 theme::INFO,
                 "There is a new ticket. After a kick, the old one admits nobody new.".into(),
             ),
-            Event::RecordingFailed(_) | Event::Unplayed { .. } | Event::Missed(_) => {
+            Event::Speed { speed, .. } => (theme::INFO, format!("The speed is now {}×.", printed::times(*speed))),
+Event::RecordingFailed(_) | Event::Saved(Err(_)) | Event::Unplayed { .. } | Event::Missed(_) => {
                 (theme::BAD, printed::words(event).unwrap_or_default())
             }
             _ => return,

@@ -4,44 +4,42 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
-use eframe::egui::Ui;
+use eframe::egui::{Context, Ui};
 use instep_net::{Error, Session};
 use instep_sim::Game;
 
 use super::{GamePresenter, Live};
 use crate::Title;
+use crate::commands::live::Wishes;
 use crate::window::chrome;
 use crate::window::frame::{Flow, Screen};
 
 pub enum Opening<G: Game> {
-    Waiting(Arc<Title<G>>, Receiver<Result<Session<G>, Error>>),
+    Waiting(Arc<Title<G>>, Wishes, Receiver<Result<Session<G>, Error>>),
     Failed(Error),
     Open(Box<Live<GamePresenter<G>>>),
 }
 
 impl<G: Game> Opening<G> {
     pub fn new(
-        title: Arc<Title<G>>,
-        open: impl FnOnce() -> Result<Session<G>, Error> + Send + 'static,
+        title: Arc<Title<G>>, wishes: Wishes, open: impl FnOnce() -> Result<Session<G>, Error> + Send + 'static,
     ) -> Self {
         let (done, opened) = mpsc::channel();
         thread::spawn(move || drop(done.send(open())));
-        Self::Waiting(title, opened)
-    }
+        Self::Waiting(title, wishes, opened) }
 }
 
 impl<G: Game> Screen for Opening<G> {
-    fn poll(&mut self) {
-        if let Self::Waiting(title, opened) = self
+    fn poll(&mut self, context: &Context) { if let Self::Waiting(title, wishes, opened) = self
             && let Ok(opened) = opened.try_recv()
         {
-            let live = |session| Live::new(GamePresenter::new(Arc::clone(title)), session, None);
+            let live = |session| Live::new(GamePresenter::new(Arc::clone(title)), session, std::mem::take(wishes), None);
             *self = opened.map(live).map(Box::new).map_or_else(Self::Failed, Self::Open);
         }
         if let Self::Open(live) = self {
-            live.poll();
-        }
-    }
+            live.poll(context); } }
+
+fn may_close(&mut self) -> bool { let Self::Open(live) = self else { return true }; live.may_close() }
 
     fn show(&mut self, ui: &mut Ui) -> Flow {
         match self {

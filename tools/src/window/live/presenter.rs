@@ -2,14 +2,16 @@
 
 use std::ops::DerefMut;
 use std::path::Path;
+use std::sync::mpsc::Receiver;
 
 use eframe::egui::Ui;
 use instep_net::{Client, Event, Summary, Types};
-use instep_sim::Seats;
+use instep_replay::Saved;
+use instep_sim::{Encoded, Seat, Seats};
 
 use super::mirror::Mirror;
 use crate::commands::live::news::Evidence;
-use crate::window::Order;
+use crate::window::{Figures, Order};
 use crate::window::frame::Screen;
 use crate::{RawTitle, Result};
 
@@ -19,7 +21,6 @@ pub(crate) trait Presenter: 'static {
     type Session: DerefMut<Target = Client<Self::Types>>;
 
     fn title(&self) -> &RawTitle;
-    fn bot(&self) -> <Self::Types as Types>::Bot;
     fn idle_input(&self) -> <Self::Types as Types>::Input;
 
     /// Catches up with `session`, and gives its events.
@@ -50,8 +51,18 @@ pub(crate) trait Presenter: 'static {
         None
     }
 
-    fn replay_screen(&self, _: &Path) -> Option<Result<Box<dyn Screen>>> {
+    fn replay_screen(&self, _: &Path, _names: Vec<String>) -> Option<Result<Box<dyn Screen>>> {
         None
+    }
+
+    /// Begins to count each player's figures in a replay, if the game has any.
+    fn count_figures(&self, _: &Saved) -> Option<Receiver<Figures>> {
+        None
+    }
+
+    /// Whether the player in `seat` must act within seconds.
+    fn is_urgent(&self, _: Seat) -> bool {
+        false
     }
 }
 
@@ -66,12 +77,13 @@ pub struct Standing {
 /// The game's own events since the last frame was drawn.
 pub struct Cues<C> {
     pub events: Vec<C>,
+pub signals: Vec<(Seat, Encoded)>,
     /// The state does not follow from the last one drawn.
     pub jumped: bool,
 }
 
 impl<C> Cues<C> {
-    pub const NONE: Self = Self { events: Vec::new(), jumped: false };
+    pub const NONE: Self = Self { events: Vec::new(), signals: Vec::new(), jumped: false };
 
     /// Keeps `event` for the next frame, unless no frame has been drawn for long.
     pub fn keep(&mut self, event: C) {
@@ -79,6 +91,10 @@ impl<C> Cues<C> {
             self.events.clear();
             self.jumped = true;
         }
-        self.events.push(event);
+        self.events.push(event); }
+
+    pub fn keep_signal(&mut self, seat: Seat, signal: Encoded) {
+        self.signals.drain(..self.signals.len().saturating_sub(64));
+        self.signals.push((seat, signal));
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use eframe::egui::Ui;
 use instep_net::{Event, Raw, Summary};
 use instep_sim::inspect::Value;
-use instep_sim::simulation::{Cue, RawBot};
+use instep_sim::simulation::Cue;
 use instep_sim::{Simulation, Tick};
 
 use super::game::MOST_SMOOTH_TICKS;
@@ -52,16 +52,16 @@ impl Presenter for RawPresenter {
         &self.title
     }
 
-    fn bot(&self) -> RawBot {
-        self.title.any_bot()
-    }
-
     fn idle_input(&self) -> Vec<u8> {
         self.idle_input.clone()
     }
 
     fn follow(&mut self, runner: &mut Runner) -> Vec<Event<Raw>> {
         let events = runner.advance();
+        if events.iter().any(|event| matches!(event, Event::BackInLobby { .. })) {
+            // The world has been started for the next match.
+            (self.standing, self.view) = (None, self.title.view.map(|new| new()));
+        }
         if let Some(at) = runner.live.confirmed() {
             let may_pause = runner.world.may_pause();
             self.standing = Some(Standing { paused: at.paused, may_pause, seated: at.seated });
@@ -113,7 +113,7 @@ impl Presenter for RawPresenter {
             paused: standing.paused,
             seat: mirror.seat,
             seated: standing.seated,
-            names: &mirror.names,
+            names: &mirror.names, signals: &self.cues.signals,
             orders: Vec::new(),
         };
         let draw = self.view.as_mut().map(|view| |ui: &mut Ui| view.show(ui, &**world, &mut scene));

@@ -14,7 +14,7 @@ use self::playback::Playback;
 use self::survey::Survey;
 use super::frame::{Flow, Screen};
 use super::stage::Stage;
-use super::{chrome, theme};
+use super::{Order, Scene, chrome, sound, theme};
 use crate::error::InFile;
 use crate::{Result, Title};
 
@@ -23,17 +23,22 @@ pub struct Viewer<G: Game> {
     info: Info,
     playback: Playback<G>,
     survey: Survey<G>,
-    stage: Stage<G>,
-}
+    stage: Stage<G>, names: Vec<String>, }
 
 impl<G: Game> Viewer<G> {
     /// Opens a replay and starts to play it.
     pub fn open(title: &Title<G>, path: &Path) -> Result<Self> {
+        Self::open_named(title, path, |_| Vec::new())
+    }
+
+    /// The same, with the `names` of its players, which no replay holds.
+    pub(crate) fn open_named(title: &Title<G>, path: &Path, names: impl FnOnce(&Info) -> Vec<String>) -> Result<Self> {
         let replay = Replay::open(path).in_file(path)?;
         let playback = Playback::new(replay.player().in_file(path)?, replay.info().tick_rate);
         let chapter = title.view.as_ref().map(|kind| kind.chapter);
         let (info, stage) = (replay.info(), Stage::new(title));
-        Ok(Self { info, playback, survey: Survey::start(replay, chapter), stage })
+        let names = names(&info);
+Ok(Self { info, playback, survey: Survey::start(replay, chapter, names.clone()), stage, names })
     }
 
     /// Pauses, and goes to `tick` over the next frames.
@@ -66,7 +71,13 @@ impl<G: Game> Viewer<G> {
         if self.playback.is_moving() {
             ui.ctx().request_repaint();
         }
-        self.stage.show(ui, &mut self.playback.scene());
+        let mut scene = Scene { names: &self.names, ..self.playback.scene() };
+        self.stage.show(ui, &mut scene);
+        for order in scene.orders.into_iter().filter(|_| self.playback.speed <= 2.0) {
+            if let Order::Play(cue) = order {
+                sound::play(ui.ctx(), cue);
+            }
+        }
         left
     }
 

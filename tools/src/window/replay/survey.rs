@@ -42,10 +42,10 @@ enum Finding<G: Game> {
 }
 
 impl<G: Game> Survey<G> {
-    pub fn start(replay: Replay, chapter: Option<Chapter<G>>) -> Self {
+    pub fn start(replay: Replay, chapter: Option<Chapter<G>>, names: Vec<String>) -> Self {
         let (found, findings) = mpsc::channel();
         thread::spawn(move || {
-            if let Err(error) = survey(&replay, chapter, &found) {
+            if let Err(error) = survey(&replay, chapter, &names, &found) {
                 let _ = found.send(Finding::Verdict(Err(error.to_string())));
             }
         });
@@ -78,8 +78,7 @@ impl<G: Game> Survey<G> {
 fn survey<G: Game>(
     replay: &Replay,
     chapter: Option<Chapter<G>>,
-    found: &Sender<Finding<G>>,
-) -> Result<(), Error> {
+    names: &[String], found: &Sender<Finding<G>>, ) -> Result<(), Error> {
     let mark = |tick, kind, text| drop(found.send(Finding::Mark(Mark { tick, kind, text })));
     for tick in replay.info().recoveries {
         mark(tick, MarkKind::Desync, "Recovered from a desync".into());
@@ -92,7 +91,8 @@ fn survey<G: Game>(
         }
         current = now;
         let Some(frame) = player.step(&mut events)? else { break };
-        let said = |seat: Seat, what| format!("{} {what}", seat_name(seat));
+        let name = |seat: Seat| names.get(seat.index()).cloned().unwrap_or_else(|| seat_name(seat));
+let said = |seat: Seat, what| format!("{} {what}", name(seat));
         frame.left.iter().for_each(|seat| mark(frame.tick, MarkKind::Left, said(seat, "left")));
         frame
             .joined

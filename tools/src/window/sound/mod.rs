@@ -9,7 +9,10 @@ mod speaker;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use speaker::Speaker;
+mod volume;
+
+use speaker::Speaker;
+pub(super) use volume::{install, play, slider};
 
 /// A short sound that the kit makes itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

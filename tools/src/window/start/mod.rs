@@ -3,18 +3,22 @@
 mod choice;
 mod preview;
 mod recent;
+mod unfinished;
 
+use std::path::Path;
 use std::sync::Arc;
 
-use eframe::egui::{Button, Key, RichText, TextEdit, Ui, vec2};
+use eframe::egui::{Button, Context, Key, RichText, TextEdit, Ui, vec2};
 use instep_net::{Relay, Ticket};
+use instep_replay::Label;
 
 use self::choice::Choice;
 pub(crate) use self::preview::Preview;
 use self::recent::Recent;
+use self::unfinished::{Entry, Way};
 use super::frame::{Cover, Flow, Screen};
 use super::launch::{Plan, Profile, file_screen};
-use super::{chrome, theme};
+use super::{chrome, sound, theme};
 use crate::args::GameArgs;
 use crate::{Error, Program, Result};
 
@@ -26,7 +30,7 @@ pub struct Start<'a> {
     /// The relay's URL; empty for a public one.
     relay: String,
     ticket: String,
-    recent: Vec<Recent>,
+    recent: Vec<Recent>, unfinished: Vec<Entry>,
     error: Option<Error>,
     cover: Cover,
 }
@@ -37,7 +41,7 @@ type Opened = Option<Result<Box<dyn Screen>>>;
 impl<'a> Start<'a> {
     pub fn new(program: &'a Program, game: &GameArgs, profile: Profile) -> Result<Self> {
         let choice = Choice::new(program.title(game.game.as_deref())?, game.clone());
-        choice.offer.as_ref().map_err(Error::clone)?;
+        choice.options.most_seats.as_ref().map_err(Error::clone)?;
         Ok(Self {
             program,
             choice,
@@ -45,7 +49,7 @@ impl<'a> Start<'a> {
             relay: String::new(),
             ticket: String::new(),
             recent: recent::list(program, &profile.storage),
-            error: None,
+            unfinished: unfinished::list(program, &profile.storage), error: None,
             cover: Cover::default(),
             profile,
         })
@@ -58,13 +62,15 @@ impl<'a> Start<'a> {
                 let field = TextEdit::singleline(&mut self.profile.name).char_limit(20).margin(6);
                 let field = ui.add(field.desired_width(180.0));
                 field.labelled_by(ui.label("Your name").id);
+ui.add_space(24.0);
+sound::slider(ui);
             });
         });
     }
 
     fn new_match(&mut self, ui: &mut Ui) -> Opened {
         self.choice.show(ui, self.program);
-        let (game, seats) = (&self.choice.game, self.choice.seats);
+        let (game, seats) = (&self.choice.options.game, self.choice.options.seats);
         let alone = match seats {
             1 => "Play alone".into(),
             2 => "Play with a bot".into(),
@@ -132,6 +138,37 @@ impl<'a> Start<'a> {
         self.program.title_for_ticket(&ticket)?.launch(plan(ticket), self.profile.clone())
     }
 
+    fn go_on(&self, way: &Way) -> Result<Box<dyn Screen>> {
+        match way {
+            Way::Continue(file) => {
+                let plan = Plan::Continue { file, relay: self.relay()? };
+                self.program.title_for_file(file)?.launch(plan, self.profile.clone())
+            }
+            Way::Rejoin(left) => {
+                let profile = Profile { name: left.name.clone(), ..self.profile.clone() };
+                self.program.title_for_ticket(&left.ticket)?.launch(Plan::Join(left.ticket.clone()), profile)
+            }
+        }
+    }
+
+    fn open_file(&self, path: &Path) -> Result<Box<dyn Screen>> {
+        match Label::of(path).is_ok_and(|label| label.is_save) {
+            true => self.go_on(&Way::Continue(path.into())),
+            false => file_screen(self.program, path, None, &self.profile.storage),
+        }
+    }
+
+    fn right_column(&mut self, ui: &mut Ui) -> Opened {
+        let mut way = None;
+        if !self.unfinished.is_empty() {
+            way = chrome::section(ui, "Unfinished matches", |ui| unfinished::show(ui, &self.unfinished));
+        } else if let Some(preview) = &mut self.choice.preview {
+            preview.show(ui);
+        }
+        let file = chrome::section(ui, "Replays", |ui| recent::show(ui, &self.recent));
+        way.map(|way| self.go_on(way)).or_else(|| file.map(|path| self.open_file(path)))
+    }
+
     fn menu(&mut self, ui: &mut Ui) -> Opened {
         ui.spacing_mut().item_spacing = vec2(10.0, 10.0);
         self.header(ui);
@@ -144,35 +181,34 @@ impl<'a> Start<'a> {
                 let joined = chrome::section(ui, "Join a friend", |ui| self.join(ui));
                 if let Some(error) = &self.error {
                     chrome::notice(ui, theme::BAD, &chrome::capitalized(error), |_| {});
-                } else if let Some(preview) = self.choice.preview() {
-                    chrome::help(ui, &preview.help);
+                } else if let Some(preview) = &self.choice.preview { chrome::help(ui, &preview.help);
                 }
                 new.or(joined)
             });
             let right = ui.vertical(|ui| {
                 ui.set_height(height);
-                if let Some(preview) = self.choice.preview() {
-                    preview.show(ui);
-                }
-                chrome::section(ui, "Replays", |ui| recent::show(ui, &self.recent))
-            });
-            left.inner.or(right.inner.map(|path| file_screen(self.program, path, None)))
-        });
-        let dropped =
+                self.right_column(ui)
+});
+left.inner.or(right.inner)
+});
+let dropped =
             ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
-        both.inner.or(dropped.map(|path| file_screen(self.program, &path, None)))
+        both.inner.or(dropped.map(|path| self.open_file(&path)))
     }
 }
 
 impl Screen for Start<'_> {
-    fn poll(&mut self) {
-        self.cover.poll();
-    }
+    fn poll(&mut self, context: &Context) { self.cover.poll(context); }
+
+fn may_close(&mut self) -> bool { self.cover.may_close() }
 
     fn show(&mut self, ui: &mut Ui) -> Flow {
         match self.cover.show(ui) {
             Some(Flow::Stay) => {}
-            Some(Flow::Leave) => self.recent = recent::list(self.program, &self.profile.storage),
+            Some(Flow::Leave) => {
+                self.recent = recent::list(self.program, &self.profile.storage);
+                self.unfinished = unfinished::list(self.program, &self.profile.storage);
+            }
             None => match chrome::centered_page(ui, vec2(1200.0, 684.0), |ui| self.menu(ui)) {
                 Some(Ok(screen)) => (self.cover.0, self.error) = (Some(screen), None),
                 Some(Err(error)) => self.error = Some(error),

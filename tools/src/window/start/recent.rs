@@ -22,13 +22,9 @@ pub struct Recent {
 
 /// The newest files that `program` can show. Those that do not open are left out.
 pub fn list(program: &Program, storage: &Storage) -> Vec<Recent> {
-    let folders = [storage.replays(), storage.reports()].into_iter().flatten().flatten();
-    let entries = folders.filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
-    let dated = |entry: fs::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));
-    let mut files: Vec<_> = entries.filter_map(dated).collect();
-    files.sort();
-    let described = files.into_iter().rev().filter_map(|(saved, path)| {
-        let label =
+    let files = newest_first([storage.replays(), storage.reports()]);
+let described = files.into_iter().filter_map(|(saved, path)| {
+let label =
             Label::of(&path).ok().filter(|label| program.title(Some(&label.game)).is_ok())?;
         let game = chrome::capitalized(&label.game);
         let (heading, detail) = if label.is_report {
@@ -44,9 +40,23 @@ pub fn list(program: &Program, storage: &Storage) -> Vec<Recent> {
     described.take(MOST).collect()
 }
 
+/// The files in `folders`, each with the time of its last change.
+pub fn newest_first<const N: usize>(folders: [Result<Option<PathBuf>, instep_net::Error>; N]) -> Vec<(SystemTime, PathBuf)> {
+    let folders = folders.into_iter().flatten().flatten();
+    let entries = folders.filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
+    let dated = |entry: fs::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));
+    let mut files: Vec<_> = entries.filter_map(dated).collect();
+    files.sort_by(|a, b| b.cmp(a));
+    files
+}
+
 /// Shows `files`, and returns the one that was clicked.
 pub fn show<'a>(ui: &mut Ui, files: &'a [Recent]) -> Option<&'a Path> {
-    ui.weak("Every match is recorded here. To watch another file, drop it on this window.");
+    // The windowing library takes no dropped files on Wayland.
+    ui.weak(match std::env::var_os("WAYLAND_DISPLAY").is_some_and(|name| !name.is_empty()) {
+        true => "Every match is recorded here. The command `replay view` opens another file.",
+        false => "Every match is recorded here. To open another file, drop it on this window.",
+    });
     let mut chosen = None;
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 6.0;
@@ -77,7 +87,7 @@ pub fn show<'a>(ui: &mut Ui, files: &'a [Recent]) -> Option<&'a Path> {
     chosen
 }
 
-fn age(saved: SystemTime) -> String {
+pub fn age(saved: SystemTime) -> String {
     match saved.elapsed().unwrap_or_default().as_secs() / 60 {
         0 => "just now".into(),
         minutes @ ..120 => format!("{minutes} min ago"),

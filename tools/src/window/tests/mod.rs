@@ -86,7 +86,7 @@ type Window<'a, S> = Harness<'a, (S, Flow)>;
 
 fn window<'a, S: Screen>(screen: S) -> Window<'a, S> {
     let frame = |ui: &mut Ui, (screen, flow): &mut (S, Flow)| {
-        screen.poll();
+        screen.poll(ui.ctx());
         if screen.show(ui) == Flow::Leave {
             *flow = Flow::Leave;
         }
