@@ -128,6 +128,16 @@ pub enum Station {
 }
 
 impl Station {
+    /// The kind of field that it lies in. The left half of the boss field is also a field alone.
+    pub fn arena(self, paired: bool) -> Arena {
+        match self {
+            Self::Home => Arena::Normal,
+            Self::UniteRear | Self::UniteFront => Arena::Unite,
+            Self::BossLeft if !paired => Arena::SoloBoss,
+            Self::BossLeft | Self::BossRight => Arena::Boss,
+        }
+    }
+
     /// Where a tile of the board comes to lie.
     pub fn cell(self, on_board: Cell) -> Cell {
         match self {

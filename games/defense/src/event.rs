@@ -24,6 +24,8 @@ pub enum Event {
         seat: Seat,
         /// The command.
         command: Command,
+        /// The gold that it cost.
+        paid: u8,
     },
     /// A command was refused, and changed nothing.
     Refused {
@@ -82,8 +84,15 @@ pub enum Cue {
     Spawned(EnemyId),
     /// A unit attacked or healed.
     Attacked(UnitId),
-    /// An enemy took this much damage from a unit.
-    EnemyHit(u32),
+    /// An enemy took damage from a unit.
+    EnemyHit {
+        /// The enemy's kind.
+        enemy: EnemyId,
+        /// How much.
+        damage: u32,
+        /// Whose unit it was.
+        by: Seat,
+    },
     /// A unit took this much damage from an enemy.
     UnitHit(u32),
     /// A unit regained this much health.
@@ -91,11 +100,21 @@ pub enum Cue {
     /// A unit cast its skill.
     Cast(UnitId),
     /// An enemy died.
-    Killed(EnemyId),
+    Killed {
+        /// Its kind.
+        enemy: EnemyId,
+        /// Whose unit struck the last blow, or `None` if terrain killed it.
+        by: Option<Seat>,
+    },
     /// A unit fell.
     Fell(UnitId),
     /// A fallen unit came back.
     Returned(UnitId),
     /// An enemy reached the objective, or outlived the time limit.
-    Leaked(Leak),
+    Leaked {
+        /// Its kind and its owner.
+        leak: Leak,
+        /// Whether it was in unite, where every enemy has leaked once already.
+        again: bool,
+    },
 }

@@ -7,7 +7,7 @@
 //! | Question | Answer |
 //! |---|---|
 //! | Would this command be refused, and why? | [`State::check`] |
-//! | Where may this piece go? | [`State::legal_tiles`], [`Player::lineup`] |
+//! | Where may this piece go? | [`State::legal_tiles`], [`State::lineup`] |
 //! | What does a unit cover? | [`Setup::range`], [`Setup::skill_range`] |
 //! | What does it cost? | [`Setup::price`], [`Player::level_cost`] |
 //! | What comes next? | [`State::pen`], [`Ground::path`] |
@@ -80,8 +80,11 @@ impl Game for Defense {
         rounds::step(setup, state, frame, events);
     }
 
-    fn outcome(_: &Setup, state: &State) -> Option<String> {
+    fn outcome(setup: &Setup, state: &State) -> Option<String> {
+        let named = setup.revisions().named_final_assault
+            && setup.round(state.round).kind == RoundKind::FinalAssault;
         Some(match state.outcome()? {
+            Outcome::Defeat if named => "defeat in Final Assault".into(),
             Outcome::Defeat => format!("defeat in round {}", state.round),
             won => won.to_string(),
         })
@@ -95,7 +98,7 @@ impl Game for Defense {
         MAX_PLAYERS
     }
 
-    /// Only a solo match pauses.
+    /// A co-op match never pauses. The kit lets one person with bots pause all the same.
     fn may_pause(_: &Setup, state: &State) -> bool {
         state.players.len() == 1
     }

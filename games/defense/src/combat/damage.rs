@@ -1,11 +1,12 @@
 //! Attacks on their way, and what they do.
 
-use instep_sim::{Fx, Vec2, fx};
+use instep_sim::{Fx, Seat, Vec2, fx};
 
 use super::{Aim, Battle, Enemy, Exposure, Field, Scene, Shot};
 use crate::content::{Charge, DamageKind, EnemyDef, Position, UnitDef};
 use crate::event::Cue;
 use crate::num::{TICKS_PER_GAME_SECOND, count, index, percent, raised, thousandths, ticks};
+use crate::setup::UnitId;
 
 /// 12 tiles a game second. `Fx` is just under 0.4, so one step more keeps the pace.
 const SHOT_STEP: Fx = Fx::from_bits(fx!(0.4).to_bits() + 1);
@@ -41,37 +42,52 @@ impl Field {
     fn living(&self, id: u16) -> Option<&Enemy> {
         self.enemies.iter().find(|enemy| enemy.id == id && enemy.health > 0)
     }
+
+    /// Whose unit of `kind` struck `target` with an attack that came by way of `from`.
+    ///
+    /// A blow comes from the unit's own tile. A shot does not record who fired it, so where both
+    /// defenders have that kind, it goes to the nearest such unit on the side that it came from.
+    /// Only cues depend on the answer.
+    fn striker(&self, kind: UnitId, from: Vec2, target: Vec2) -> Seat {
+        if self.partner.is_none() {
+            return self.seat;
+        }
+        let side = |at: Vec2| at.x.cmp(&target.x);
+        let doubt = |at: Vec2| (side(at) != side(from), at.distance_squared(from));
+        let kin = self.fighters.iter().filter(|fighter| fighter.unit == kind);
+        kin.min_by_key(|fighter| doubt(fighter.at.center())).map_or(self.seat, |it| it.seat)
+    }
 }
 
 impl Scene<'_> {
     /// Takes `damage` from an enemy, or from the pool if it is a boss.
-    pub(super) fn wound(&mut self, enemy: &mut Enemy, damage: u32) {
+    pub(super) fn wound(&mut self, enemy: &mut Enemy, damage: u32, by: Option<Seat>) {
         if self.setup.enemy(enemy.kind).boss {
             self.boss_damage = self.boss_damage.saturating_add(damage);
             return;
         }
         enemy.health = enemy.health.saturating_sub(damage);
         if enemy.health == 0 {
-            self.cue(self.position(enemy), Cue::Killed(enemy.kind));
+            self.cue(self.position(enemy), Cue::Killed { enemy: enemy.kind, by });
         }
     }
 
-    fn hit(&mut self, enemy: &mut Enemy, power: u32, kind: DamageKind) {
+    fn hit(&mut self, enemy: &mut Enemy, power: u32, kind: DamageKind, by: Seat) {
         let def = self.setup.enemy(enemy.kind);
         let damage = mitigated(power, kind, def.defence.into(), def.resistance);
-        self.cue(self.position(enemy), Cue::EnemyHit(damage));
-        self.wound(enemy, damage);
+        self.cue(self.position(enemy), Cue::EnemyHit { enemy: enemy.kind, damage, by });
+        self.wound(enemy, damage, Some(by));
     }
 }
 
 impl Battle<'_> {
-    /// Lands an attack at once, or fires it `from` a ranged attacker's position.
-    pub(super) fn launch(&mut self, aim: Aim, power: u32, from: Option<Vec2>) {
-        if let Some(at) = from {
-            self.field.shots.push(Shot { id: self.field.next_shot, at, power, aim });
+    /// Lands the attack of one who is at `from` at once, or fires it if it is `ranged`.
+    pub(super) fn launch(&mut self, aim: Aim, power: u32, from: Vec2, ranged: bool) {
+        if ranged {
+            self.field.shots.push(Shot { id: self.field.next_shot, at: from, power, aim });
             self.field.next_shot = self.field.next_shot.wrapping_add(1);
         } else if let Some(target) = self.target_position(aim) {
-            self.land(aim, power, target);
+            self.land(aim, power, from, target);
         }
     }
 
@@ -79,9 +95,10 @@ impl Battle<'_> {
         let mut shots = std::mem::take(&mut self.field.shots);
         shots.retain_mut(|shot| {
             let Some(target) = self.target_position(shot.aim) else { return false };
-            shot.at = shot.at.toward(target, SHOT_STEP);
+            let from = shot.at;
+            shot.at = from.toward(target, SHOT_STEP);
             if shot.at == target {
-                self.land(shot.aim, shot.power, target);
+                self.land(shot.aim, shot.power, from, target);
             }
             shot.at != target
         });
@@ -99,17 +116,17 @@ impl Battle<'_> {
     }
 
     /// Strikes the target, which is at `center`, and whoever the splash reaches.
-    fn land(&mut self, aim: Aim, power: u32, center: Vec2) {
+    fn land(&mut self, aim: Aim, power: u32, from: Vec2, center: Vec2) {
         let setup = self.scene.setup;
         match aim {
             Aim::AtEnemy { by, enemy: id } => {
-                let unit = setup.unit(by);
+                let (unit, seat) = (setup.unit(by), self.field.striker(by, from, center));
                 for enemy in self.field.enemies.iter_mut().filter(|enemy| enemy.health > 0) {
                     let splashed = unit.splash > Fx::ZERO
                         && unit.can_hit(setup.enemy(enemy.kind))
                         && center.within(self.scene.position(enemy), unit.splash);
                     if enemy.id == id || splashed {
-                        self.scene.hit(enemy, power, unit.damage);
+                        self.scene.hit(enemy, power, unit.damage, seat);
                     }
                 }
             }
@@ -141,7 +158,7 @@ impl Battle<'_> {
             if setup.unit(fighter.unit).can_hit(def)
                 && def.is_within(self.scene.position(enemy), fighter.at.center(), radius)
             {
-                self.scene.hit(enemy, power, kind);
+                self.scene.hit(enemy, power, kind, fighter.seat);
                 // The timer runs before the enemy's next turn, which would cost it a tick.
                 if stun > 0 && !def.boss {
                     enemy.stunned = enemy.stunned.max(stun.saturating_add(1));

@@ -75,7 +75,7 @@ impl Battle<'_> {
         let speed = enemy.exposure.attack_speed(100, rules).saturating_sub(drag.into());
         let aim = Aim::AtFighter { by: enemy.kind, fighter };
         self.field.enemies[number].wait = attack_interval(def.attack_interval, speed);
-        self.launch(aim, power, def.is_ranged().then_some(position));
+        self.launch(aim, power, position, def.is_ranged());
     }
 
     /// Whom an enemy that is not blocked shoots at: the unit deployed last, of those that it sees.

@@ -162,8 +162,12 @@ impl Battle<'_> {
             } else {
                 struck = self.target(number, unit, reach, struck);
                 let Some((.., enemy)) = struck else { break };
-                let from = (unit.position == Position::Ranged).then_some(at);
-                self.launch(Aim::AtEnemy { by, enemy }, power, from);
+                self.launch(
+                    Aim::AtEnemy { by, enemy },
+                    power,
+                    at,
+                    unit.position == Position::Ranged,
+                );
             }
         }
     }

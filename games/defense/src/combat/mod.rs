@@ -5,6 +5,7 @@ mod damage;
 mod enemies;
 mod field;
 mod fighters;
+mod lineup;
 mod muster;
 mod spawning;
 mod terrain;
@@ -15,6 +16,7 @@ pub use damage::{attack_interval, mitigated};
 pub use field::{Aim, Enemy, Field, Fighter, Leak, Shot};
 pub use terrain::Exposure;
 
+use crate::area::Arena;
 use crate::content::{Bonus, Charge};
 use crate::event::{Cue, Event};
 use crate::num::{count, numbered};
@@ -77,6 +79,7 @@ fn each_battle(
             players: &state.players,
             returning: &state.returning,
             number,
+            arena: field.arena,
             leaks: &mut state.leaks,
             boss_damage: 0,
             events,
@@ -103,6 +106,7 @@ struct Scene<'a> {
     returning: &'a [Leak],
     /// The field's position in the state.
     number: u8,
+    arena: Arena,
     leaks: &'a mut Vec<Leak>,
     boss_damage: u32,
     events: &'a mut Vec<Event>,
@@ -163,10 +167,11 @@ impl Scene<'_> {
 
     fn leak(&mut self, enemy: &Enemy) {
         let leak = Leak { enemy: enemy.kind, owner: enemy.owner };
-        self.cue(self.position(enemy), Cue::Leaked(leak));
-        // No unite follows a boss battle, so there only the leaks that cost something are kept.
-        let earlier = count(self.leaks.iter().filter(|other| other.owner == leak.owner));
-        if self.round.boss.is_none() || earlier < self.setup.config().leak_cap {
+        self.cue(self.position(enemy), Cue::Leaked { leak, again: self.arena == Arena::Unite });
+        // A boss battle charges for every leak that is kept. An ordinary round caps at settlement.
+        let capped = self.round.boss.is_some() && !self.setup.revisions().uncapped_boss_leaks;
+        let earlier = self.leaks.iter().filter(|other| other.owner == leak.owner);
+        if !capped || count(earlier) < self.setup.config().leak_cap {
             self.leaks.push(leak);
         }
     }

@@ -73,7 +73,7 @@ impl Battle<'_> {
             let drowning = if terrain == Some(Terrain::DeepSea) { rules.deepsea.damage } else { 0 };
             let harm = enemy.exposure.endure(terrain, rules).saturating_add(drowning.into());
             if harm > 0 {
-                self.scene.wound(enemy, dose(harm, clock));
+                self.scene.wound(enemy, dose(harm, clock), None);
             }
         }
         for number in 0..count(&self.field.fighters) {

@@ -20,7 +20,7 @@ pub struct Config {
     pub move_scale: Fx,
     /// Each player's life points at the start.
     pub start_lp: u8,
-    /// The most life points that leaks cost one player in one round.
+    /// The most life points that leaks cost one player in an ordinary round.
     pub leak_cap: u8,
     /// The team's life points after Final Assault that open Hidden Core.
     pub hidden_core_min_lp: u16,

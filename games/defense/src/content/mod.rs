@@ -6,6 +6,7 @@
 mod check;
 mod config;
 mod enemies;
+mod revisions;
 mod stages;
 mod units;
 
@@ -20,6 +21,7 @@ pub use config::{
     RoundDef, TerrainRules, Tier,
 };
 pub use enemies::{EnemyDef, Group, HitArea};
+pub use revisions::Revisions;
 pub use stages::{Buildable, Height, Mark, Passable, StageDef, StageKind, Stages, Terrain, Tile};
 pub use units::{Aura, Burst, Charge, DamageKind, Position, Roster, Skill, Targeting, UnitDef};
 
@@ -57,10 +59,13 @@ pub struct Content {
     pub enemies: Vec<EnemyDef>,
     /// The waves, by name.
     pub waves: BTreeMap<String, Vec<Group>>,
+    /// Which changed rules apply. It comes from no file.
+    #[serde(default)]
+    pub revisions: Revisions,
 }
 
 impl Content {
-    /// Reads the files.
+    /// Reads the files, for a match by the present rules.
     pub fn read(files: Files<'_>) -> Result<Self, DataError> {
         Ok(Self {
             config: data::read(CONFIG, files.config)?,
@@ -68,6 +73,7 @@ impl Content {
             roster: data::read(UNITS, files.units)?,
             enemies: data::read(ENEMIES, files.enemies)?,
             waves: data::read(WAVES, files.waves)?,
+            revisions: Revisions::ALL,
         })
     }
 

@@ -9,7 +9,6 @@ use instep_sim::{Rng, Seat};
 
 use crate::command::{Command, Refusal};
 use crate::event::Event;
-use crate::num::index;
 use crate::setup::Setup;
 use crate::state::{Phase, Player, State};
 
@@ -27,21 +26,21 @@ impl State {
     /// Whether `command` from `seat` would be carried out now, and if not, why.
     pub fn check(&self, setup: &Setup, seat: Seat, command: Command) -> Result<(), Refusal> {
         let player = self.player(seat).filter(|player| player.lp > 0).ok_or(Refusal::Out)?;
-        let afford = |cost| require(player.gold >= cost, Refusal::TooPoor);
+        let afford = || require(player.gold >= player.cost(setup, command), Refusal::TooPoor);
         match command {
             Command::Pick(card) => draft::check_pick(self, seat, card),
             _ if self.phase != Phase::Prep => Err(Refusal::NotPrep),
             Command::Buy(slot) => {
-                let offer = player.shop.get(index(slot)).copied().flatten();
-                afford(setup.price(offer.ok_or(Refusal::NotOnOffer)?))?;
+                player.offer(slot).ok_or(Refusal::NotOnOffer)?;
+                afford()?;
                 require(player.free_hand_slot().is_some(), Refusal::HandFull)
             }
             Command::Sell(at) => {
                 let piece = player.piece_at(at).ok_or(Refusal::NothingThere)?;
                 require(piece.copies() > 0, Refusal::NotForSale)
             }
-            Command::Reroll => afford(setup.config().economy.reroll_cost),
-            Command::LevelUp => afford(player.level_cost(setup).ok_or(Refusal::TopLevel)?),
+            Command::Reroll => afford(),
+            Command::LevelUp => player.level_cost(setup).ok_or(Refusal::TopLevel).and(afford()),
             Command::Move { from, to, .. } => player.check_move(setup, self.stage, from, to),
             Command::Turn { at, .. } => {
                 let piece = player.piece_at(at).ok_or(Refusal::NothingThere)?;
@@ -56,12 +55,14 @@ impl State {
         if let Err(reason) = self.check(setup, seat, command) {
             return events.push(Event::Refused { seat, command, reason });
         }
-        events.push(Event::Done { seat, command });
+        let paid = self.player(seat).map_or(0, |player| player.cost(setup, command));
+        events.push(Event::Done { seat, command, paid });
         if let Command::Pick(card) = command {
             return draft::pick(setup, self, seat, card, events);
         }
         let stage = self.stage;
         let Some(mut desk) = self.desk(setup, seat, events) else { return };
+        desk.player.gold = desk.player.gold.saturating_sub(paid);
         match command {
             Command::Pick(_) => {}
             Command::Buy(slot) => desk.buy(slot),

@@ -4,6 +4,7 @@ use instep_sim::Rng;
 use instep_sim::grid::Cell;
 
 use super::Desk;
+use crate::command::Command;
 use crate::num::index;
 use crate::setup::{Setup, UnitId};
 use crate::state::Player;
@@ -20,6 +21,21 @@ impl Player {
     pub fn level_cost(&self, setup: &Setup) -> Option<u8> {
         let next = setup.config().economy.tiers.get(index(self.level))?;
         Some(next.level_cost.saturating_sub(self.waited))
+    }
+
+    /// The unit in `slot` of the shop, unless it is sold.
+    pub(super) fn offer(&self, slot: u8) -> Option<UnitId> {
+        self.shop.get(index(slot)).copied().flatten()
+    }
+
+    /// The gold that `command` would cost now.
+    pub(super) fn cost(&self, setup: &Setup, command: Command) -> u8 {
+        match command {
+            Command::Buy(slot) => self.offer(slot).map_or(0, |unit| setup.price(unit)),
+            Command::Reroll => setup.config().economy.reroll_cost,
+            Command::LevelUp => self.level_cost(setup).unwrap_or(0),
+            _ => 0,
+        }
     }
 }
 
@@ -45,7 +61,6 @@ impl Desk<'_> {
 
     pub(super) fn buy(&mut self, slot: u8) {
         if let Some(unit) = self.player.shop.get_mut(index(slot)).and_then(Option::take) {
-            self.pay(self.setup.price(unit));
             self.receive(Some(unit));
         }
     }
@@ -56,19 +71,13 @@ impl Desk<'_> {
     }
 
     pub(super) fn reroll(&mut self) {
-        self.pay(self.setup.config().economy.reroll_cost);
         self.clear_shop();
         self.fill_shop();
     }
 
     pub(super) fn level_up(&mut self) {
-        self.pay(self.player.level_cost(self.setup).unwrap_or(0));
         self.player.level = self.player.level.saturating_add(1);
         self.player.waited = 0;
-    }
-
-    fn pay(&mut self, cost: u8) {
-        self.player.gold = self.player.gold.saturating_sub(cost);
     }
 
     fn clear_shop(&mut self) {

@@ -9,9 +9,9 @@ use instep_sim::{Fx, Vec2};
 use serde::{Deserialize, Serialize};
 
 use super::{StageId, entry};
-use crate::area::{Arena, BOSS_POST, Gate, STAGE, tile};
+use crate::area::{Arena, BOSS_POST, Gate, STAGE, mirrored, tile};
 use crate::content::{
-    Buildable, Check, Mark, Passable, STAGES, StageDef, StageKind, Stages, Terrain, Tile,
+    Buildable, Check, Mark, Passable, Revisions, STAGES, StageDef, StageKind, Stages, Terrain, Tile,
 };
 use crate::num::{count, index, numbered};
 
@@ -54,13 +54,20 @@ pub struct Ground {
 }
 
 impl Ground {
-    fn new(arena: Arena, tiles: Arc<Grid<Arc<Tile>>>, check: &Check) -> Result<Self, DataError> {
+    fn new(
+        arena: Arena,
+        tiles: Arc<Grid<Arc<Tile>>>,
+        revisions: Revisions,
+        check: &Check,
+    ) -> Result<Self, DataError> {
         let mut routes = Vec::new();
-        for &objective in arena.objectives() {
-            let passable = |cell| tiles[cell].passable == Passable::All;
-            let flow = FlowField::new(arena.rect(), [objective], passable);
+        for (&objective, right) in arena.objectives().iter().zip([false, true]) {
+            // The right half's paths are found in a mirror, so that its ties break as the left's do.
+            let seen = |cell| if right && revisions.mirrored_paths { mirrored(cell) } else { cell };
+            let passable = |cell| tiles[seen(cell)].passable == Passable::All;
+            let flow = FlowField::new(arena.rect(), [seen(objective)], passable);
             for gate in Gate::ALL.map(|gate| arena.gate(gate)) {
-                let mut walk: Vec<_> = flow.path(gate).collect();
+                let mut walk: Vec<_> = flow.path(seen(gate)).map(seen).collect();
                 let (from, to) = (place(gate), place(objective));
                 check.that(!walk.is_empty(), format_args!("no path leads from {from} to {to}"))?;
                 walk.reverse();
@@ -85,6 +92,15 @@ impl Ground {
     /// The tiles that a walker crosses, from the gate to the objective.
     pub fn path(&self, route: RouteId) -> impl DoubleEndedIterator<Item = Cell> {
         entry(&self.routes, route.0).walk.iter().rev().copied()
+    }
+
+    /// Whether a unit at `cell` is in the way of walkers from a gate that is open in `round`. On the
+    /// boss field, those are the walkers bound for the left objective, or for the `right` one.
+    pub fn is_in_the_way(&self, cell: Cell, round: u8, right: bool) -> bool {
+        let crosses = |gate: Gate| {
+            self.path(RouteId::new(gate.in_round(round), right)).any(|step| step == cell)
+        };
+        self.tile(cell).is_some_and(Tile::lets_block) && Gate::ALL.into_iter().any(crosses)
     }
 
     /// How far an enemy has to go from the gate.
@@ -123,7 +139,11 @@ impl Ground {
 pub(super) struct Map(Vec<Ground>);
 
 impl Map {
-    fn new(stage: &StageDef, legend: &BTreeMap<char, Arc<Tile>>) -> Result<Self, DataError> {
+    fn new(
+        stage: &StageDef,
+        legend: &BTreeMap<char, Arc<Tile>>,
+        revisions: Revisions,
+    ) -> Result<Self, DataError> {
         let check = Check::new(STAGES, format_args!("stage `{}`", stage.name));
         let tiles = Arc::new(read_rows(&stage.rows, legend, &check)?);
         let arenas: &[_] = match stage.kind {
@@ -140,7 +160,8 @@ impl Map {
             };
             return Err(check.fail(format_args!("{} {rule}", place(cell))));
         }
-        let grounds = arenas.iter().map(|&arena| Ground::new(arena, tiles.clone(), &check));
+        let grounds =
+            arenas.iter().map(|&arena| Ground::new(arena, tiles.clone(), revisions, &check));
         grounds.collect::<Result<_, _>>().map(Self)
     }
 
@@ -151,7 +172,10 @@ impl Map {
 }
 
 /// Every stage's map, and which is the unite map.
-pub(super) fn maps(stages: &Stages) -> Result<(Vec<Map>, StageId), DataError> {
+pub(super) fn maps(
+    stages: &Stages,
+    revisions: Revisions,
+) -> Result<(Vec<Map>, StageId), DataError> {
     let mut legend = BTreeMap::new();
     for (&glyph, tile) in &stages.legend {
         let check = Check::new(STAGES, format_args!("legend `{glyph}`"));
@@ -167,7 +191,7 @@ pub(super) fn maps(stages: &Stages) -> Result<(Vec<Map>, StageId), DataError> {
         )?;
         legend.insert(glyph, Arc::new(tile.clone()));
     }
-    let maps = stages.stages.iter().map(|stage| Map::new(stage, &legend));
+    let maps = stages.stages.iter().map(|stage| Map::new(stage, &legend, revisions));
     let maps = maps.collect::<Result<Vec<_>, _>>()?;
     let mut unite = numbered(&stages.stages).filter(|(_, stage)| stage.kind == StageKind::Unite);
     match (unite.next(), unite.next()) {

@@ -14,8 +14,8 @@ pub use schedule::{Boss, Round, RoundKind, Spawn, Wave};
 
 use crate::area::Arena;
 use crate::content::{
-    Bonus, CONFIG, Card, Check, Config, Content, ENEMIES, EnemyDef, STAGES, StageDef, StageKind,
-    Tier, Tile, UNITS, UnitDef, WAVES,
+    Bonus, CONFIG, Card, Check, Config, Content, ENEMIES, EnemyDef, Revisions, STAGES, StageDef,
+    StageKind, Tier, Tile, UNITS, UnitDef, WAVES,
 };
 use crate::num::{TICKS_PER_GAME_SECOND, index, numbered, percent, raised};
 use ground::Map;
@@ -67,7 +67,7 @@ impl TryFrom<Content> for Setup {
 
     /// A match of the default mode, on a stage that the seed picks.
     fn try_from(content: Content) -> Result<Self, DataError> {
-        let Content { config, stages, roster, enemies, waves } = &content;
+        let Content { config, stages, roster, enemies, waves, revisions } = &content;
         config.check()?;
         Check::new(STAGES, "stages").names(stages.stages.iter().map(|stage| &stage.name))?;
         Check::new(UNITS, "ranges").names(roster.ranges.keys())?;
@@ -77,7 +77,7 @@ impl TryFrom<Content> for Setup {
         enemies.iter().try_for_each(EnemyDef::check)?;
         let kits = roster.units.iter().map(|unit| Kit::new(unit, &content));
         let kits = kits.collect::<Result<_, _>>()?;
-        let (maps, unite) = ground::maps(stages)?;
+        let (maps, unite) = ground::maps(stages, *revisions)?;
         let waves = waves.iter().map(|(name, groups)| Wave::new(name, groups, enemies));
         let waves = waves.collect::<Result<Vec<_>, _>>()?;
         let rounds = schedule::rounds(&content, &waves)?;
@@ -115,6 +115,12 @@ impl Setup {
     #[inline]
     pub fn config(&self) -> &Config {
         &self.content.config
+    }
+
+    /// Which changed rules the match is played by.
+    #[inline]
+    pub fn revisions(&self) -> Revisions {
+        self.content.revisions
     }
 
     /// Ticks in a real second.

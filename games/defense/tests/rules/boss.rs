@@ -1,9 +1,9 @@
 //! Final Assault and Hidden Core.
 
-use instep_defense::area::{Arena, tile};
+use instep_defense::area::{Arena, Gate, tile};
 use instep_defense::*;
-use instep_sim::Seat;
 use instep_sim::grid::Dir;
+use instep_sim::{Game, Seat};
 use serde_json::json;
 
 use crate::support::*;
@@ -139,11 +139,29 @@ fn a_walking_boss_that_leaks_costs_a_point_and_comes_again_at_the_other_player()
 }
 
 #[test]
-fn the_escort_comes_again_and_again_at_each_player_and_its_leaks_are_capped() {
+fn the_escort_comes_again_and_again_at_each_player_and_each_leak_costs_a_point() {
     let lab = Lab::new().with(|lab| lab.mode().final_assault.escort = "Test".into());
     let mut play = assault(lab, 2, |_| {});
     assert_eq!(play.times(60, |cue| matches!(cue, Cue::Spawned(_))), [1, 1, 1, 31, 31]);
     assert_eq!([1, 2].map(|nth| play.position(nth)), [tile(2, 9).center(), tile(2, 11).center()]);
-    play.run(2000);
-    assert_eq!(team(&play).lp, 56 - 20);
+    // A pair comes every 30 ticks, and walks 8 tiles of 60 ticks: 25 pairs are through by 1,200.
+    play.run(1200 - 60);
+    assert_eq!(team(&play).lp, 56 - 2 * 25);
+}
+
+#[test]
+fn a_lost_final_assault_is_named_in_the_outcome() {
+    let mut play = assault(Lab::new(), 1, |_| {});
+    play.until_phase(Phase::Over(Outcome::Defeat));
+    assert_eq!(Defense::outcome(&play.setup, &play.state).unwrap(), "defeat in Final Assault");
+}
+
+#[test]
+fn the_paths_of_the_right_half_mirror_those_of_the_left_on_every_stage() {
+    let setup = bundled();
+    for (stage, gate) in setup.stages().flat_map(|stage| Gate::ALL.map(|gate| (stage, gate))) {
+        let path = |right| setup.ground(stage, Arena::Boss).path(RouteId::new(gate, right));
+        let mirrored: Vec<_> = path(false).map(|cell| tile(cell.y, 20 - cell.x)).collect();
+        assert_eq!(path(true).collect::<Vec<_>>(), mirrored, "{}", setup.stage(stage).name);
+    }
 }

@@ -154,7 +154,7 @@ fn projectiles_fly_12_tiles_a_game_second() {
     let lab = Lab::new().enemy("Walker", json!({"moveSpeed": 0}));
     let lab = lab.unit("Archer", json!({"position": "RANGED", "rangeExtend": 5}));
     let mut play = lab.battle(&[("Archer", 9, 4)]);
-    assert_eq!(play.times(20, |cue| matches!(cue, Cue::EnemyHit(_))), [15]);
+    assert_eq!(play.times(20, |cue| matches!(cue, Cue::EnemyHit { .. })), [15]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Who may stand where, facings, and summons.
 
-use instep_defense::area::{Arena, Station, tile};
+use instep_defense::area::{Station, tile};
 use instep_defense::*;
 use instep_sim::Seat;
 use instep_sim::grid::Dir;
@@ -97,8 +97,7 @@ fn a_platform_counts_in_the_prep_deploy_map_only() {
     play.fighter(0).health = 0;
     play.run(240);
     assert!(play.wounds()[0] > 0, "the tile is still deep sea to the enemies");
-    let ground = play.setup.ground(StageId(0), Arena::SoloBoss);
-    let lineup = play.state.players[0].lineup(&play.setup, ground, Station::BossLeft);
+    let lineup = play.state.lineup(&play.setup, Seat(0), Station::BossLeft);
     assert_eq!(lineup[0].1, tile(9, 6));
 }
 
@@ -114,8 +113,7 @@ fn column_10_takes_no_unit_on_any_map() {
     let open = |lab: &mut Lab| lab.0.stages.stages[1].rows[7] = "--aaaaaaaaaaaaaaa=#--".into();
     let mut play = Lab::new().with(open).start(1);
     play.put(0, "Guard", tile(11, 2));
-    let ground = play.setup.ground(StageId(0), Arena::Unite);
-    let lineup = play.state.players[0].lineup(&play.setup, ground, Station::UniteFront);
+    let lineup = play.state.lineup(&play.setup, Seat(0), Station::UniteFront);
     assert_eq!(lineup[0].1, tile(11, 3));
 }
 

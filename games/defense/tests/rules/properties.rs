@@ -107,7 +107,7 @@ fn gold_adds_up(before: &State, Play { setup, state, events }: &Play) -> Verdict
     for (seat, player) in state.survivors() {
         let was = &before.players[seat.index()];
         let change = |event: &Event| match *event {
-            Event::Done { seat: by, command } if by == seat => match command {
+            Event::Done { seat: by, command, .. } if by == seat => match command {
                 Command::Buy(slot) => -i32::from(setup.price(was.shop[usize::from(slot)].unwrap())),
                 Command::Sell(_) => 1,
                 Command::Reroll => -1,

@@ -119,9 +119,11 @@ fn unite_defenders_keep_their_health_and_leaked_enemies_return_whole() {
 
 #[test]
 fn what_leaks_again_in_unite_costs_its_first_owner_and_what_dies_costs_nobody() {
-    // The tile in row 9, column 5 is off the unite map's path; the one in row 11 is on it.
-    for (slayers, lps) in [(1, [28, 27]), (2, [28, 28])] {
-        let mut play = unite(Lab::new(), &[slayers, 0]);
+    for (fallen, lps) in [(true, [28, 27]), (false, [28, 28])] {
+        let mut play = unite(Lab::new(), &[1, 0]);
+        if fallen {
+            (play.fighter(0).health, play.fighter(0).wait) = (0, u16::MAX);
+        }
         play.until_phase(Phase::Settlement);
         assert_eq!(play.lps(), lps);
     }

@@ -179,10 +179,11 @@ impl Play {
         self.step(|frame| frame.inputs[usize::from(seat)] = Some(command));
         match self.events[first] {
             Event::Refused { reason, .. } => Err(reason),
-            done => {
-                assert_eq!(done, Event::Done { seat: Seat(seat), command });
+            Event::Done { seat: by, command: done, .. } => {
+                assert_eq!((by, done), (Seat(seat), command));
                 Ok(())
             }
+            other => panic!("{other:?} came before the command"),
         }
     }
 

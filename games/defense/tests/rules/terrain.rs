@@ -84,7 +84,10 @@ fn infection_deals_70_true_damage_a_second_and_gives_20_percent_attack_and_20_at
     let mut play = paved('x').enemy("Walker", json!({"attack": 50})).battle(&[("Guard", 9, 8)]);
     play.run(30);
     assert_eq!(play.healths(), [10_000 - 70]);
-    assert_eq!(play.times(30, |cue| cue == Cue::EnemyHit(120)), [31, 31 + 25]);
+    assert_eq!(
+        play.times(30, |cue| matches!(cue, Cue::EnemyHit { damage: 120, .. })),
+        [31, 31 + 25]
+    );
     assert_eq!(play.times(50, |cue| cue == Cue::UnitHit(60)), [79, 79 + 25]);
 }
 
