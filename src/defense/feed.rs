@@ -18,15 +18,13 @@ pub fn snapshot(setup: &Setup, state: &State, moment: &Moment) -> Result<Option<
     // A boss battle goes on past its deadline, which then lies in the past.
     let epoch_ms = |reading: u32| match reading.checked_sub(state.clock) {
         Some(ahead) => moment.after_ms(ahead),
-        None => {
-            let ago = moment.rate.duration(state.clock - reading);
-            moment.stepped_ms.saturating_sub(ago.as_micros().div_ceil(1000) as u64)
-        }
+        None => moment.before_ms(state.clock - reading),
     };
     Ok(Some(json!({
         "round": state.round,
         "phase": phase_name(state.phase),
         "paused": moment.paused,
+        "serverNow": moment.now_ms,
         "deadline": state.deadline(setup).map(epoch_ms),
         "overtimeAt": state.overtime_at(setup).map(epoch_ms),
         "countdown": state.countdown(setup),

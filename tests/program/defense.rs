@@ -110,9 +110,24 @@ fn the_watch_feed_moves_the_deadline_on_by_the_paused_time_and_tells_of_overtime
     assert_eq!(ms(&at(423, "deadline")) - ms(&at(300, "deadline")), 2000);
     assert_eq!((at(300, "phase"), at(300, "overtimeAt")), ("combat".into(), Value::Null));
 
+    assert!(snapshots.iter().all(|snapshot| ms(&snapshot["serverNow"]) == ms(&snapshot["now"])));
+
     let boss: Vec<_> = snapshots.iter().filter(|snapshot| snapshot["phase"] == "boss").collect();
     let last = boss.last().unwrap();
     assert!(ms(&last["deadline"]) < ms(&last["now"]), "the battle outlasts its countdown");
     assert!(boss.iter().all(|snapshot| snapshot["deadline"] == last["deadline"]));
     assert_eq!(ms(&last["overtimeAt"]) - ms(&last["deadline"]), 30_000);
+}
+
+/// At 90 ticks a second, three ticks are no whole number of milliseconds.
+#[test]
+fn a_deadline_is_steady_at_any_tick_rate() {
+    let home = Home::new();
+    copy_data(&home, |text| text.replace(r#""combatTimeScale": 2"#, r#""combatTimeScale": 3"#));
+    home.run("demo --players 1 --seed 1 --max-ticks 300 --data mine --record a.replay", 0);
+    let watch = home.run("replay watch a.replay", 0);
+    let mut combat = watch.all("snapshot");
+    combat.retain(|snapshot| snapshot["phase"] == "combat");
+    assert!(combat.len() > 50);
+    assert!(combat.iter().all(|snapshot| snapshot["deadline"] == combat[0]["deadline"]));
 }

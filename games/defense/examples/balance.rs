@@ -97,7 +97,7 @@ type Identity = (Seat, usize);
 struct Blockers {
     /// Those of this round.
     at_home: BTreeSet<Identity>,
-    /// Their places on the unite field, until they hold an enemy there too.
+    /// Their places on the unite field, until they hold an enemy there or one gets past them.
     waiting: BTreeSet<usize>,
     facts: Vec<Fact>,
 }
@@ -116,6 +116,15 @@ impl Blockers {
                     self.facts.push((10, "Of those, held an enemy in unite too".into()));
                 }
             }
+        }
+        if let (Phase::Unite, [field]) = (state.phase, &state.fields[..]) {
+            let ground = field.ground(setup, state);
+            let walkers = field.enemies.iter().filter(|enemy| !setup.enemy(enemy.kind).flying);
+            // Walkers go leftward, so one in a column to a unit's left is past it.
+            let farthest = walkers.map(|it| Cell::containing(it.position(setup, ground)).x).min();
+            let passed = |&nth: &usize| farthest.is_some_and(|x| x < field.fighters[nth].at.x);
+            let fact = |_| (11, "Of those, let a walker by before holding any".to_owned());
+            self.facts.extend(self.waiting.extract_if(.., passed).map(fact));
         }
         if state.fields.is_empty() {
             (self.at_home, self.waiting) = Default::default();

@@ -148,6 +148,16 @@ impl Station {
         }
     }
 
+    /// The tile of the board that comes to lie on `cell`.
+    pub fn on_board(self, cell: Cell) -> Cell {
+        match self {
+            Self::Home | Self::UniteRear => cell,
+            Self::UniteFront => cell - PARTNER_SHIFT,
+            Self::BossLeft => cell - BOSS_SHIFT,
+            Self::BossRight => mirrored(cell) - BOSS_SHIFT,
+        }
+    }
+
     /// What a facing on the board comes to be.
     pub fn facing(self, on_board: Dir) -> Dir {
         if self == Self::BossRight { on_board.mirrored() } else { on_board }

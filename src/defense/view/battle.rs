@@ -8,6 +8,7 @@ use instep_tools::window::theme;
 use super::art;
 use super::effects::Effects;
 use super::layout::{Grid, columns, point};
+use super::pings::Map;
 use super::screen::{Screen, Subject};
 use super::stage::{self, Figure};
 use crate::draw::{Pen, plate, write};
@@ -24,7 +25,7 @@ pub struct Battle<'a> {
 
 impl Battle<'_> {
     pub fn show(&self, screen: &mut Screen) {
-        stage::ground(screen, self.grid, self.field.arena);
+        self.ground(screen);
         let pointed = screen.pointer.and_then(|pointer| self.grid.cell_at(pointer));
         let pointed = self.field.fighters.iter().find(|fighter| Some(fighter.at) == pointed);
         if let Some(&Fighter { unit, at, facing, casting, .. }) = pointed {
@@ -51,6 +52,11 @@ impl Battle<'_> {
             let bonus = screen.state.player(seat).map(|player| player.bonus).unwrap_or_default();
             screen.asks.subject = Some(Subject::Unit { unit, elite, bonus, health: Some(health) });
         }
+    }
+
+    fn ground(&self, screen: &mut Screen) {
+        stage::ground(screen, self.grid, self.field.arena);
+        screen.asks.maps.push(Map::new(self.field.seat, self.field.arena, self.grid));
     }
 
     fn fighter(&self, screen: &Screen, fighter: &Fighter) {
@@ -102,7 +108,7 @@ impl Battle<'_> {
         let flash = 0.6
             * self
                 .effects
-                .jolt(self.number, screen.time, place, |cue| matches!(cue, Cue::EnemyHit(_)));
+                .jolt(self.number, screen.time, place, |cue| matches!(cue, Cue::EnemyHit { .. }));
         let mut pen = Pen::new(screen.painter, self.grid.point(place), self.grid.tile);
         let mut beat = (enemy.left.to_f32() * 14.0).sin();
         if let Some(body) = def.hit_area {
@@ -174,7 +180,7 @@ impl Battle<'_> {
             13.0,
             theme::seat_color(*seat),
         );
-        stage::ground(screen, self.grid, self.field.arena);
+        self.ground(screen);
         for fighter in self.field.fighters.iter().filter(|fighter| fighter.stands()) {
             let spot = self.grid.rect(fighter.at).shrink(self.grid.tile * 0.22);
             painter.rect_filled(spot, 2, theme::seat_color(fighter.seat));

@@ -1,24 +1,24 @@
 //! What is shown between battles: the board, the hand, the pen and the partner's board.
 
-use std::collections::BTreeMap;
-
 use instep_defense::area::{Arena, BOSS_POST, Gate, Station, TEMP};
-use instep_defense::{Model, Phase, Piece, Player};
+use instep_defense::{Model, Piece, Player};
 use instep_sim::Seat;
 use instep_sim::grid::Cell;
-use instep_tools::window::egui::{Rect, Sense, StrokeKind, vec2};
+use instep_tools::window::egui::{Rect, Sense, Shape, StrokeKind, vec2};
 use instep_tools::window::theme;
 
-use super::art;
-use super::layout::{Grid, point};
-use super::screen::{Screen, Subject, centered, paragraph};
+use super::layout::Grid;
+use super::pings::Map;
+use super::screen::{Screen, Subject};
 use super::stage::{self, Figure};
+use super::{art, pen};
 use crate::draw::{Pen, write};
 
 /// The board's tiles and routes, the empty slots, and the pen.
 pub fn floor(screen: &mut Screen) {
     let (layout, painter, player) = (screen.layout, screen.painter, screen.player);
-    stage::ground(screen, layout.board, Arena::Normal);
+    stage::board(screen);
+    screen.asks.maps.push(Map::new(screen.seat, Arena::Normal, layout.board));
     let models = screen.state.pen(screen.setup);
     for (gate, flying) in Gate::ALL.into_iter().flat_map(|gate| [(gate, false), (gate, true)]) {
         let comes =
@@ -28,7 +28,8 @@ pub fn floor(screen: &mut Screen) {
         }
     }
     boss_post(screen);
-    pen(screen, &models);
+    moves(screen);
+    pen::show(screen, &models);
 
     let overflows = player.pieces.iter().any(|piece| TEMP.contains(piece.at));
     let temp = match overflows {
@@ -68,8 +69,8 @@ pub fn figure(piece: &Piece, seat: Seat) -> Figure {
     Figure { unit: piece.unit, elite: piece.elite, base }
 }
 
-fn boss_is_to_come(Screen { setup, state, .. }: &Screen) -> bool {
-    setup.round(state.round).boss.is_some() && matches!(state.phase, Phase::Draft | Phase::Prep)
+fn boss_is_to_come(screen: &Screen) -> bool {
+    screen.post().0 != Station::Home
 }
 
 /// The tiles by which a boss that stands still can be hit, where they lie on the board.
@@ -87,40 +88,17 @@ fn boss_post(screen: &Screen) {
     }
 }
 
-fn pen(screen: &mut Screen, models: &[Model]) {
-    let (layout, painter, setup) = (screen.layout, screen.painter, screen.setup);
-    for gate in Gate::ALL {
-        let frame = layout.pen_of(gate).frame;
-        painter.rect(frame, theme::CORNER, theme::PANEL, (1.0, theme::RAISED), StrokeKind::Inside);
-        if models.iter().all(|model| model.gate != gate) {
-            let shut = gate.in_round(screen.state.round) != gate;
-            let words = if shut { "This gate is still shut" } else { "Nobody waits here" };
-            centered(painter, frame.center(), words, 13.0, theme::MUTED);
-        }
+/// Before a boss, a ghost on the tile to which each unit will move, if it cannot stay.
+fn moves(screen: &Screen) {
+    let ((station, _), grid) = (screen.post(), screen.layout.board);
+    let lineup = screen.state.lineup(screen.setup, screen.seat, station);
+    for (piece, to) in lineup.iter().filter(|(piece, to)| piece.at != *to) {
+        let ends = [piece.at, *to].map(|cell| grid.rect(cell).center());
+        screen.painter.extend(Shape::dashed_line(&ends, (2.0, theme::ACCENT), 5.0, 4.0));
+        let pen = grid.pen(screen.painter, *to);
+        figure(piece, screen.seat).draw(pen.faded(0.45), screen.setup);
+        pen.moved(0.0, -36.0).tag("Moves here", 11.0, theme::ACCENT);
     }
-    for (number, model) in models.iter().enumerate().rev() {
-        let grid = layout.pen_of(model.gate);
-        let at = grid.point(point(model.at));
-        let beat = (screen.time * 3.0 + number as f32).sin() * 0.5;
-        art::enemy(Pen::new(painter, at, grid.tile * 1.3), setup.enemy(model.enemy), beat);
-        if screen.pointer.is_some_and(|pointer| pointer.distance(at) < grid.tile * 0.6) {
-            screen.asks.subject = Some(Subject::Enemy { kind: model.enemy, health: None });
-        }
-    }
-    if models.is_empty() {
-        return;
-    }
-    let mut counts = BTreeMap::new();
-    let boss = setup.round(screen.state.round).boss.map(|boss| boss.enemy);
-    let spawns = setup.wave(screen.state.wave).spawns.iter().map(|spawn| spawn.enemy);
-    spawns.chain(boss).for_each(|enemy| *counts.entry(enemy).or_insert(0) += 1);
-    let kinds = counts.iter().rev().map(|(&kind, count)| {
-        let flies = if setup.enemy(kind).flying { " (flies)" } else { "" };
-        format!("{count} × {}{flies}", setup.enemy(kind).name).replace(' ', "\u{a0}")
-    });
-    let mut room = layout.pen.shrink2(vec2(4.0, layout.pen_of(Gate::Upper).frame.height() + 8.0));
-    paragraph(painter, &mut room, "Coming next", 15.0, theme::TEXT);
-    paragraph(painter, &mut room, kinds.collect::<Vec<_>>().join(",  "), 13.0, theme::MUTED);
 }
 
 /// The partner's board or, before a boss, the field where both boards will stand.
@@ -146,26 +124,17 @@ pub fn partner(screen: &mut Screen) {
     let grid = Grid::of(arena, map);
     stage::ground(screen, grid, arena);
     for (seat, station) in posts.into_iter().flatten() {
-        state
-            .player(seat)
-            .into_iter()
-            .for_each(|it| lineup(screen, grid, arena, it, seat, station));
+        state.player(seat).into_iter().for_each(|it| lineup(screen, grid, it, seat, station));
+        screen.asks.maps.push(Map { owner: seat, arena: Arena::Normal, grid, station });
     }
     if theme::control(screen.ui, grid.frame, "Partner's board", Sense::click()).clicked() {
         screen.asks.watch = partner;
     }
 }
 
-fn lineup(
-    screen: &mut Screen,
-    grid: Grid,
-    arena: Arena,
-    player: &Player,
-    seat: Seat,
-    station: Station,
-) {
+fn lineup(screen: &mut Screen, grid: Grid, player: &Player, seat: Seat, station: Station) {
     let setup = screen.setup;
-    for (piece, cell) in player.lineup(setup, setup.ground(screen.state.stage, arena), station) {
+    for (piece, cell) in screen.state.lineup(setup, seat, station) {
         let (cell, base) = (station.cell(cell), Some((seat, station.facing(piece.facing))));
         Figure { base, ..figure(&piece, seat) }
             .draw(grid.pen(screen.painter, cell).scaled(1.15), setup);

@@ -1,15 +1,17 @@
 //! The card that describes whatever is pointed at.
 
+use instep_defense::area::Arena;
 use instep_defense::content::{
     Buildable, DamageKind, Mark, Passable, Position, Terrain, Tile, UnitDef,
 };
-use instep_defense::{EnemyId, Setup, UnitId};
+use instep_defense::{EnemyId, Player, Setup, UnitId};
 use instep_sim::Fx;
 use instep_sim::grid::{Cell, Dir, Rect as Cells};
 use instep_tools::window::egui::{Color32, Painter, Rect, vec2};
 use instep_tools::window::theme;
 
 use super::art;
+use super::help::{BASICS, HELP};
 use super::layout::Grid;
 use super::screen::{Screen, Subject, paragraph};
 use super::stage::Figure;
@@ -37,15 +39,27 @@ pub fn show(screen: &Screen, frame: Rect, subject: Option<Subject>) {
             card.text("Set it on deep sea, and a unit can stand there.", theme::TEXT);
         }
         Some(Subject::Enemy { kind, health }) => card.enemy(screen, kind, health),
-        Some(Subject::Tile(arena, cell)) => {
-            if let Some(tile) = setup.ground(screen.state.stage, arena).tile(cell) {
-                art::tile(card.head(&tile.name, "Terrain"), tile, screen.time);
-                tile_notes(setup, tile).iter().for_each(|note| card.text(note, theme::TEXT));
+        Some(Subject::Tile(arena, cell)) => card.tile(screen, arena, cell),
+        Some(Subject::BoardTile(cell)) => {
+            let (station, arena) = screen.post();
+            card.tile(screen, arena, station.cell(cell));
+            let [home, there] =
+                [cell, station.cell(cell)].map(|it| setup.tile(screen.state.stage, it));
+            if let Some(home) =
+                home.filter(|home| there.is_some_and(|it| !takes_alike(setup, home, it)))
+            {
+                let note = format!("Until the battle, it takes units as at home: {}.", home.name);
+                card.text(note, theme::INFO);
             }
+        }
+        Some(Subject::ShopLevel) => {
+            let title = format!("Shop level {}", screen.player.level);
+            art::banner(card.head(&title, "More and stronger offers"));
+            level_notes(setup, screen.player).iter().for_each(|note| card.text(note, theme::TEXT));
         }
         None => {
             paragraph(card.painter, &mut card.room, "How to play", 17.0, theme::TEXT);
-            super::HELP.lines().for_each(|line| card.text(line, theme::MUTED));
+            HELP.lines().take(BASICS).for_each(|line| card.text(line, theme::MUTED));
             let bonus = screen.player.bonus.description();
             if !bonus.is_empty() {
                 card.text(format!("From cards: {bonus}"), theme::INFO);
@@ -75,6 +89,13 @@ impl<'a> Card<'a> {
             self.room.min.y += 17.0;
         }
         self.room.min.y += 5.0;
+    }
+
+    fn tile(&mut self, screen: &Screen, arena: Arena, cell: Cell) {
+        if let Some(tile) = screen.setup.ground(screen.state.stage, arena).tile(cell) {
+            art::tile(self.head(&tile.name, "Terrain"), tile, screen.time);
+            tile_notes(screen.setup, tile).iter().for_each(|note| self.text(note, theme::TEXT));
+        }
     }
 
     fn unit(&mut self, setup: &Setup, unit: UnitId, elite: bool, health: String, attack: u32) {
@@ -170,7 +191,28 @@ pub fn role(unit: &UnitDef) -> &'static str {
     }
 }
 
-fn tile_notes(setup: &Setup, tile: &Tile) -> Vec<String> {
+/// What the shop's level gives, and what the next one would.
+pub fn level_notes(setup: &Setup, player: &Player) -> Vec<String> {
+    let offers = |level| format!("{} units of tiers up to {level}", setup.tier(level).offers);
+    let now = format!("The shop offers {}.", offers(player.level));
+    let Some(cost) = player.level_cost(setup) else {
+        return vec![now, "This is the highest level.".into()];
+    };
+    let next = player.level + 1;
+    let new = setup.units().filter(|(_, unit)| unit.tier == Some(next));
+    let new: Vec<_> = new.map(|(_, unit)| unit.name.as_str()).collect();
+    let mut notes =
+        vec![now, format!("Level {next} offers {}, from the next reroll or round.", offers(next))];
+    notes.extend((!new.is_empty()).then(|| format!("New there: {}.", new.join(", "))));
+    notes.push(format!("It costs {cost} gold, and 1 less for each round that you wait."));
+    notes
+}
+
+fn takes_alike(setup: &Setup, one: &Tile, other: &Tile) -> bool {
+    setup.units().all(|(_, unit)| unit.may_stand(one, false) == unit.may_stand(other, false))
+}
+
+pub fn tile_notes(setup: &Setup, tile: &Tile) -> Vec<String> {
     let takes_melee = setup.units().any(|(_, unit)| {
         unit.position == Position::Melee && !unit.high_ground && unit.may_stand(tile, false)
     });
@@ -196,8 +238,9 @@ fn tile_notes(setup: &Setup, tile: &Tile) -> Vec<String> {
             format!("Enemies wade slowly, and take {} damage a second.", rules.deepsea.damage)
         }
         Terrain::Infection => format!(
-            "Whoever touches it takes {} damage a second, and gains {}% attack.",
-            rules.infection.damage, rules.infection.attack
+            "Whoever touches it takes {} damage a second, and gains {}% attack and {} attack speed, \
+             until {} s after the last contact.",
+            rules.infection.damage, rules.infection.attack, rules.infection.attack_speed, rules.infection.duration
         ),
     });
     let barred = (tile.passable == Passable::FlyOnly).then(|| "Only flyers cross it.".into());

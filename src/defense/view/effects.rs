@@ -57,13 +57,13 @@ impl Effects {
             let pen = Pen::new(screen.painter, grid.point(point(at)), grid.tile);
             let fading = pen.faded(1.0 - age / 0.5);
             let (text, color) = match cue {
-                Cue::EnemyHit(damage) => {
+                Cue::EnemyHit { damage, .. } => {
                     sparks(pen.scaled(0.6), age / 0.2);
                     (damage.to_string(), theme::TEXT)
                 }
                 Cue::UnitHit(damage) => (format!("-{damage}"), theme::BAD),
                 Cue::Healed(health) => (format!("+{health}"), theme::GOOD),
-                Cue::Leaked(_) => {
+                Cue::Leaked { .. } => {
                     fading.circle((0.0, 0.0), 30.0 + 140.0 * age, 9.0, theme::BAD);
                     pen.moved(0.0, 30.0 + 40.0 * age).tag("Leak!", 18.0, theme::BAD);
                     continue;
@@ -73,7 +73,7 @@ impl Effects {
                     let Some(skill) = &screen.setup.unit(unit).skill else { continue };
                     (skill.name.clone(), theme::ACCENT)
                 }
-                Cue::Killed(kind) => {
+                Cue::Killed { enemy: kind, .. } => {
                     let ghost = Pen { flash: 0.7, ..fading.faded(0.7).moved(0.0, 50.0 * age) };
                     art::enemy(ghost, screen.setup.enemy(kind), 0.0);
                     continue;

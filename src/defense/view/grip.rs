@@ -10,7 +10,7 @@ use instep_tools::window::{input, theme};
 
 use super::screen::{Screen, centered, gold};
 use super::stage::{self, Figure};
-use super::{art, board};
+use super::{art, board, pings};
 use crate::draw::Pen;
 
 /// The wheel's buttons: each one's direction, label and key.
@@ -143,7 +143,7 @@ impl Grip {
                 if piece.is_some() && response.hovered() {
                     screen.ui.ctx().set_cursor_icon(CursorIcon::Grab);
                 }
-                if response.clicked() {
+                if response.clicked() && !pings::clicked(screen.ui) {
                     *self = match (*self, held) {
                         (Self::Chosen(from), Some(held))
                             if from != cell && !both_in_hand(from, piece) =>
@@ -171,7 +171,7 @@ impl Grip {
             let clicked =
                 theme::control(screen.ui, spoke(screen, piece.at, facing), label, Sense::click())
                     .clicked();
-            if clicked || input::pressed(screen.ui, key) {
+            if clicked && !pings::clicked(screen.ui) || input::pressed(screen.ui, key) {
                 let turn = Command::Turn { at: piece.at, facing };
                 screen.asks.commands.extend((facing != piece.facing).then_some(turn));
                 *self = Self::Free;

@@ -1,7 +1,7 @@
 //! What surrounds the stage: the round, the clock, the players, the boss, and the main button.
 
-use instep_defense::{Command, Defense, Phase, Player, RoundKind, Setup, State};
-use instep_sim::{Game, Seat};
+use instep_defense::{Command, Phase, Player, RoundKind, Setup, State};
+use instep_sim::Seat;
 use instep_tools::window::egui::{Key, Rect, vec2};
 use instep_tools::window::{input, theme};
 
@@ -41,12 +41,17 @@ pub fn bar(screen: &mut Screen) {
     write(painter, bar.min + vec2(14.0, 42.0), &setup.stage(state.stage).name, 13.0, theme::MUTED);
     clock(screen, Rect::from_min_size(bar.min + vec2(190.0, 8.0), vec2(290.0, 42.0)));
 
-    let width = (state.players.len() as f32 * 192.0).min(bar.width() - 510.0);
-    let room = bar.shrink2(vec2(10.0, 5.0));
-    let places = columns(room.with_min_x(room.right() - width), state.players.len());
-    for ((seat, player), rect) in (0..).map(Seat).zip(state.players.iter()).zip(places) {
+    for ((seat, player), rect) in (0..).map(Seat).zip(state.players.iter()).zip(chips(screen)) {
         chip(screen, rect, seat, player);
     }
+}
+
+/// Where each player's name stands in the bar.
+pub fn chips(screen: &Screen) -> impl Iterator<Item = Rect> + use<> {
+    let (bar, players) = (screen.layout.bar, screen.state.players.len());
+    let width = (players as f32 * 192.0).min(bar.width() - 510.0);
+    let room = bar.shrink2(vec2(10.0, 5.0));
+    columns(room.with_min_x(room.right() - width), players)
 }
 
 fn clock(screen: &Screen, room: Rect) {
@@ -134,18 +139,14 @@ pub fn boss(screen: &Screen, room: Rect) -> Rect {
     rest
 }
 
-/// Ready during prep, and in a solo battle Pause.
+/// Ready, during prep. Nothing takes its place afterwards, where a second click would land on it.
 pub fn action(screen: &mut Screen) {
-    let (rect, ready, paused) = (screen.layout.action, screen.player.ready, screen.scene.paused);
-    let prepares = screen.may_arrange() && !paused;
-    let pauses = screen.is_mine() && Defense::may_pause(screen.setup, screen.state);
-    let (label, urges) = match (prepares, ready, paused) {
-        (true, false, _) => ("Ready", screen.player.deployed().next().is_some()),
-        (true, true, _) => ("Not ready after all", false),
-        _ if !pauses || screen.state.outcome().is_some() => return,
-        (false, _, true) => ("Resume play", true),
-        (false, _, false) => ("Pause play", false),
-    };
+    if !screen.may_arrange() || screen.scene.paused {
+        return;
+    }
+    let (rect, ready) = (screen.layout.action, screen.player.ready);
+    let label = if ready { "Not ready after all" } else { "Ready" };
+    let urges = !ready && screen.player.deployed().next().is_some();
     let (response, painter) = plate(screen.ui, rect, label, false, true);
     if urges {
         let fill =
@@ -159,11 +160,7 @@ pub fn action(screen: &mut Screen) {
         20.0,
         if urges { theme::BACKGROUND } else { theme::TEXT },
     );
-    match response.clicked() {
-        true if prepares => screen.asks.commands.push(Command::Ready(!ready)),
-        true => screen.asks.pause = Some(!paused),
-        false => {}
-    }
+    screen.asks.commands.extend(response.clicked().then_some(Command::Ready(!ready)));
 }
 
 /// A button at the foot of the card, while a piece that can be sold is chosen.

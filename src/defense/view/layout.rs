@@ -9,6 +9,8 @@ use instep_tools::window::egui::{Painter, Pos2, Rect, Vec2, pos2, vec2};
 use crate::draw::Pen;
 
 const GAP: f32 = 10.0;
+/// The height of one gate's pen.
+const PEN: f32 = 34.0;
 
 /// Places a stage's tiles in a part of the screen. Row 0 is the bottom.
 #[derive(Clone, Copy)]
@@ -28,14 +30,7 @@ impl Grid {
 
     /// The same for the part of `arena` on which anything happens.
     pub fn of(arena: Arena, room: Rect) -> Self {
-        let cells = match arena {
-            Arena::Normal => BOARD,
-            Arena::Unite => Cells::new(BOARD.min, PARTNER_DISPLAY.max),
-            Arena::Boss => Cells::new(BOSS_LEFT.min, BOSS_RIGHT.max),
-            // The boss stands on the last column, and reaches past it.
-            Arena::SoloBoss => Cells::new(BOSS_LEFT.min, BOSS_LEFT.max + area::tile(0, 2)),
-        };
-        Self::fit(cells, room)
+        Self::fit(shown_cells(arena), room)
     }
 
     /// A point of the stage, in tiles.
@@ -58,6 +53,17 @@ impl Grid {
     }
 }
 
+/// The part of `arena` on which anything happens.
+pub fn shown_cells(arena: Arena) -> Cells {
+    match arena {
+        Arena::Normal => BOARD,
+        Arena::Unite => Cells::new(BOARD.min, PARTNER_DISPLAY.max),
+        Arena::Boss => Cells::new(BOSS_LEFT.min, BOSS_RIGHT.max),
+        // The boss stands on the last column, and reaches past it.
+        Arena::SoloBoss => Cells::new(BOSS_LEFT.min, BOSS_LEFT.max + area::tile(0, 2)),
+    }
+}
+
 /// A point of the stage, as the rules give it.
 pub fn point(at: instep_sim::Vec2) -> Pos2 {
     pos2(at.x.to_f32(), at.y.to_f32())
@@ -68,7 +74,8 @@ pub struct Layout {
     pub bar: Rect,
     pub hint: Rect,
     pub board: Grid,
-    pub pen: Rect,
+    /// Beside the board: the list of the coming enemies.
+    pub coming: Rect,
     pub hand: Grid,
     pub temp: Grid,
     pub shop: Rect,
@@ -86,10 +93,12 @@ impl Layout {
         let (hint, main) = main.split_top_bottom_at_y(main.top() + 22.0);
         let (battle, shop) = main.split_top_bottom_at_y(main.bottom() - 112.0);
         let battle = battle.shrink2(vec2(0.0, GAP));
-        let slot = (battle.width() / 15.5).min(76.0);
+        let slot = (battle.width() / 15.5).min(76.0).min(battle.height() * 0.15);
         let (stage, slots) = battle.split_top_bottom_at_y(battle.bottom() - slot);
         let stage = stage.with_max_y(stage.bottom() - 24.0);
-        let (board, _) = stage.split_left_right_at_fraction(0.735);
+        // The pen lies above the board, and reaches three columns past it.
+        let below_pen = stage.with_min_y(stage.top() + 2.0 * PEN + 4.0);
+        let (board, _) = below_pen.split_left_right_at_fraction(0.735);
         let board = Grid::of(Arena::Normal, board);
         let (hand, temp) = slots.split_left_right_at_fraction(0.66);
         let (side, action) = side.split_top_bottom_at_y(side.bottom() - 52.0);
@@ -98,7 +107,10 @@ impl Layout {
             bar,
             hint,
             board,
-            pen: board.frame.with_max_x(stage.right()).with_min_x(board.frame.right() + GAP),
+            coming: board
+                .frame
+                .with_max_x(stage.right())
+                .with_min_x(board.frame.right() + 2.0 * GAP),
             hand: Grid::fit(HAND, hand.with_max_x(hand.left() + slot * HAND.width() as f32)),
             temp: Grid::fit(TEMP, temp.with_min_x(temp.right() - slot * TEMP.width() as f32)),
             shop,
@@ -122,17 +134,13 @@ impl Layout {
         self.holders().into_iter().find(|grid| grid.cells.contains(cell)).unwrap_or(self.board)
     }
 
-    /// The pen of `gate`, beside that gate.
-    pub fn pen_of(&self, gate: area::Gate) -> Grid {
-        let height = self.pen.width() * 2.0 / area::UPPER_PEN.width() as f32;
-        match gate {
-            area::Gate::Upper => {
-                Grid::fit(area::UPPER_PEN, self.pen.with_max_y(self.pen.top() + height))
-            }
-            area::Gate::Lower => {
-                Grid::fit(area::LOWER_PEN, self.pen.with_min_y(self.pen.bottom() - height))
-            }
-        }
+    /// The pen of `gate`: over the same columns as on the stage, but flatter.
+    pub fn pen_of(&self, gate: area::Gate) -> Rect {
+        let [left, right] =
+            [area::LOWER_PEN.min, area::LOWER_PEN.max].map(|it| self.board.rect(it));
+        let above = if gate == area::Gate::Upper { 2.0 * PEN + 9.0 } else { PEN + 6.0 };
+        let corner = pos2(left.left(), self.board.frame.top() - above);
+        Rect::from_min_size(corner, vec2(right.right() - left.left(), PEN))
     }
 }
 

@@ -5,38 +5,42 @@ mod battle;
 mod board;
 mod card;
 mod effects;
+mod figures;
 mod grip;
+mod help;
 mod hint;
 mod hud;
 mod layout;
+mod pen;
+mod pings;
 mod result;
 mod screen;
 mod shop;
+mod sounds;
 mod stage;
 #[cfg(test)]
 mod tests;
 
 use std::borrow::Cow;
 
-use instep_defense::{Defense, Event, Phase, Setup, State};
+use instep_defense::{Command, Defense, Event, Phase, Setup, State};
 use instep_sim::Seat;
 use instep_tools::window::egui::{Ui, emath::easing};
-use instep_tools::window::{Scene, View, input, theme};
+use instep_tools::window::{Figures, Scene, Sound, View, input, theme};
 
 use effects::Effects;
 use grip::Grip;
 use layout::Layout;
+use pings::Pings;
 use screen::{Asks, Screen};
-
-const HELP: &str = "\
-Keep the enemies from the blue crystal. Each one that gets there costs a life.
-Buy units in the shop, drag them onto the board, and choose which way they face.
-Melee units block the road. Ranged units shoot from high ground, and hit flyers.
-Three copies of a unit merge into an elite.
-Point at anything to read about it. Only a match of one player can be paused.";
+use sounds::Sounds;
 
 /// The seconds for which a refusal stays on the screen.
 const NOTICE_SECONDS: f32 = 2.5;
+/// The seconds after Ready in which another click is the rest of a double click.
+const DOUBLE_CLICK_SECONDS: f32 = 0.5;
+/// With so many seconds left to pick or to prepare, the player is called back.
+const URGENT_SECONDS: u32 = 8;
 
 /// What only this screen knows.
 #[derive(Default)]
@@ -45,6 +49,10 @@ pub struct DefenseView {
     watched: Option<Seat>,
     grip: Grip,
     effects: Effects,
+    pings: Pings,
+    sounds: Sounds,
+    /// The time at which the player last said Ready.
+    readied: Option<f32>,
     /// Why the last command did nothing, and for how many more seconds to say so.
     notice: Option<(String, f32)>,
     /// Seconds of drawing. It stands still in a pause.
@@ -57,6 +65,7 @@ impl View<Defense> for DefenseView {
         self.follow_events(ui, scene);
         let state = expected(scene);
         let seat = self.shown_seat(scene);
+        self.sounds.play(scene, seat, self.time);
         let Some(player) = state.player(seat) else { return };
         let mut screen = Screen {
             ui,
@@ -72,15 +81,13 @@ impl View<Defense> for DefenseView {
             asks: Asks::default(),
         };
         self.draw(&mut screen);
-        let Asks { commands, pause, watch, .. } = screen.asks;
-        for command in commands {
-            match state.check(scene.setup, seat, command) {
-                Ok(()) => scene.send(Some(command)),
-                Err(reason) => self.object(reason),
-            }
+        let ping = pings::asked(&screen);
+        let Asks { commands, watch, .. } = screen.asks;
+        commands.into_iter().for_each(|command| self.send(scene, &state, seat, command));
+        match ping {
+            Some(spot) => scene.signal(&spot),
+            None => self.watched = watch.or(self.watched),
         }
-        pause.into_iter().for_each(|paused| scene.pause(paused));
-        self.watched = watch.or(self.watched);
         ui.ctx().request_repaint();
     }
 
@@ -88,8 +95,21 @@ impl View<Defense> for DefenseView {
         Some(hud::round_name(setup, state))
     }
 
+    fn count(setup: &Setup, _: &State, event: &Event, figures: &mut Figures) {
+        figures::count(setup, event, figures);
+    }
+
+    fn is_urgent(setup: &Setup, state: &State, seat: Seat) -> bool {
+        let awaited = match state.phase {
+            Phase::Draft => state.draft.iter().any(|draft| draft.pickers.first() == Some(&seat)),
+            Phase::Prep => state.player(seat).is_some_and(|player| player.lp > 0 && !player.ready),
+            _ => false,
+        };
+        awaited && state.countdown(setup).is_some_and(|left| left <= URGENT_SECONDS)
+    }
+
     fn help(&self) -> &str {
-        HELP
+        help::HELP
     }
 }
 
@@ -128,11 +148,30 @@ impl DefenseView {
         hud::sell(screen, &mut self.grip);
         hud::action(screen);
         hint::show(screen, self.grip, self.notice.as_ref().map(|(words, _)| words.as_str()));
+        self.pings.show(screen);
         result::show(screen);
         self.grip.show_dragged(screen);
     }
 
-    fn follow_events(&mut self, ui: &Ui, scene: &Scene<Defense>) {
+    /// Sends `command`, unless the rules would refuse it in `state`.
+    fn send(&mut self, scene: &mut Scene<Defense>, state: &State, seat: Seat, command: Command) {
+        let just_readied = self.readied.is_some_and(|at| self.time - at < DOUBLE_CLICK_SECONDS);
+        match (command, state.check(scene.setup, seat, command)) {
+            (Command::Ready(false), _) if just_readied => {}
+            (_, Ok(())) => {
+                self.notice = None;
+                self.readied = (command == Command::Ready(true)).then_some(self.time);
+                scene.send(Some(command));
+                scene.play(sounds::of_command(command));
+            }
+            (_, Err(reason)) => {
+                self.object(reason);
+                scene.play(Sound::Refusal);
+            }
+        }
+    }
+
+    fn follow_events(&mut self, ui: &Ui, scene: &mut Scene<Defense>) {
         if scene.jumped {
             self.effects = Effects::default();
         }
@@ -141,6 +180,7 @@ impl DefenseView {
             self.time += seconds;
         }
         self.effects.advance(self.time, scene.events);
+        self.pings.advance(scene, seconds);
         self.notice.take_if(|(_, left)| {
             *left -= seconds;
             *left < 0.0

@@ -2,7 +2,7 @@
 
 use instep_defense::{Outcome, Phase};
 use instep_sim::Seat;
-use instep_tools::window::egui::{Rect, Sense, StrokeKind, vec2};
+use instep_tools::window::egui::{Rect, Sense, StrokeKind, pos2, vec2};
 use instep_tools::window::theme;
 
 use super::hud::round_name;
@@ -41,13 +41,28 @@ pub fn show(screen: &Screen) {
         _ => return,
     };
     let room = screen.layout.battle.union(screen.layout.shop);
+    let whole = screen.ui.max_rect();
     painter.rect_filled(room.expand(4.0), 0, theme::BACKGROUND.gamma_multiply(0.7));
-    let height = 104.0 + ROW * state.players.len() as f32;
-    let frame = Rect::from_center_size(room.center(), vec2(680.0, height));
+    // The shell shows the players' figures below the end of a match.
+    let over = state.outcome().is_some();
+    let frame = if over {
+        Rect::from_center_size(pos2(whole.center().x, room.top() + 50.0), vec2(560.0, 92.0))
+    } else {
+        let height = 104.0 + ROW * state.players.len() as f32;
+        Rect::from_center_size(room.center(), vec2(680.0, height))
+    };
     painter.rect(frame, 10, theme::PANEL, (1.5, color), StrokeKind::Inside);
     theme::control(screen.ui, frame, &title, Sense::hover());
     centered(painter, frame.center_top() + vec2(0.0, 36.0), title, 30.0, color);
     centered(painter, frame.center_top() + vec2(0.0, 68.0), caption, 15.0, theme::MUTED);
+    if !over {
+        rows(screen, frame);
+    }
+}
+
+/// Each player's units, and what the round cost.
+fn rows(screen: &Screen, frame: Rect) {
+    let (setup, state, painter) = (screen.setup, screen.state, screen.painter);
     for (seat, player) in (0..).map(Seat).zip(state.players.iter()) {
         let row = frame.min + vec2(24.0, 112.0 + ROW * f32::from(seat.0));
         let name = painter.with_clip_rect(frame.with_max_x(row.x + 150.0));

@@ -1,6 +1,6 @@
 //! One frame in the making: what all its parts read, and what they hand back.
 
-use instep_defense::area::Arena;
+use instep_defense::area::{Arena, Station};
 use instep_defense::content::{Bonus, EnemyDef};
 use instep_defense::{Command, Defense, EnemyId, Phase, Player, Refusal, Setup, State, UnitId};
 use instep_sim::grid::Cell;
@@ -12,6 +12,7 @@ use instep_tools::window::{Scene, theme};
 
 use super::art;
 use super::layout::Layout;
+use super::pings::Map;
 use crate::draw::{Pen, plate, write};
 
 pub struct Screen<'a> {
@@ -36,20 +37,32 @@ pub struct Screen<'a> {
 #[derive(Default)]
 pub struct Asks {
     pub commands: Vec<Command>,
-    pub pause: Option<bool>,
     pub watch: Option<Seat>,
     /// What the card describes.
     pub subject: Option<Subject>,
     /// Why what is pointed at cannot be done.
     pub objection: Option<Refusal>,
+    /// The fields that have been drawn, for pings.
+    pub maps: Vec<Map>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Subject {
-    Unit { unit: UnitId, elite: bool, bonus: Bonus, health: Option<u32> },
+    Unit {
+        unit: UnitId,
+        elite: bool,
+        bonus: Bonus,
+        health: Option<u32>,
+    },
     Platform,
-    Enemy { kind: EnemyId, health: Option<u32> },
+    Enemy {
+        kind: EnemyId,
+        health: Option<u32>,
+    },
     Tile(Arena, Cell),
+    /// A tile of the board, which before a boss shows the boss field's.
+    BoardTile(Cell),
+    ShopLevel,
 }
 
 impl Screen<'_> {
@@ -92,6 +105,18 @@ impl Screen<'_> {
     pub fn subject(&self, unit: Option<UnitId>, elite: bool) -> Subject {
         let bonus = self.player.bonus;
         unit.map_or(Subject::Platform, |unit| Subject::Unit { unit, elite, bonus, health: None })
+    }
+
+    /// Where the board that is shown will stand in the coming battle, and in which kind of field.
+    pub fn post(&self) -> (Station, Arena) {
+        let state = self.state;
+        let prepares = matches!(state.phase, Phase::Draft | Phase::Prep);
+        let station = match state.pairs().any(|(_, right)| right == Some(self.seat)) {
+            _ if !prepares || self.setup.round(state.round).boss.is_none() => Station::Home,
+            true => Station::BossRight,
+            false => Station::BossLeft,
+        };
+        (station, station.arena(state.partner(self.seat).is_some()))
     }
 
     /// This round's boss, if it is one that does not walk.

@@ -8,7 +8,7 @@ use instep_tools::window::theme;
 use super::art;
 use super::card::role;
 use super::layout::columns;
-use super::screen::{Screen, centered, gold, paragraph};
+use super::screen::{Screen, Subject, centered, gold, paragraph};
 use crate::draw::{Pen, write};
 
 pub fn shop(screen: &mut Screen) {
@@ -46,15 +46,11 @@ pub fn shop(screen: &mut Screen) {
         None => format!("Shop level {level}"),
     };
     let freeze = if player.frozen { "Frozen: undo" } else { "Freeze offers" };
+    let keeps = "Keeps these offers for the next round.";
     let rows = [
-        ("Reroll", Command::Reroll, Some(reroll), "New offers."),
-        (freeze, Command::Freeze(!player.frozen), None, "Keeps these offers for the next round."),
-        (
-            &raise,
-            Command::LevelUp,
-            player.level_cost(screen.setup),
-            "More offers and higher tiers. Cheaper each round.",
-        ),
+        ("Reroll", Command::Reroll, Some(reroll), Some("New offers.")),
+        (freeze, Command::Freeze(!player.frozen), None, Some(keeps)),
+        (&raise, Command::LevelUp, player.level_cost(screen.setup), None),
     ];
     for (row, (label, command, price, help)) in (0u8..).zip(rows) {
         let rect = Rect::from_min_size(
@@ -63,7 +59,12 @@ pub fn shop(screen: &mut Screen) {
         );
         let (response, painter) =
             screen.order(rect, label, command, command == Command::Freeze(false));
-        response.on_hover_text(help);
+        // The level takes more words than a tooltip holds, so the card explains it.
+        if let Some(help) = help {
+            response.on_hover_text(help);
+        } else if response.hovered() {
+            screen.asks.subject = Some(Subject::ShopLevel);
+        }
         write(&painter, rect.left_center() + vec2(8.0, 0.0), label, 13.0, theme::TEXT);
         price
             .into_iter()

@@ -1,6 +1,6 @@
 //! What the board and the battles both show: ground, ranges, and units on their bases.
 
-use instep_defense::area::{Arena, BOSS_SHIFT, Gate, mirrored};
+use instep_defense::area::{Arena, Gate, Station};
 use instep_defense::{RouteId, Setup, UnitId};
 use instep_sim::Seat;
 use instep_sim::grid::{Cell, Dir};
@@ -17,38 +17,48 @@ const DETAILED: f32 = 36.0;
 
 /// Draws the tiles, and describes the one that is pointed at.
 pub fn ground(screen: &mut Screen, grid: Grid, arena: Arena) {
-    let (painter, ground) = (screen.painter, screen.setup.ground(screen.state.stage, arena));
-    for (cell, tile) in grid.cells.cells().filter_map(|cell| Some((cell, ground.tile(cell)?))) {
-        if grid.tile >= DETAILED {
-            art::tile(grid.pen(painter, cell), tile, screen.time);
-        } else {
-            painter.rect_filled(grid.rect(cell).shrink(0.5), 0, art::ground_color(tile));
-        }
-    }
-    if Gate::Upper.in_round(screen.state.round) != Gate::Upper {
-        let shut = grid.pen(painter, arena.gate(Gate::Upper));
-        shut.line(&[(-38.0, -32.0), (38.0, 22.0)], 11.0, art::WOOD);
-        shut.line(&[(-38.0, 22.0), (38.0, -32.0)], 11.0, art::darker(art::WOOD, 0.2));
-    }
+    tiles(screen, grid, arena, Station::Home);
     if let Some(cell) = screen.pointer.and_then(|pointer| grid.cell_at(pointer)) {
         screen.asks.subject = Some(Subject::Tile(arena, cell));
     }
 }
 
+/// The same for the player's board, with the ground that its next battle is fought on.
+pub fn board(screen: &mut Screen) {
+    let ((station, arena), grid) = (screen.post(), screen.layout.board);
+    tiles(screen, grid, arena, station);
+    if let Some(cell) = screen.pointer.and_then(|pointer| grid.cell_at(pointer)) {
+        screen.asks.subject = Some(Subject::BoardTile(cell));
+    }
+}
+
+/// Draws on each cell of `grid` the tile on which that cell lies at `station`.
+fn tiles(screen: &Screen, grid: Grid, arena: Arena, station: Station) {
+    let (painter, ground) = (screen.painter, screen.setup.ground(screen.state.stage, arena));
+    for cell in grid.cells.cells() {
+        let Some(tile) = ground.tile(station.cell(cell)) else { continue };
+        if grid.tile >= DETAILED {
+            art::tile(grid.pen(painter, cell), tile, screen.time);
+        } else {
+            painter.rect_filled(grid.rect(cell).shrink(0.5), 0, art::ground_color(tile));
+        }
+        if station.cell(cell) == arena.gate(Gate::Upper)
+            && Gate::Upper.in_round(screen.state.round) != Gate::Upper
+        {
+            let shut = grid.pen(painter, cell);
+            shut.line(&[(-38.0, -32.0), (38.0, 22.0)], 11.0, art::WOOD);
+            shut.line(&[(-38.0, 22.0), (38.0, -32.0)], 11.0, art::darker(art::WOOD, 0.2));
+        }
+    }
+}
+
 /// Arrows that march along the way that walkers take from `gate`, or a dashed line for flyers.
 pub fn route(screen: &Screen, gate: Gate, flying: bool) {
-    let (setup, state, grid) = (screen.setup, screen.state, screen.layout.board);
-    let boss = setup.round(state.round).boss;
-    // Ties between paths break the same way on both halves, so the right one is no mirror image.
-    let right = boss.is_some() && state.pairs().any(|(_, right)| right == Some(screen.seat));
-    let (arena, shift) = match boss {
-        Some(_) => (if right { Arena::Boss } else { Arena::SoloBoss }, BOSS_SHIFT),
-        None => (Arena::Normal, Cell::ZERO),
-    };
-    let ground = setup.ground(state.stage, arena);
-    let path = ground.path(RouteId::new(gate, right));
-    let path = path.map(|cell| if right { mirrored(cell) } else { cell });
-    let path: Vec<_> = path.map(|cell| grid.rect(cell - shift).center()).collect();
+    let ((station, arena), grid) = (screen.post(), screen.layout.board);
+    let ground = screen.setup.ground(screen.state.stage, arena);
+    let path = ground.path(RouteId::new(gate, station == Station::BossRight));
+    let path = path.map(|cell| grid.rect(station.on_board(cell)).center());
+    let path: Vec<_> = path.collect();
     if let (true, [first, .., last]) = (flying, &path[..]) {
         let ends = [first.lerp(*last, 0.05), first.lerp(*last, 0.95)];
         screen.painter.extend(Shape::dashed_line(&ends, (2.0, art::MAGIC), 8.0, 8.0));

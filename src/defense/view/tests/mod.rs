@@ -1,17 +1,20 @@
 //! The real controls, driven without a display.
 
+mod notes;
+mod shell;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
+use instep_defense::Piece;
 use instep_defense::area::{HAND, tile};
-use instep_defense::{Command, Piece};
 use instep_sim::Start;
 use instep_sim::grid::{Cell, Dir};
 use instep_tools::Options;
 use instep_tools::window::Sandbox;
-use instep_tools::window::egui::{self, Key, PointerButton, Pos2, Rect};
+use instep_tools::window::egui::{self, Key, Modifiers, PointerButton, Pos2, Rect};
 
 use super::*;
 
@@ -48,6 +51,21 @@ fn seat_bots(table: &mut Table, seats: std::ops::Range<u8>) {
 
 fn click(window: &mut Window, label: &str) {
     window.get_by_label_contains(label).click();
+    window.run_steps(2);
+}
+
+fn click_at(window: &mut Window, pos: Pos2, button: PointerButton, modifiers: Modifiers) {
+    window.input_mut().events.push(egui::Event::ModifiersChanged(modifiers));
+    window.input_mut().events.push(egui::Event::PointerMoved(pos));
+    for pressed in [true, false] {
+        window.step();
+        window.input_mut().events.push(egui::Event::PointerButton {
+            pos,
+            button,
+            pressed,
+            modifiers,
+        });
+    }
     window.run_steps(2);
 }
 
@@ -176,21 +194,35 @@ fn another_players_board_can_be_watched_but_not_touched() {
 }
 
 #[test]
-fn only_a_solo_battle_pauses() {
-    for seats in [1, 2] {
+fn a_second_click_on_ready_neither_pauses_nor_takes_it_back() {
+    for (seats, phase) in [(1, Phase::Combat), (2, Phase::Prep)] {
         let mut window = holding(seats, &[]);
-        window.state_mut().state.players[usize::from(seats) - 1].ready = seats > 1;
-        click(&mut window, "Ready");
-        confirm(&mut window);
-        assert_eq!(window.state().state.phase, Phase::Combat);
-        assert_eq!(window.query_by_label("Pause play").is_some(), seats == 1);
-        if seats == 1 {
-            click(&mut window, "Pause play");
-            assert!(window.state().paused);
-            click(&mut window, "Resume play");
-            assert!(!window.state().paused);
+        let button = window.get_by_label("Ready").rect().center();
+        for _ in 0..2 {
+            click_at(&mut window, button, PointerButton::Primary, Modifiers::NONE);
+            confirm(&mut window);
         }
+        let Table { state, paused, .. } = window.state();
+        assert_eq!((state.phase, state.players[0].ready, *paused), (phase, true, false));
     }
+}
+
+#[test]
+fn ready_can_be_taken_back_a_moment_later() {
+    let mut window = holding(2, &[]);
+    click(&mut window, "Ready");
+    window.run_steps(40);
+    click(&mut window, "Not ready after all");
+    assert_eq!(window.state().pending, [true, false].map(|it| Some(Command::Ready(it))));
+}
+
+#[test]
+fn a_refusal_goes_with_the_next_success() {
+    let mut window = holding(1, &["Porter"]);
+    drag(&mut window, "Hand slot 0", "Row 9, column 5");
+    window.get_by_label_contains("Deep sea takes");
+    drag(&mut window, "Hand slot 0", "Row 9, column 7");
+    assert!(window.query_by_label_contains("Deep sea takes").is_none());
 }
 
 #[test]
@@ -220,6 +252,8 @@ fn a_whole_match_is_drawn_up_to_its_result() {
     let won = window.state().state.outcome().is_some_and(|outcome| outcome.is_win());
     assert_eq!(window.query_by_label("Defeat").is_none(), won);
     assert_eq!(window.query_by_label_contains("ictory").is_some(), won);
+    let banner = window.get_by_label_contains(if won { "ictory" } else { "Defeat" }).rect();
+    assert!(banner.bottom() < theme::STAGE.y / 3.0, "the shell's figures need the room below");
 }
 
 fn bot_match(seed: u64) -> Table {
