@@ -123,7 +123,10 @@ impl Blockers {
             // Walkers go leftward, so one in a column to a unit's left is past it.
             let farthest = walkers.map(|it| Cell::containing(it.position(setup, ground)).x).min();
             let passed = |&nth: &usize| farthest.is_some_and(|x| x < field.fighters[nth].at.x);
-            let fact = |_| (11, "Of those, let a walker by before holding any".to_owned());
+            let fact = |nth: usize| {
+                let how = if field.fighters[nth].stands() { "standing" } else { "fallen" };
+                (11, format!("Of those, let a walker by before holding any, while {how}"))
+            };
             self.facts.extend(self.waiting.extract_if(.., passed).map(fact));
         }
         if state.fields.is_empty() {

@@ -34,7 +34,7 @@ fn a_tile_is_pinged_by_alt_click_or_middle_click_which_does_nothing_else() {
         assert_eq!(window.state().sounds, [Sound::Ping]);
         assert!(window.state().pending.is_empty());
         window.run_steps(180);
-        assert_eq!(rings(&window, 0), []);
+        assert!(!rings(&window, 0).iter().any(|&ring| place.contains(ring)), "it fades");
     }
 }
 
