@@ -25,7 +25,12 @@ pub fn frames(rate: u32) -> impl Iterator<Item = usize> {
 
 /// Options for a peer that listens on loopback and writes no file.
 pub fn options<T: Types>(config: Config<T>) -> Options<T> {
-    Options { config, network: Network::loopback(), storage: Storage::Nowhere, report_dir: None }
+    Options {
+        config,
+        network: Network::loopback(),
+        storage: Storage::Nowhere,
+        ..Options::default()
+    }
 }
 
 /// A ticket with which one guest reaches the host of `ticket` in `round_trip`.

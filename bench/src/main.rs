@@ -65,6 +65,8 @@ enum Name {
     Sim,
     /// Seeking in an hour's replay
     Seek,
+    /// Writing and loading saves
+    Saves,
     /// Hashing and keeping a state
     Hash,
     /// How cost grows with the job; needs the instep program, built in the same profile
@@ -109,6 +111,7 @@ fn main() -> Result<()> {
             Name::ReplaySize => cases::replay_size::run(&mut bench),
             Name::Sim => cases::sim::run(&mut bench),
             Name::Seek => cases::seek::run(&mut bench),
+            Name::Saves => cases::saves::run(&mut bench),
             Name::Hash => cases::hash::run(&mut bench),
             Name::Width => cases::width::run(&mut bench),
             Name::All => continue,

@@ -98,8 +98,8 @@ pub struct Config<T: Types> {
     /// Otherwise this peer is always ready.
     pub wait_for_ready: bool,
     /// After so many matches it goes back to the lobby with the others, instead of closing.
-/// `u32::MAX` stays until it leaves.
-pub rematches: u32,
+    /// `u32::MAX` stays until it leaves.
+    pub rematches: u32,
     /// The input delay.
     pub delay: Delay,
     /// How many ticks to predict past the confirmed state, at most [`MAX_PREDICTION`](crate::protocol::MAX_PREDICTION).

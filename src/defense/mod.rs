@@ -28,11 +28,20 @@ pub fn title() -> Title<Defense> {
         .option("stage", "Play on this stage", |files| {
             Ok([vec![ANY_STAGE.to_owned()], read(files)?.stage_names()].concat())
         })
+        .summary(summary)
         .bot(instep_defense::bot)
         .watch(feed::EVERY_TICKS, feed::snapshot);
     #[cfg(feature = "window")]
     let title = title.view::<view::DefenseView>();
     title
+}
+
+fn summary(setup: &Setup) -> String {
+    let mode = &setup.config().default_mode;
+    match &setup.content().stage_names()[..] {
+        [stage] => format!("The {mode} mode, on {stage}"),
+        _ => format!("The {mode} mode, on a random stage"),
+    }
 }
 
 fn read(files: &DataFiles) -> Result<Content> {

@@ -26,11 +26,23 @@ pub fn title() -> Title<Tactics> {
         .option("layout", "Play on this layout, unless a boss has its own", |files| {
             Ok(read(files)?.layouts.pool.into_iter().map(|layout| layout.name).collect())
         })
+        .summary(summary)
         .choices("hero", heroes)
         .bot(TacticsBot);
     #[cfg(feature = "window")]
     let title = title.view::<view::TacticsView>();
     title
+}
+
+fn summary(setup: &Setup) -> String {
+    let battles = match &setup.run[..] {
+        [battle] => format!("The battle {}", battle.name),
+        run => format!("A run of {} battles", run.len()),
+    };
+    match &setup.layouts.pool[..] {
+        [layout] => format!("{battles}, on {}", layout.name),
+        _ => battles,
+    }
 }
 
 fn heroes(setup: &Setup) -> Vec<Offer> {

@@ -1,6 +1,6 @@
 //! Runs the real program, in a home folder of its own, and waits on its JSON events.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
@@ -149,6 +149,12 @@ impl Process {
             [event] => event,
             _ => panic!("expected one event {name:?}: {}", self.story()),
         }
+    }
+
+    /// Writes a line to standard input, which must be a pipe.
+    #[allow(dead_code, reason = "the sample games' tests use it")]
+    pub fn type_line(&mut self, line: &str) {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
     }
 
     /// Standard error so far.

@@ -7,6 +7,7 @@ pub mod hash;
 pub mod process;
 pub mod replay_size;
 pub mod rollback;
+pub mod saves;
 pub mod seek;
 pub mod sim;
 pub mod width;

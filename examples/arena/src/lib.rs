@@ -66,6 +66,10 @@ impl Game for Arena {
     }
 
     fn step(_: &(), state: &mut State, frame: &Frame<Pad>, cues: &mut Vec<Cue>) {
+        for (seat, handicap) in frame.choices::<u8>() {
+            let fighter = &mut state.fighters[seat.index()];
+            fighter.falls = fighter.falls.max(handicap.min(FALLS - 1));
+        }
         for (fighter, pad) in state.fighters.iter_mut().zip(&frame.inputs) {
             fighter.steer(pad);
             if !fighter.at.within(Vec2::ZERO, FLOOR) {

@@ -38,6 +38,7 @@ pub(super) struct Ticket {
     pub pass: Option<Secret>,
     /// The epoch of the peer that gave it.
     pub epoch: u64,
+    pub is_watch_only: bool,
 }
 
 /// What stays the same from one process of a node to the next.
@@ -135,7 +136,12 @@ impl Cluster {
     pub fn ticket_from(&self, node: Node) -> Ticket {
         let shown = self.peer(node, |peer| (peer.invitation().pass, peer.epoch()));
         let (pass, epoch) = shown.unwrap_or_default();
-        Ticket { address: self.address(node), pass, epoch: epoch.unwrap_or(0) }
+        Ticket {
+            address: self.address(node),
+            pass,
+            epoch: epoch.unwrap_or(0),
+            is_watch_only: false,
+        }
     }
 
     /// Kills any process of `node`, and starts one with `ticket` and what is on the disk.
@@ -148,6 +154,7 @@ impl Cluster {
         let (credentials, ticks) = self.prepare(node, &mut config, &earlier);
         let invitation =
             Invitation { secret: self.secret, pass: ticket.pass, is_watch_only: false };
+        let invitation = if ticket.is_watch_only { invitation.for_watching() } else { invitation };
         let known = Some(ticket.address.clone()).filter(|address| address.key != credentials.key);
         self.users[node.0].ticket = Some(ticket);
         let (now, known, mut world) = (Duration::ZERO, Vec::from_iter(known), (self.factory)());

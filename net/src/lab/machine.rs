@@ -208,7 +208,8 @@ impl Machine {
                 }
                 log.push((now, self.node, Observation::Event(event)));
             }
-            let (steps, epoch) = (process.playing.steps().saturating_sub(before) as u32, process.idle_epoch);
+            let (steps, epoch) =
+                (process.playing.steps().saturating_sub(before) as u32, process.idle_epoch);
             idle = if steps == 0 { idle + 1 } else { 0 };
             for (frame, at) in process.ticks.0.lock().drain(..) {
                 log.push((now, self.node, Observation::Tick { frame, at, epoch }));
@@ -241,18 +242,14 @@ pub(super) struct Disk {
     memory: Option<Memory>,
     /// A memory that becomes durable at this time.
     writing: Option<(Duration, Memory)>,
-    replay: Vec<u8>,
-    /// Where the newest match of the running process is recorded.
-    recording: Arc<Mutex<Option<Recording>>>,
+    /// One a match, oldest first.
+    replays: Vec<Vec<u8>>,
+    /// The same for the running process.
+    recordings: Arc<Mutex<Vec<Recording>>>,
     save: Arc<Mutex<Option<Vec<u8>>>>,
 }
 
-#[derive(Default)]
-struct Recording {
-    bytes: Arc<std::sync::Mutex<Cursor<Vec<u8>>>>,
-    /// The process has gone on from the match that it began with.
-    is_later: bool,
-}
+type Recording = Arc<std::sync::Mutex<Cursor<Vec<u8>>>>;
 
 impl Disk {
     fn new(rng: Rng) -> Self {
@@ -262,8 +259,8 @@ impl Disk {
             rng,
             memory: None,
             writing: None,
-            replay: vec![],
-            recording: Arc::default(),
+            replays: Vec::new(),
+            recordings: Arc::default(),
             save: Arc::default(),
         }
     }
@@ -274,23 +271,23 @@ impl Disk {
     }
 
     pub fn earlier(&self) -> Earlier {
-        Earlier {
-            memory: self.memory.as_ref().map(|memory| memory.bytes.clone()),
-            replay: Replay::from_bytes(self.replay.clone()).ok(),
-        }
+        let memory = self.memory.as_ref().map(|memory| memory.bytes.clone());
+        let replays =
+            self.replays.iter().filter_map(|bytes| Replay::from_bytes(bytes.clone()).ok());
+        // A real memory is stored together with the name of its replay.
+        let replay = replays
+            .max_by_key(|it| memory.as_ref().is_some_and(|memory| Peer::remembers(memory, it)));
+        Earlier { memory, replay }
     }
 
-    pub fn new_recording(&mut self) -> Destination {
-        Destination::Custom(self.recording.lock().insert(Recording::default()).bytes.clone())
+    pub fn new_recording(&self) -> Destination {
+        record_to(&self.recordings)
     }
 
     /// Takes the later replays and the saves of `playing`.
     pub fn serve(&self, playing: &mut Playing) {
-        let (recording, save) = (self.recording.clone(), self.save.clone());
-        playing.record_later_matches(move || {
-            let later = Recording { is_later: true, ..Recording::default() };
-            Some(Destination::Custom(recording.lock().insert(later).bytes.clone()))
-        });
+        let (recordings, save) = (self.recordings.clone(), self.save.clone());
+        playing.record_later_matches(move || Some(record_to(&recordings)));
         playing.save_with(Box::new(move |errand| match errand {
             Errand::Save(file, _) => {
                 *save.lock() = file.saved.to_bytes(&file.identity, &*file.naming).ok()
@@ -318,12 +315,19 @@ impl Disk {
     fn keep_what_was_written(&mut self, now: Duration) {
         self.finish_write(now);
         self.writing = None;
-        let Some(recording) = self.recording.lock().take() else { return };
-        let bytes =
-            recording.bytes.lock().unwrap_or_else(PoisonError::into_inner).get_ref().clone();
-        // A process that has recorded nothing leaves the replay of the one before.
-        if !bytes.is_empty() || recording.is_later {
-            self.replay = bytes;
+        let read =
+            |it: Recording| it.lock().unwrap_or_else(PoisonError::into_inner).get_ref().clone();
+        let mut written: Vec<_> = self.recordings.lock().drain(..).map(read).collect();
+        written.retain(|bytes| !bytes.is_empty());
+        // A process that has recorded nothing leaves the replays of the one before.
+        if !written.is_empty() {
+            self.replays = written;
         }
     }
+}
+
+fn record_to(recordings: &Mutex<Vec<Recording>>) -> Destination {
+    let recording = Recording::default();
+    recordings.lock().push(recording.clone());
+    Destination::Custom(recording)
 }

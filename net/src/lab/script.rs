@@ -94,7 +94,18 @@ impl<T: Types> Lab<T> {
     /// Like [`Self::join`], with any address in a ticket from before the first kick.
     pub fn join_at(&mut self, node: Node, address: Address, config: Config<T>) {
         self.prepare(node);
-        self.cluster.join(node, Ticket { address, pass: None, epoch: 0 }, config.into_raw());
+        self.cluster.join(
+            node,
+            Ticket { address, pass: None, epoch: 0, is_watch_only: false },
+            config.into_raw(),
+        );
+    }
+
+    /// Starts a process on `node` with a ticket for watching from `via`.
+    pub fn join_to_watch(&mut self, node: Node, via: Node, config: Config<T>) {
+        let ticket = Ticket { is_watch_only: true, ..self.cluster.ticket_from(via) };
+        self.prepare(node);
+        self.cluster.join(node, ticket, config.into_raw());
     }
 
     fn prepare(&mut self, node: Node) {

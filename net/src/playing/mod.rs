@@ -121,10 +121,11 @@ impl Playing {
             earlier.memory.as_deref(),
             config.settings(world),
         );
-        let is_current = earlier.memory.as_deref().is_some_and(|it| !Peer::has_stale_replay(it));
         let mut playing = Self::new(peer, config, world);
         // A replay that cannot be read is as good as none: the others have the match.
-        if let Some(replay) = earlier.replay.filter(|_| is_current) {
+        let is_current =
+            |it: &Replay| earlier.memory.as_ref().is_some_and(|memory| Peer::remembers(memory, it));
+        if let Some(replay) = earlier.replay.filter(is_current) {
             playing.go_on_with(&replay, world);
         }
         playing.peer.lock().playback().remember();

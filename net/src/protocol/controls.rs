@@ -60,7 +60,7 @@ pub struct Controls {
     /// The local player of each of this peer's seats, lowest seat first.
     by_seat: Vec<usize>,
     /// The choices with which the players have taken their seats, until an entry has had them.
-owed_choices: Option<Vec<Option<Encoded>>>,
+    owed_choices: Option<Vec<Option<Encoded>>>,
     sent: VecDeque<Sent>,
     /// Counts the requests to pause and to go on, in seven bits. Every entry carries it, and every
     /// member adopts the newest that it sees. While it is odd no command is sent, and a tick is

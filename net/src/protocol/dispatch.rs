@@ -302,7 +302,7 @@ impl Dispatch<'_> {
                 parts.connections.book.adopt(now, &table.roster);
                 parts.replica.awaits_start = true;
                 let view = &mut self.standing.search.lobby;
-                *view = Some(LobbyView::new(now, version, table, view.take()));
+                *view = Some(LobbyView::new(now, link, version, table, view.take()));
             }
             Reply::Pings(pings) => {
                 let times = pings

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use instep_sim::{Encoded, Seat, encoding};
+use instep_sim::{Encoded, Seat, Start, encoding};
 use serde::{Deserialize, Serialize};
 
 use super::membership::{Acceptor, Change, Epoch, Roster, Vote};
@@ -16,8 +16,8 @@ const LAYOUT: u8 = 3;
 pub struct Memory {
     pub addresses: Vec<Address>,
     pub round: Round,
-    /// The replay on the disk may still be that of an earlier round.
-    pub has_stale_replay: bool,
+    /// That of the round's match, once it is known. A replay with another is of another round.
+    pub start: Option<Start>,
     /// One a local player.
     pub choices: Vec<Option<Encoded>>,
     pub roster: Option<Roster>,

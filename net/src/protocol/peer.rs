@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use instep_replay::Owner;
+use instep_replay::{Owner, Replay};
 use instep_sim::simulation::Latch;
 use instep_sim::{Encoded, Seat, Seats, Tick};
 
@@ -121,9 +121,9 @@ impl Peer {
         }
     }
 
-    /// Whether the process that has left `memory` had yet to put its last match's replay away.
-    pub(crate) fn has_stale_replay(memory: &[u8]) -> bool {
-        Memory::decode(memory).is_some_and(|memory| memory.has_stale_replay)
+    /// Whether `replay` is of the match that the process which has left `memory` was in.
+    pub(crate) fn remembers(memory: &[u8], replay: &Replay) -> bool {
+        Memory::decode(memory).is_some_and(|memory| memory.start == Some(replay.info().start))
     }
 
     /// The calls of the playing side.
@@ -324,9 +324,9 @@ impl Peer {
             let opening = replica.offered().filter(|_| replica.awaits_start).cloned();
             let (round, choices) =
                 (self.parts.connections.whereabouts().round, self.parts.controls.choices());
-            let (has_stale_replay, votes) = (replica.is_clearing(), self.parts.membership.memory());
-            Memory { addresses, round, has_stale_replay, choices, replay_epoch, opening, ..votes }
-                .encode()
+            let (start, votes) =
+                (replica.opening().map(|opening| opening.start), self.parts.membership.memory());
+            Memory { addresses, round, start, choices, replay_epoch, opening, ..votes }.encode()
         })
     }
 
@@ -549,7 +549,9 @@ impl Peer {
 
     /// Whether this peer is ready for the lobby as it is now, though the host may not know yet.
     pub fn is_ready(&self) -> bool {
-        self.standing.table().is_some_and(|table| self.parts.controls.readiness.holds(table.changes))
+        self.standing
+            .table()
+            .is_some_and(|table| self.parts.controls.readiness.holds(table.changes))
     }
 
     /// How many matches the party has finished.

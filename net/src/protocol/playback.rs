@@ -103,15 +103,13 @@ impl Playback<'_> {
         self.hurry();
         let Parts { now, replica, connections, controls, membership, .. } = self.parts;
         match (outcome, self.standing.member_mut()) {
-            (Outcome::Cleared, _) => {
-                replica.cleared();
-                membership.journal.touch();
-            }
+            (Outcome::Cleared, _) => replica.cleared(),
             _ if replica.is_clearing() => {}
             (Outcome::Proposed(plan), _) => self.offer(plan),
             (Outcome::Opened(opening), _) => {
                 let request = Request::Opened(opening.id).into();
                 replica.opened(opening);
+                membership.journal.touch();
                 let source = self.standing.search.follower.source();
                 source.into_iter().for_each(|link| connections.send(link, &request));
             }

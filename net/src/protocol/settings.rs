@@ -159,7 +159,7 @@ pub struct Settings {
     /// Its players are not ready until they say so.
     pub waits_for_ready: bool,
     /// After so many matches it goes back to the lobby.
-pub rematches: u32,
+    pub rematches: u32,
     /// The input delay.
     pub delay: Delay,
     /// How many ticks rollback predicts.

@@ -74,7 +74,13 @@ impl Standing {
             Role::Member(member) if !member.votes() => Phase::Joining,
             Role::Member(_) if parts.membership.cut_off_since().is_some() => Phase::NoQuorum,
             Role::Member(_) => Phase::Playing,
-            Role::Observer if self.search.lobby.is_some() && follower.source().is_some() => {
+            Role::Observer
+                if self
+                    .search
+                    .lobby
+                    .as_ref()
+                    .is_some_and(|it| follower.source() == Some(it.host)) =>
+            {
                 Phase::Lobby
             }
             Role::Observer if follower.is_served() && !parts.is_spectator() => Phase::Joining,

@@ -190,8 +190,11 @@ fn choose_replay(
     let (first, named) = (notes.first_replay.take(), storage::path_of(config.record.as_ref()));
     let mut earlier = notes.replay.take().map(PathBuf::from);
     let is_later = named.is_some() && named == first.map(PathBuf::from) && named != earlier;
-    let is_stale = memory.as_deref().is_some_and(Peer::has_stale_replay);
-    earlier.take_if(|_| is_stale);
+    let is_of_another_match = |path: &mut PathBuf| {
+        let replay = memory.as_ref().zip(Replay::open(path).ok());
+        replay.is_some_and(|(memory, replay)| !Peer::remembers(memory, &replay))
+    };
+    let is_stale = earlier.take_if(is_of_another_match).is_some();
     // The same command must work in a later match, whose replay lies beside the file that it names.
     if let Some(named) = named.as_ref().filter(|named| is_later || is_stale && named.exists()) {
         let path = earlier.clone().unwrap_or_else(|| name_beside(named));

@@ -1,5 +1,6 @@
 //! Tickets, the QUIC transport and sessions, on loopback.
 
+mod evening;
 mod game;
 mod loops;
 mod middlebox;

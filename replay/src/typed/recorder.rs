@@ -91,6 +91,11 @@ impl<G: Game> Recorder<G> {
         self.raw.last()
     }
 
+    /// As [`RawRecorder::flush`].
+    pub fn flush(&mut self) {
+        self.raw.flush();
+    }
+
     /// As [`RawRecorder::take_error`].
     pub fn take_error(&mut self) -> Option<Error> {
         self.raw.take_error()

@@ -72,7 +72,10 @@ fn a_report_repeats_its_finding_from_a_file_of_its_own() {
     let (path, second) = (report().save_in(&dir).unwrap(), report().save_in(&dir).unwrap());
     assert_ne!(path, second);
     assert_eq!(Report::<Walk>::open(&path).unwrap().to_string(), FINDING);
-    assert_eq!(Label::of(&path), Ok(Label { game: "walk".into(), is_report: true }));
+    assert_eq!(
+        Label::of(&path),
+        Ok(Label { game: "walk".into(), is_report: true, is_save: false })
+    );
     assert_eq!(Replay::open(&path).unwrap_err(), Error::IsAReport);
     assert_eq!(Report::<Walk>::read(&recorded(1, PLAIN)[..]).unwrap_err(), Error::NotAReport);
 }

@@ -12,6 +12,7 @@ mod history;
 mod hostile;
 mod opaque;
 mod processes;
+mod saves;
 mod seeking;
 
 use game::{Input, Walk, setup};

@@ -38,7 +38,7 @@ pub(super) fn play(
     _: &Program,
     _: Arc<dyn AnyTitle>,
     _: (Role, Options<Raw>),
-_: Wishes,
+    _: Wishes,
     _: &dyn Fn(&Ticket),
     _: &Output,
 ) -> Result<Status> {

@@ -26,7 +26,8 @@ pub struct RawTitle {
     #[cfg(feature = "window")]
     pub(crate) view: Option<fn() -> Box<dyn crate::window::raw_view::AnyView>>,
     build: Box<Build>,
-summary: Box<Summary>, }
+    summary: Box<Summary>,
+}
 
 type Summary = dyn Fn(&[u8]) -> String + Send + Sync;
 
@@ -46,7 +47,8 @@ impl RawTitle {
             bot: None,
             feed: Feed::EXPORTED,
             rollback: 0,
-            choices: None, summary: Box::new(|_| String::new()),
+            choices: None,
+            summary: Box::new(|_| String::new()),
             #[cfg(feature = "window")]
             view: None,
             build: Box::new(|_, _| Ok(Vec::new())),
@@ -161,7 +163,8 @@ impl RawTitle {
             return Err(Error::new(format!("{} has nothing to choose", self.name())));
         };
         let offers = self.offers(setup);
-        let found = offers.iter().find(|offer| offer.name.to_lowercase() == name.trim().to_lowercase());
+        let found =
+            offers.iter().find(|offer| offer.name.to_lowercase() == name.trim().to_lowercase());
         found.map(|offer| offer.choice.clone()).ok_or_else(|| {
             let names: Vec<_> = offers.iter().map(|offer| &*offer.name).collect();
             Error::new(format!("there is no {what} {name:?}; choose from {}", names.join(", ")))

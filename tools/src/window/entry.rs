@@ -39,7 +39,7 @@ pub(crate) fn play(
     program: &Program,
     title: Arc<dyn AnyTitle>,
     (role, options): (Role, Options<Raw>),
-wishes: Wishes,
+    wishes: Wishes,
     announce: &dyn Fn(&Ticket),
     out: &Output,
 ) -> Result<Status> {

@@ -80,7 +80,7 @@ pub(super) fn open(name: &str, screen: Box<dyn Screen + '_>) -> Result<Status> {
     let mut content = Content::Open(screen);
     let create: eframe::AppCreator<'_> = Box::new(|creation| {
         theme::install(&creation.egui_ctx);
-sound::install(&creation.egui_ctx, &instep_net::Storage::User);
+        sound::install(&creation.egui_ctx, &instep_net::Storage::User);
         creation.egui_ctx.options_mut(|options| options.zoom_with_keyboard = false);
         Ok(Box::new(Window(&mut content)))
     });

@@ -66,8 +66,13 @@ pub(crate) enum Plan<'a> {
         relay: Option<Relay>,
     },
     /// From a save or a replay.
-Continue { file: &'a Path, relay: Option<Relay> },
-Join(Ticket), Spectate(Ticket), }
+    Continue {
+        file: &'a Path,
+        relay: Option<Relay>,
+    },
+    Join(Ticket),
+    Spectate(Ticket),
+}
 
 impl Plan<'_> {
     fn prepare(self, title: &RawTitle, profile: Profile) -> Result<(Role, Options<Raw>, Wishes)> {
@@ -124,8 +129,19 @@ pub(crate) trait Launch {
     fn preview(&self, game: &GameArgs) -> Option<Preview>;
     fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>>;
     /// Opens the match of a command, which prints its events to `out`.
-    fn attend(self: Arc<Self>, role: Role, options: Options<Raw>, wishes: Wishes, out: &Output) -> Result<Attended>;
-    fn open_replay(&self, path: &Path, at: Option<Tick>, storage: &Storage) -> Result<Box<dyn Screen>>;
+    fn attend(
+        self: Arc<Self>,
+        role: Role,
+        options: Options<Raw>,
+        wishes: Wishes,
+        out: &Output,
+    ) -> Result<Attended>;
+    fn open_replay(
+        &self,
+        path: &Path,
+        at: Option<Tick>,
+        storage: &Storage,
+    ) -> Result<Box<dyn Screen>>;
     fn open_report(&self, path: &Path) -> Result<Box<dyn Screen>>;
 }
 
@@ -139,14 +155,30 @@ impl<G: Game> Launch for Title<G> {
         Ok(Box::new(Opening::new(self, wishes, move || Session::open(role, options))))
     }
 
-    fn attend(self: Arc<Self>, role: Role, options: Options<Raw>, wishes: Wishes, out: &Output) -> Result<Attended> {
+    fn attend(
+        self: Arc<Self>,
+        role: Role,
+        options: Options<Raw>,
+        wishes: Wishes,
+        out: &Output,
+    ) -> Result<Attended> {
         let session = Session::open(role, options).map_err(session_error)?;
         let ticket = session.ticket().cloned();
-        Ok((Box::new(Live::new(GamePresenter::new(self), session, wishes, Some(out.clone()))), ticket))
+        Ok((
+            Box::new(Live::new(GamePresenter::new(self), session, wishes, Some(out.clone()))),
+            ticket,
+        ))
     }
 
-    fn open_replay(&self, path: &Path, at: Option<Tick>, storage: &Storage) -> Result<Box<dyn Screen>> {
-        let mut viewer = Viewer::open_named(self, path, |info| names_of(&storage.owners_in(path, info).unwrap_or_default()))?;
+    fn open_replay(
+        &self,
+        path: &Path,
+        at: Option<Tick>,
+        storage: &Storage,
+    ) -> Result<Box<dyn Screen>> {
+        let mut viewer = Viewer::open_named(self, path, |info| {
+            names_of(&storage.owners_in(path, info).unwrap_or_default())
+        })?;
         at.into_iter().for_each(|tick| viewer.pause_at(tick));
         Ok(Box::new(viewer))
     }
@@ -168,7 +200,13 @@ impl Launch for RawTitle {
         Ok(Box::new(Live::new(RawPresenter::new(self, &runner), runner, wishes, None)))
     }
 
-    fn attend(self: Arc<Self>, role: Role, options: Options<Raw>, wishes: Wishes, out: &Output) -> Result<Attended> {
+    fn attend(
+        self: Arc<Self>,
+        role: Role,
+        options: Options<Raw>,
+        wishes: Wishes,
+        out: &Output,
+    ) -> Result<Attended> {
         let runner = Runner::open(&self, role, options).map_err(session_error)?;
         let (ticket, game) = (runner.ticket().cloned(), RawPresenter::new(self, &runner));
         Ok((Box::new(Live::new(game, runner, wishes, Some(out.clone()))), ticket))
@@ -186,7 +224,12 @@ impl Launch for RawTitle {
 }
 
 /// The screen for a replay or a desync report of any of `program`'s games.
-pub fn file_screen(program: &Program, path: &Path, at: Option<Tick>, storage: &Storage) -> Result<Box<dyn Screen>> {
+pub fn file_screen(
+    program: &Program,
+    path: &Path,
+    at: Option<Tick>,
+    storage: &Storage,
+) -> Result<Box<dyn Screen>> {
     let title = program.title_for_file(path)?;
     let is_report = Label::of(path).in_file(path)?.is_report;
     if is_report { title.open_report(path) } else { title.open_replay(path, at, storage) }

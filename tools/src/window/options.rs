@@ -78,14 +78,23 @@ impl MatchOptions {
             let label = ui.label(chrome::capitalized(option.name));
             let (options, unset) = (&mut self.game.options.0, unset.as_deref().unwrap_or_default());
             let mut value = options.get(option.name).unwrap_or(unset).to_owned();
-            let shown = |value: &str| if value.is_empty() { UNSET.into() } else { chrome::capitalized(value) };
+            let shown = |value: &str| {
+                if value.is_empty() { UNSET.into() } else { chrome::capitalized(value) }
+            };
             let control = if values.is_empty() {
                 ui.text_edit_singleline(&mut value)
             } else {
-                let list = ComboBox::from_id_salt(option.name).width(200.0).selected_text(shown(&value));
-                let offered = unset.is_empty().then_some("").into_iter().chain(values.iter().map(String::as_str));
+                let list =
+                    ComboBox::from_id_salt(option.name).width(200.0).selected_text(shown(&value));
+                let offered = unset
+                    .is_empty()
+                    .then_some("")
+                    .into_iter()
+                    .chain(values.iter().map(String::as_str));
                 let offer = |ui: &mut Ui| {
-                    offered.for_each(|it| drop(ui.selectable_value(&mut value, it.to_owned(), shown(it))));
+                    offered.for_each(|it| {
+                        drop(ui.selectable_value(&mut value, it.to_owned(), shown(it)))
+                    });
                 };
                 list.show_ui(ui, offer).response
             };

@@ -40,8 +40,8 @@ pub struct RawScene<'a> {
     /// A name for each seat.
     pub names: &'a [String],
     /// The [signals](Self::signal) since the last frame was drawn, this screen's own included.
-pub signals: &'a [(Seat, Encoded)],
-pub(super) orders: Vec<Order<Vec<u8>>>,
+    pub signals: &'a [(Seat, Encoded)],
+    pub(super) orders: Vec<Order<Vec<u8>>>,
 }
 
 impl RawScene<'_> {

@@ -177,7 +177,8 @@ pub(super) fn seat_name(seat: Seat) -> String {
 pub(super) fn names_of(owners: &[Owner]) -> Vec<String> {
     let name = |(seat, owner): (Seat, &Owner)| {
         let number = seat.index() + 1;
-        let called = |name| owners.iter().filter_map(Owner::person).filter(|it| it.name == name).count();
+        let called =
+            |name| owners.iter().filter_map(Owner::person).filter(|it| it.name == name).count();
         match owner {
             Owner::Nobody => seat_name(seat),
             Owner::Bot => format!("Bot {number}"),

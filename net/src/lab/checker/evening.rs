@@ -96,7 +96,7 @@ impl Evening {
                     self.founded(node, round)?;
                 }
             }
-            Observation::Tick { frame, .. } => self.frame(node, &frame)?,
+            Observation::Tick { frame, at, .. } => self.frame(node, &frame, at.seated)?,
             Observation::Event(event) => self.event(node, event)?,
             Observation::Roster { .. } | Observation::Seated(_) => {}
         }
@@ -164,10 +164,10 @@ impl Evening {
         Ok(())
     }
 
-    fn frame(&mut self, node: Node, frame: &RawFrame) -> Result<(), String> {
+    fn frame(&mut self, node: Node, frame: &RawFrame, seated: Seats) -> Result<(), String> {
         let awaited = &mut self.attendance[node.0].awaited;
         // Whoever comes back may have chosen again.
-        awaited.retain(|(seat, _)| !frame.left.contains(*seat));
+        awaited.retain(|(seat, _)| seated.contains(*seat));
         for (seat, choice) in &frame.chosen {
             let shown = awaited.extract_if(.., |(of, _)| of == seat).next();
             if shown.is_some_and(|(_, shown)| shown != *choice) {

@@ -52,7 +52,7 @@ pub(super) fn sit(
     Injector::new(cluster, scenario, counts, rng.fork()).run(&mut |cluster| people.act(cluster))?;
     *counts += people.counts;
     cluster.heal()?;
-    let outcome = play_together(cluster, host)?;
+    let outcome = play_together(cluster, scenario, host, counts)?;
     let evening = cluster.evening();
     counts.add(outcome, 1);
     counts.add(Count::Rematch, evening.matches.iter().filter(|it| it.round.number > 0).count());
@@ -187,10 +187,44 @@ fn party(cluster: &Cluster) -> Vec<Node> {
     cluster.network.nodes().filter(must_play).collect()
 }
 
+/// Gives a fresh ticket to each player who has no current address of anybody in the party's newest
+/// round, since no design could find the others. Says how many there were.
+fn invite_the_stranded(cluster: &mut Cluster, scenario: &Scenario) -> usize {
+    let party = party(cluster);
+    let standing = |peer: &Peer| {
+        (peer.can_invite(), peer.matches_played(), peer.is_host(), peer.players().len())
+    };
+    let Some(&via) = party.iter().max_by_key(|&&it| cluster.peer(it, standing)) else { return 0 };
+    let round = |node| cluster.peer(node, Peer::round).flatten();
+    let is_there = |node| round(node) == round(via) && cluster.phase(node) != Phase::Connecting;
+    let knows = |node, other| {
+        let (now, known) = (cluster.address(other), cluster.peer(node, Peer::addresses));
+        known.iter().flatten().any(|it| it.key == now.key && it.routes.contains(&now.routes[0]))
+    };
+    let is_stranded = |&node: &Node| {
+        node != via && !is_there(node) && !party.iter().any(|&it| is_there(it) && knows(node, it))
+    };
+    let stranded: Vec<_> = party.iter().copied().filter(is_stranded).collect();
+    for &node in &stranded {
+        cluster.note(format_args!("{node} knows no address of the party, and is given a ticket"));
+        cluster.join(node, cluster.ticket_from(via), scenario.roles[node.0].config());
+    }
+    stranded.len()
+}
+
 /// Waits until the whole party has played one match to its end, or no design would let it.
-fn play_together(cluster: &mut Cluster, first_host: Node) -> Result<Count, Violation> {
-    let healed_at = cluster.now();
+fn play_together(
+    cluster: &mut Cluster,
+    scenario: &Scenario,
+    first_host: Node,
+    counts: &mut Counts,
+) -> Result<Count, Violation> {
+    let (healed_at, mut invited_at) = (cluster.now(), cluster.now());
     while cluster.now() < healed_at + RECOVERY {
+        if cluster.now() > invited_at + HOSTS_PATIENCE {
+            invited_at = cluster.now();
+            counts.add(Count::AbsentNoAddress, invite_the_stranded(cluster, scenario));
+        }
         be_ready(cluster, cluster.now() > healed_at + HOSTS_PATIENCE)?;
         let party = party(cluster);
         let mut matches = cluster.evening().matches.iter().filter(|it| it.began_at >= healed_at);

@@ -102,6 +102,10 @@ impl<'a> Injector<'a> {
                 quitters.push(node);
             }
         }
+        // In an evening, a process that an earlier step has started again runs on.
+        let has_quit =
+            |node: &Node| self.cluster.checker.record(*node).is_some_and(|it| it.excused);
+        quitters.retain(|node| self.cluster.evening.is_none() || has_quit(node));
         for node in quitters {
             if !self.cluster.wait(QUITTING, LOOK_PERIOD, |cluster| has_exited(cluster, node))? {
                 return Err(self.cluster.violation(format!("{node} has quit, and does not close")));

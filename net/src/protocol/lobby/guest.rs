@@ -13,6 +13,8 @@ const MESH_TIME: Duration = Duration::from_millis(2500);
 /// A lobby as its host has last described it.
 pub struct LobbyView {
     pub table: Table,
+    /// The link to the host.
+    pub host: LinkId,
     /// The host's round trip to each member.
     pub pings: Vec<Option<Duration>>,
     /// Its version and when that came, until the host has been told that it is seen.
@@ -23,11 +25,11 @@ pub struct LobbyView {
 
 impl LobbyView {
     /// The lobby at `version`, which follows the view `before`.
-    pub fn new(now: Time, version: u32, table: Table, before: Option<Self>) -> Self {
+    pub fn new(now: Time, host: LinkId, version: u32, table: Table, before: Option<Self>) -> Self {
         let same_members = |it: &Self| it.table.roster.members == table.roster.members;
         let stored = before.as_ref().and_then(|before| before.stored);
         let pings = before.filter(same_members).map(|before| before.pings).unwrap_or_default();
-        Self { table, pings, unconfirmed: Some((version, now)), stored }
+        Self { table, host, pings, unconfirmed: Some((version, now)), stored }
     }
 
     /// Lets the host start once the links to the other players are up, or seem to be impossible.

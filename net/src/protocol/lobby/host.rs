@@ -137,6 +137,10 @@ impl Lobby {
         }
         self.opening = opening;
         self.clear_ready(parts);
+        // A guest cannot confirm a version whose opening has been replaced, so none is waited for.
+        for guest in &mut self.guests {
+            guest.send_table(self.version, &self.table, &mut parts.connections);
+        }
         Ok(())
     }
 

@@ -73,8 +73,7 @@ impl Sheet {
         self.choices.len() <= usize::from(limits::PLAYERS)
             && self.choices.iter().flatten().all(|choice| choice.0.len() <= limits::CHOICE_BYTES)
     }
-
-    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Readiness {

@@ -24,7 +24,7 @@ const SEEDS: u64 = 1_000_000_000;
 
 pub struct Party {
     /// After so many more matches this peer goes back to the lobby.
-rematches: u32,
+    rematches: u32,
     /// The newest match or lobby that this peer has left. The next lobby is like it.
     last: Option<(Arc<Opening>, Roster)>,
     /// When the round was last in order: its host was heard, or its match went on.
@@ -32,7 +32,9 @@ rematches: u32,
 }
 
 impl Party {
-    pub fn new(now: Time, rematches: u32) -> Self { Self { rematches, last: None, sound_at: now } }
+    pub fn new(now: Time, rematches: u32) -> Self {
+        Self { rematches, last: None, sound_at: now }
+    }
 
     /// Whether this peer goes back to the lobby after the round's match.
     pub fn stays(&self) -> bool {
@@ -80,7 +82,8 @@ impl Party {
         let knows_a_match =
             self.last.is_some() || replica.opening().is_some() && standing.roster(parts).is_some();
         let is_needed = self.stays() || progression == Progression::Gathering && exit.is_open();
-let can_host = is_needed && knows_a_match && !parts.is_spectator() && exit.failure().is_none();
+        let can_host =
+            is_needed && knows_a_match && !parts.is_spectator() && exit.failure().is_none();
         Whereabouts { round: before.round, progression, can_host }
     }
 
@@ -161,9 +164,10 @@ let can_host = is_needed && knows_a_match && !parts.is_spectator() && exit.failu
     }
 
     /// Keeps what the next lobby is made from, as this peer leaves its round.
-    pub fn leave_round(&mut self, standing: &Standing, parts: &Parts) { self.sound_at = parts.now;
-self.rematches = self.rematches.saturating_sub(standing.has_taken_part(parts).into());
-if let Some((opening, roster)) = parts.replica.opening().zip(standing.roster(parts))
+    pub fn leave_round(&mut self, standing: &Standing, parts: &Parts) {
+        self.sound_at = parts.now;
+        self.rematches = self.rematches.saturating_sub(standing.has_taken_part(parts).into());
+        if let Some((opening, roster)) = parts.replica.opening().zip(standing.roster(parts))
             && opening.start.seats == roster.seats
         {
             self.last = Some((opening.clone(), roster.clone()));

@@ -43,7 +43,8 @@ impl MatchArgs {
     /// A match that goes on from the save or the replay in `file`.
     pub fn resumed(&self, title: &RawTitle, file: &Path) -> Result<Hosting<Raw>> {
         let hosting = super::resume::hosting(title, file, &Storage::User)?;
-        let (seats, tick) = (hosting.seats, hosting.resume.as_ref().map_or(Tick::ZERO, |it| it.at.tick));
+        let (seats, tick) =
+            (hosting.seats, hosting.resume.as_ref().map_or(Tick::ZERO, |it| it.at.tick));
         let refusal = if self.players.is_some_and(|players| players != seats) {
             format!("this match has {seats} seats; --start-with K starts it with fewer players")
         } else if self.max_ticks.is_some_and(|last| last <= tick) {
@@ -58,11 +59,20 @@ impl MatchArgs {
 }
 
 /// Has the lobby that `client` hosts offer a new match on the setup that `game` describes.
-pub(crate) fn change_match(title: &RawTitle, game: &GameArgs, seats: Option<u8>, client: &mut Client<Raw>) -> Result<()> {
+pub(crate) fn change_match(
+    title: &RawTitle,
+    game: &GameArgs,
+    seats: Option<u8>,
+    client: &mut Client<Raw>,
+) -> Result<()> {
     let (setup, speed) = (game.setup(title)?, client.speed().unwrap_or(Speed::Times(1.0)));
     let (seats, _) = title.seats(&setup, seats)?;
     let max_ticks = client.max_ticks();
-    Ok(client.change_match(Hosting { speed, max_ticks, ..Hosting::new(setup, seats, random_seed()) })?)
+    Ok(client.change_match(Hosting {
+        speed,
+        max_ticks,
+        ..Hosting::new(setup, seats, random_seed())
+    })?)
 }
 
 /// Short enough to read out, and exact in any JSON reader.
@@ -181,7 +191,11 @@ impl PeerArgs {
 
     /// The options of a peer that `has_window`, or has none.
     pub fn options(&self, title: &RawTitle, has_window: bool) -> Result<Options<Raw>> {
-        if let Some(file) = self.save.as_ref().filter(|file| file.exists() && !Label::of(file).is_ok_and(|it| it.is_save)) {
+        if let Some(file) = self
+            .save
+            .as_ref()
+            .filter(|file| file.exists() && !Label::of(file).is_ok_and(|it| it.is_save))
+        {
             return Err(Error::in_file(file, "this is no save, so --save does not replace it"));
         }
         let (link, usual) = (&self.link, Config::<Raw>::default());
@@ -195,7 +209,9 @@ impl PeerArgs {
             local: (0..self.local).map(|n| (self.bot || n > 0).then(|| title.any_bot())).collect(),
             spare_bot: Some(title.any_bot()),
             wait_for_ready: has_window || self.wait || self.choose.is_some(),
-            rematches: self.matches.map_or(if has_window { u32::MAX } else { 0 }, |it| it.get() - 1),
+            rematches: self
+                .matches
+                .map_or(if has_window { u32::MAX } else { 0 }, |it| it.get() - 1),
             delay: link.delay.map_or(Delay::Auto, Delay::Fixed),
             rollback: link.rollback.unwrap_or(title.rollback),
             silence: link.timeout.unwrap_or(usual.silence),
@@ -206,7 +222,8 @@ impl PeerArgs {
         };
         let (listen, advertise) = (link.listen.clone(), link.advertise.clone());
         let network = Network { listen, advertise, ..Network::default() };
-        let mut options = Options { config, network, save_file: self.save.clone(), ..Options::default() };
+        let mut options =
+            Options { config, network, save_file: self.save.clone(), ..Options::default() };
         self.files.apply(&mut options);
         Ok(options)
     }

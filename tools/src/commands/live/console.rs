@@ -28,7 +28,8 @@ impl Console {
             let (mut input, mut line) = (io::stdin().lock(), Vec::new());
             while input.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|n| n > 0)
                 && typed.send(String::from_utf8_lossy(&std::mem::take(&mut line)).into()).is_ok()
-            {}
+            {
+            }
         });
         Self { lines, game }
     }
@@ -39,22 +40,29 @@ impl Console {
         let line = line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         Some(match line.strip_prefix('/') {
             Some(command) => self.obey(command, title, client),
-            None => client.chat(line).map_err(|why| Error::new(format!("that was not sent: {why}"))),
+            None => {
+                client.chat(line).map_err(|why| Error::new(format!("that was not sent: {why}")))
+            }
         })
     }
 
     fn obey(&mut self, command: &str, title: &RawTitle, client: &mut Client<Raw>) -> Result<()> {
         let (verb, rest) = first_word(command);
-        let done_or = |is_done: bool, why: &str| is_done.then_some(()).ok_or_else(|| Error::new(why));
+        let done_or =
+            |is_done: bool, why: &str| is_done.then_some(()).ok_or_else(|| Error::new(why));
         match &*verb.to_lowercase() {
             "choose" => {
-                let setup = client.setup_bytes().ok_or_else(|| Error::new("the setup is not here yet"))?;
+                let setup =
+                    client.setup_bytes().ok_or_else(|| Error::new("the setup is not here yet"))?;
                 client.choose_encoded(0, title.choice_named(&setup, rest)?)?;
             }
             "ready" => done_or(client.set_ready(true), "there is no lobby to be ready for")?,
             "wait" => done_or(client.set_ready(false), "there is no lobby to wait in")?,
             "start" => {
-                done_or(client.is_host() && client.set_ready(true), "only a lobby's host can start")?;
+                done_or(
+                    client.is_host() && client.set_ready(true),
+                    "only a lobby's host can start",
+                )?;
                 client.start();
             }
             "swap" => {
@@ -66,23 +74,40 @@ impl Console {
                 let opened = client.open_seat(seat(rest)?);
                 done_or(opened, "only a lobby's host can open a seat, and only one that is kept")?;
             }
-            "kick" => done_or(client.kick(seat(rest)?), "only the host can kick, and only another")?,
-            "bot" => done_or(client.add_bot(title.any_bot()), "only a host with a free seat can add a bot")?,
+            "kick" => {
+                done_or(client.kick(seat(rest)?), "only the host can kick, and only another")?
+            }
+            "bot" => done_or(
+                client.add_bot(title.any_bot()),
+                "only a host with a free seat can add a bot",
+            )?,
             "set" => self.set(first_word(rest), title, client)?,
             "pause" => client.pause(true),
             "resume" => client.pause(false),
-            "speed" => client.set_speed(rest.parse().map_err(|_| Error::new("give a speed such as 1.5"))?)?,
+            "speed" => client
+                .set_speed(rest.parse().map_err(|_| Error::new("give a speed such as 1.5"))?)?,
             "save" => client.save((!rest.is_empty()).then(|| rest.into())),
             "quit" => client.leave(),
-            _ => return Err(Error::new(format!("there is no /{verb}. The commands are {COMMANDS}"))),
+            _ => {
+                return Err(Error::new(format!(
+                    "there is no /{verb}. The commands are {COMMANDS}"
+                )));
+            }
         }
         Ok(())
     }
 
-    fn set(&mut self, (option, value): (&str, &str), title: &RawTitle, client: &mut Client<Raw>) -> Result<()> {
+    fn set(
+        &mut self,
+        (option, value): (&str, &str),
+        title: &RawTitle,
+        client: &mut Client<Raw>,
+    ) -> Result<()> {
         let (mut game, mut seats) = (self.game.clone(), client.seat_count());
         match option {
-            "players" => seats = Some(value.parse().map_err(|_| Error::new("give a number of players"))?),
+            "players" => {
+                seats = Some(value.parse().map_err(|_| Error::new("give a number of players"))?)
+            }
             option => game.options.0.set(option, value),
         }
         super::args::change_match(title, &game, seats, client)?;
@@ -97,5 +122,7 @@ fn first_word(text: &str) -> (&str, &str) {
 }
 
 fn seat(text: &str) -> Result<Seat> {
-    text.parse().map(Seat).map_err(|_| Error::new(format!("{text:?} is no seat: seats count from 0")))
+    text.parse()
+        .map(Seat)
+        .map_err(|_| Error::new(format!("{text:?} is no seat: seats count from 0")))
 }

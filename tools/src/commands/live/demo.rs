@@ -5,7 +5,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use instep_net::{Config, Delay, Event, Hosting, Network, Options, Raw, Role, Speed, Storage, Summary};
+use instep_net::{
+    Config, Delay, Event, Hosting, Network, Options, Raw, Role, Speed, Storage, Summary,
+};
 use instep_sim::Tick;
 use serde_json::json;
 

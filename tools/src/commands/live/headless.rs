@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::args::{LinkArgs, PeerArgs};
 use super::console::Console;
-use super::{Wishes, news};
 use super::runner::Runner;
+use super::{Wishes, news};
 use crate::console::{Output, Progress};
 use crate::{RawTitle, Result, interrupt};
 
@@ -24,10 +24,20 @@ const REMIND_EVERY: Duration = Duration::from_secs(5);
 /// Prints the match's events until it ends. Leaves it on Ctrl-C, or once `done` says so.
 pub(super) fn follow(
     runner: Runner,
-    (title, peer, mut wishes): (&RawTitle, &PeerArgs, Wishes), out: &Output, mut done: impl FnMut(&mut Runner) -> bool, ) -> Result<Summary> {
-let mut console = peer.console.then(|| Console::open(wishes.game.clone()));
+    (title, peer, mut wishes): (&RawTitle, &PeerArgs, Wishes),
+    out: &Output,
+    mut done: impl FnMut(&mut Runner) -> bool,
+) -> Result<Summary> {
+    let mut console = peer.console.then(|| Console::open(wishes.game.clone()));
     let mut follower = Follower {
-        runner, title, args: &peer.link, out, progress: None, lobby: Value::Null, finished: None, has_told_all: false,
+        runner,
+        title,
+        args: &peer.link,
+        out,
+        progress: None,
+        lobby: Value::Null,
+        finished: None,
+        has_told_all: false,
         waiting_for: Seats::NONE,
         slowed_by: Seats::NONE,
         is_downloading: false,
@@ -37,19 +47,29 @@ let mut console = peer.console.then(|| Console::open(wishes.game.clone()));
         reminded: Instant::now(),
     };
     let mut glanced = Instant::now();
-    
+
     while follower.runner.is_open() {
         follower.runner.play(GLANCE).into_iter().for_each(|event| follower.hear(event));
         wishes.choose(title, &mut follower.runner)?;
         // It has held the start up only to make its choice.
-        if peer.choose.is_some() && !peer.wait && wishes.choice.is_none() && !follower.runner.is_ready() {
+        if peer.choose.is_some()
+            && !peer.wait
+            && wishes.choice.is_none()
+            && !follower.runner.is_ready()
+        {
             follower.runner.set_ready(true);
         }
         let is_done = done(&mut follower.runner);
         if glanced.elapsed() >= GLANCE {
             glanced = Instant::now();
-            if let Some(Err(error)) = console.as_mut().and_then(|it| it.poll(title, &mut follower.runner)) {
-                out.event("refused", json!({"message": error.to_string()}), format_args!("Not done: {error}."));
+            if let Some(Err(error)) =
+                console.as_mut().and_then(|it| it.poll(title, &mut follower.runner))
+            {
+                out.event(
+                    "refused",
+                    json!({"message": error.to_string()}),
+                    format_args!("Not done: {error}."),
+                );
             }
             if interrupt::asked() || is_done { follower.runner.leave() } else { follower.glance() }
         }
@@ -61,7 +81,8 @@ let mut console = peer.console.then(|| Console::open(wishes.game.clone()));
     if let Some(finished) = follower.finished {
         news::tell(&finished, out);
     } else if follower.has_told_all {
-        (summary.ending, summary.replay) = (summary.ending.map(|_| None), summary.replay.map(|_| None));
+        (summary.ending, summary.replay) =
+            (summary.ending.map(|_| None), summary.replay.map(|_| None));
     }
     Ok(summary)
 }
@@ -69,7 +90,7 @@ let mut console = peer.console.then(|| Console::open(wishes.game.clone()));
 struct Follower<'a> {
     runner: Runner,
     title: &'a RawTitle,
-args: &'a LinkArgs,
+    args: &'a LinkArgs,
     out: &'a Output,
     progress: Option<Progress<'a>>,
     /// The lobby as it was last printed.
@@ -91,7 +112,9 @@ impl Follower<'_> {
     fn hear(&mut self, event: Event<Raw>) {
         match event {
             Event::Finished(_) => return self.finished = Some(event),
-            Event::BackInLobby { .. } => self.finished.take().iter().for_each(|it| news::tell(it, self.out)),
+            Event::BackInLobby { .. } => {
+                self.finished.take().iter().for_each(|it| news::tell(it, self.out))
+            }
             _ => {}
         }
         news::tell(&event, self.out);
@@ -100,7 +123,8 @@ impl Follower<'_> {
                 self.has_told_all = matches!(replay, Some(Saved::File(_)));
                 (self.progress, self.lobby) = (None, Value::Null);
             }
-            Event::Started { .. } => { self.has_told_all = false;
+            Event::Started { .. } => {
+                self.has_told_all = false;
                 self.progress.get_or_insert_with(|| self.out.progress("ticks", None));
             }
             Event::TicketChanged => {

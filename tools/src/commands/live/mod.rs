@@ -69,7 +69,12 @@ impl HostArgs {
     fn give_seats(&self, hosting: &mut Hosting<Raw>) -> Result<()> {
         for (seat, owner) in &self.seat {
             hosting.owners.resize(hosting.seats.into(), Owner::Nobody);
-            let no_such = || Error::new(format!("there is no seat {seat}: the {} seats count from 0", hosting.seats));
+            let no_such = || {
+                Error::new(format!(
+                    "there is no seat {seat}: the {} seats count from 0",
+                    hosting.seats
+                ))
+            };
             *hosting.owners.get_mut(seat.index()).ok_or_else(no_such)? = owner.clone();
         }
         // A seat that has been given away is waited for.
@@ -138,7 +143,11 @@ pub(super) fn host(
         None => args.rules.hosting(raw)?.0,
     };
     let mut hosting = Hosting { speed: args.speed, ..hosting };
-    if hosting.resume.is_some() && hosting.owners.is_empty() && args.seat.is_empty() && hosting.seats > 1 {
+    if hosting.resume.is_some()
+        && hosting.owners.is_empty()
+        && args.seat.is_empty()
+        && hosting.seats > 1
+    {
         out.log("This machine does not know who played in that replay, so seats go by order of arrival. --seat N=NAME keeps one for a player.");
     }
     args.give_seats(&mut hosting)?;
@@ -165,7 +174,14 @@ pub(super) fn host(
     };
     interrupt::catch();
     if !args.peer.bot {
-        return screen::play(program, title, (Role::Host(hosting), options), wishes, &announce, out);
+        return screen::play(
+            program,
+            title,
+            (Role::Host(hosting), options),
+            wishes,
+            &announce,
+            out,
+        );
     }
     let runner = Runner::open(raw, Role::Host(hosting), options).map_err(session_error)?;
     runner.ticket().into_iter().for_each(announce);
@@ -201,6 +217,6 @@ pub(super) fn join(program: &Program, args: &JoinArgs, out: &Output) -> Result<S
         has_failed || (spectates && out.is_closed())
     };
     let summary = headless::follow(runner, (title.raw(), &args.peer, wishes), out, done)?;
-let status = news::conclude(summary, out)?;
+    let status = news::conclude(summary, out)?;
     feed.and_then(LiveFeed::error).map_or(Ok(status), Err)
 }

@@ -44,7 +44,9 @@ pub(crate) fn words<T: Types<Report: Evidence>>(event: &Event<T>) -> Option<Stri
         Event::Left { seat, tick, reason } => format!("Tick {tick}: seat {seat} {reason}."),
         Event::Paused(true) => "Paused.".into(),
         Event::Paused(false) => "Play goes on.".into(),
-        Event::Speed { tick, speed } => format!("Tick {tick}: the speed is now {}×.", times(*speed)),
+        Event::Speed { tick, speed } => {
+            format!("Tick {tick}: the speed is now {}×.", times(*speed))
+        }
         Event::Chat { name, text, .. } => format!("{name}: {text}"),
         Event::Signal { seat, signal } => format!("Seat {seat} signals {} bytes.", signal.0.len()),
         Event::SetupChanged => "The host has changed the match.".into(),
@@ -52,7 +54,8 @@ pub(crate) fn words<T: Types<Report: Evidence>>(event: &Event<T>) -> Option<Stri
         Event::Saved(Ok(file)) => format!("Saved: {}", file.display()),
         Event::Saved(Err(why)) => format!("The match could not be saved: {why}"),
         Event::BackInLobby { .. } => "Back in the lobby.".into(),
-        Event::Rewound(tick) => { format!("Back to tick {tick}: the others agreed on another history.")
+        Event::Rewound(tick) => {
+            format!("Back to tick {tick}: the others agreed on another history.")
         }
         Event::Desync { report: Some(report), .. } => format!("Desync at {report}"),
         Event::Desync { tick, seats, .. } if seats.is_empty() => {
@@ -103,7 +106,9 @@ pub(super) fn lobby(title: &RawTitle, client: &Client<Raw>) -> (Value, String) {
         let choice = choice.map(|choice| format!(" as {choice}")).unwrap_or_default();
         words.push(match (name, player) {
             _ if is_bot => "a bot".into(),
-            (Some(name), Some(_)) => format!("{name}{choice}{}", if is_ready { "" } else { " (not ready)" }),
+            (Some(name), Some(_)) => {
+                format!("{name}{choice}{}", if is_ready { "" } else { " (not ready)" })
+            }
             (Some(name), None) => format!("(kept for {name})"),
             (None, _) => "(open)".into(),
         });
@@ -111,7 +116,8 @@ pub(super) fn lobby(title: &RawTitle, client: &Client<Raw>) -> (Value, String) {
     let taken: u8 = players.iter().map(|player| player.seats.len()).sum();
     let names: Vec<_> = players.iter().map(|player| &player.name).collect();
     let summary = setup.map(|setup| title.summarise(&setup)).unwrap_or_default();
-    let text = format!("Lobby, {taken} of {} seats taken: {}. {summary}", seats.len(), words.join(", "));
+    let text =
+        format!("Lobby, {taken} of {} seats taken: {}. {summary}", seats.len(), words.join(", "));
     let fields = json!({"seats": seats.len(), "taken": taken, "names": names, "players": seats, "summary": summary});
     (fields, text.trim_end().into())
 }
@@ -148,8 +154,12 @@ pub(crate) fn tell<T: Types<Report: Evidence>>(event: &Event<T>, out: &Output) {
         }
         Event::Paused(paused) => ("paused", json!({"paused": paused})),
         Event::Speed { tick, speed } => ("speed", json!({"tick": tick, "speed": times(*speed)})),
-        Event::Chat { seat, name, text } => ("chat", json!({"seat": seat, "name": name, "text": text})),
-        Event::Signal { seat, signal } if out.is_json() => ("signal", json!({"seat": seat, "bytes": signal.0})),
+        Event::Chat { seat, name, text } => {
+            ("chat", json!({"seat": seat, "name": name, "text": text}))
+        }
+        Event::Signal { seat, signal } if out.is_json() => {
+            ("signal", json!({"seat": seat, "bytes": signal.0}))
+        }
         Event::Signal { .. } => return,
         Event::SetupChanged => ("setup_changed", json!({})),
         Event::SetupRefused(why) => ("refused", json!({"message": why})),

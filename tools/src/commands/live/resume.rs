@@ -16,9 +16,14 @@ pub(crate) fn hosting(title: &RawTitle, file: &Path, storage: &Storage) -> Resul
         Save::open(file).and_then(|save| Hosting::from_save_with(&save, world)).in_file(file)?
     } else {
         let replay = Replay::open(file).in_file(file)?;
-        let (info, (setup, checkpoint)) = (replay.info(), replay.last_checkpoint_with(world).in_file(file)?);
+        let (info, (setup, checkpoint)) =
+            (replay.info(), replay.last_checkpoint_with(world).in_file(file)?);
         let owners = storage.owners_in(file, &info).unwrap_or_default();
-        Hosting { resume: Some(checkpoint), owners, ..Hosting::new(setup, info.start.seats, info.start.seed) }
+        Hosting {
+            resume: Some(checkpoint),
+            owners,
+            ..Hosting::new(setup, info.start.seats, info.start.seed)
+        }
     };
     match world.outcome() {
         Some(outcome) => Err(Error::in_file(file, format!("this match is over: {outcome}"))),

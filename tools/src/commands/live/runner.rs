@@ -21,7 +21,7 @@ impl Runner {
     pub fn open(title: &RawTitle, role: Role, options: Options<Raw>) -> Result<Self, Error> {
         let mut world = title.world();
         let live = guard(|| Match::open(role, options, &mut *world))??;
-Ok(Self { live, world, panic: None })
+        Ok(Self { live, world, panic: None })
     }
 
     pub fn is_open(&self) -> bool {
@@ -58,7 +58,8 @@ Ok(Self { live, world, panic: None })
         let closed = guard(|| live.close(&mut *world));
         let mut summary = closed.unwrap_or_else(|panic| Summary {
             ending: Err(panic),
-            replay: Ok(None), save: None,
+            replay: Ok(None),
+            save: None,
             desyncs: 0,
         });
         summary.ending = panic.map_or(summary.ending, Err);

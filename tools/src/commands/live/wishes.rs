@@ -22,7 +22,9 @@ impl Wishes {
     /// Makes the choice, if the setup has come.
     pub fn choose(&mut self, title: &RawTitle, client: &mut Client<Raw>) -> Result<()> {
         let setup = self.choice.as_ref().and_then(|_| client.setup_bytes());
-        let Some((setup, name)) = setup.and_then(|setup| Some((setup, self.choice.take()?))) else { return Ok(()) };
+        let Some((setup, name)) = setup.and_then(|setup| Some((setup, self.choice.take()?))) else {
+            return Ok(());
+        };
         Ok(client.choose_encoded(0, title.choice_named(&setup, &name)?)?)
     }
 }

@@ -19,14 +19,18 @@ pub(super) fn tell(event: &str, file: &Path, out: &Output) -> Result<Status> {
 }
 
 fn tell_save(file: &Path, save: &Save, out: &Output) -> Status {
-    let (file, game, start, tick) = (file.display().to_string(), save.game(), save.start(), save.tick());
+    let (file, game, start, tick) =
+        (file.display().to_string(), save.game(), save.start(), save.tick());
     let names = save.owners().iter().map(|owner| match owner {
         Owner::Person(person) => &person.name,
         Owner::Bot => "bot",
         Owner::Nobody => "anyone",
     });
     let (names, versions): (Vec<_>, _) = (names.collect(), save.versions());
-    let text = format!("{file}\n  a save of {game}, {versions}, at tick {tick}\n  seats    {}", names.join(", "));
+    let text = format!(
+        "{file}\n  a save of {game}, {versions}, at tick {tick}\n  seats    {}",
+        names.join(", ")
+    );
     let fields = json!({"file": file, "game": game, "rules_version": versions.rules,
         "state_version": versions.state, "seats": start.seats, "seed": start.seed, "ticks": tick, "owners": names});
     out.event("save_info", fields, text);

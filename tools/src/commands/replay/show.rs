@@ -33,9 +33,10 @@ struct FrameLine {
     left: Vec<Seat>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     paused: bool,
-/// Each seat with the bytes of its choice.
-#[serde(skip_serializing_if = "Vec::is_empty")]
-choices: Vec<(Seat, Vec<u8>)>, }
+    /// Each seat with the bytes of its choice.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    choices: Vec<(Seat, Vec<u8>)>,
+}
 
 #[derive(Serialize)]
 struct SetupLine {
@@ -58,7 +59,7 @@ impl FrameLine {
             joined: frame.joined.iter().collect(),
             left: frame.left.iter().collect(),
             paused: frame.paused,
-choices: frame.chosen.iter().map(|(seat, choice)| (*seat, choice.0.clone())).collect(),
+            choices: frame.chosen.iter().map(|(seat, choice)| (*seat, choice.0.clone())).collect(),
         }
     }
 }

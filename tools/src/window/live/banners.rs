@@ -11,9 +11,10 @@ use crate::window::{chrome, theme};
 impl<P: Presenter> Live<P> {
     pub(super) fn banners(&mut self, ui: &mut Ui) {
         let paused = self.game.standing().is_some_and(|standing| standing.paused);
-        if let (Some(text), Some(session)) =
-            (self.news.holdup(&self.mirror, paused).filter(|_| self.result.is_none()), &mut self.session)
-        {
+        if let (Some(text), Some(session)) = (
+            self.news.holdup(&self.mirror, paused).filter(|_| self.result.is_none()),
+            &mut self.session,
+        ) {
             chrome::notice(ui, theme::ACCENT, &text, |ui| {
                 let hint =
                     "Play on from here in a match of your own, which the others can then join";
@@ -36,7 +37,12 @@ impl<P: Presenter> Live<P> {
             );
         }
         if let Some(Some(Err(why))) = self.summary.as_ref().map(|summary| &summary.save) {
-            chrome::notice(ui, theme::BAD, &format!("The match could not be saved: {why}."), |_| {});
+            chrome::notice(
+                ui,
+                theme::BAD,
+                &format!("The match could not be saved: {why}."),
+                |_| {},
+            );
         }
         self.fork_banner(ui);
         self.desync_banner(ui);

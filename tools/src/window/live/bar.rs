@@ -15,7 +15,11 @@ const MOST_NAMES: usize = 5;
 const SPEEDS: [f64; 5] = [0.5, 1.0, 1.5, 2.0, 4.0];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Popup { Help, Network, Settings, }
+pub enum Popup {
+    Help,
+    Network,
+    Settings,
+}
 
 impl<P: Presenter> Live<P> {
     pub(super) fn top_bar(&mut self, ui: &mut Ui) {
@@ -69,11 +73,17 @@ impl<P: Presenter> Live<P> {
     }
 
     fn buttons(&mut self, ui: &mut Ui) {
-        let Some((session, standing)) = self.session.as_ref().zip(self.game.standing()) else { return };
-let ticket = session.ticket().map(ToString::to_string);
+        let Some((session, standing)) = self.session.as_ref().zip(self.game.standing()) else {
+            return;
+        };
+        let ticket = session.ticket().map(ToString::to_string);
         let online = ticket.is_some() || self.mirror.seat.is_none();
         let helps = !self.game.help().is_empty();
-        let popups = [(Popup::Help, "Help", helps), (Popup::Settings, "Settings", true), (Popup::Network, "Network", online)];
+        let popups = [
+            (Popup::Help, "Help", helps),
+            (Popup::Settings, "Settings", true),
+            (Popup::Network, "Network", online),
+        ];
         for (popup, text, offered) in popups {
             let open = self.popup == Some(popup);
             if offered && ui.selectable_label(open, text).clicked() {
@@ -101,7 +111,9 @@ let ticket = session.ticket().map(ToString::to_string);
     }
 
     fn may_toggle_pause(&self) -> bool {
-        self.game.standing().is_some_and(|it| it.paused || it.may_pause || self.mirror.is_one_person())
+        self.game
+            .standing()
+            .is_some_and(|it| it.paused || it.may_pause || self.mirror.is_one_person())
     }
 
     pub(super) fn toggle_pause(&mut self) {
@@ -129,9 +141,13 @@ let ticket = session.ticket().map(ToString::to_string);
                 chrome::section(ui, heading, content);
             });
         };
-        self.popup.take_if(|_| self.session.is_none() || self.result.is_some() || self.is_between_matches);
+        self.popup.take_if(|_| {
+            self.session.is_none() || self.result.is_some() || self.is_between_matches
+        });
         match self.popup {
-            Some(Popup::Help) => corner("How to play", &mut |ui| chrome::paragraphs(ui, self.game.help())),
+            Some(Popup::Help) => {
+                corner("How to play", &mut |ui| chrome::paragraphs(ui, self.game.help()))
+            }
             Some(Popup::Network) => corner("Links", &mut |ui| self.history.show(ui, &self.mirror)),
             Some(Popup::Settings) => corner("Sound, speed and saving", &mut |ui| self.settings(ui)),
             None => {}
@@ -140,7 +156,9 @@ let ticket = session.ticket().map(ToString::to_string);
 
     fn settings(&mut self, ui: &mut Ui) {
         sound::slider(ui);
-        let Some(session) = self.session.as_mut().filter(|_| self.mirror.seat.is_some()) else { return };
+        let Some(session) = self.session.as_mut().filter(|_| self.mirror.seat.is_some()) else {
+            return;
+        };
         ui.horizontal(|ui| {
             ui.label("Speed for all");
             for times in SPEEDS {

@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use eframe::egui::text::LayoutJob;
-use eframe::egui::{Align2, Area, Color32, FontId, Key, Label, Order, ScrollArea, TextEdit, TextFormat, Ui};
+use eframe::egui::{
+    Align2, Area, Color32, FontId, Key, Label, Order, ScrollArea, TextEdit, TextFormat, Ui,
+};
 use instep_net::{Client, Types};
 use instep_sim::{Seat, limits};
 
@@ -56,7 +58,12 @@ impl Chat {
     }
 
     /// All lines in a box of `height`, and the field if there is a `client` to write with.
-    pub fn show<T: Types>(&mut self, ui: &mut Ui, height: f32, client: Option<&mut Client<T>>) -> bool {
+    pub fn show<T: Types>(
+        &mut self,
+        ui: &mut Ui,
+        height: f32,
+        client: Option<&mut Client<T>>,
+    ) -> bool {
         let scroll = ScrollArea::vertical().id_salt("chat").auto_shrink(false).max_height(height);
         scroll.stick_to_bottom(true).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 3.0;
@@ -71,16 +78,22 @@ impl Chat {
             // The same press must not reach the field.
             return self.toggle();
         }
-        let fresh = self.lines.iter().rev().take(FRESH_LINES).filter(|it| it.at.elapsed() < FRESH).count();
+        let fresh =
+            self.lines.iter().rev().take(FRESH_LINES).filter(|it| it.at.elapsed() < FRESH).count();
         if fresh == 0 && !self.is_open {
             return;
         }
-        let area = Area::new(ui.scope_id().with("chat")).order(Order::Foreground).interactable(self.is_open);
+        let area = Area::new(ui.scope_id().with("chat"))
+            .order(Order::Foreground)
+            .interactable(self.is_open);
         area.anchor(Align2::LEFT_BOTTOM, [8.0, -8.0]).show(ui.ctx(), |ui| {
             theme::card().fill(theme::PANEL.gamma_multiply(0.9)).inner_margin(8).show(ui, |ui| {
                 ui.set_width(WIDTH);
                 if !self.is_open {
-                    return self.lines.range(self.lines.len() - fresh..).for_each(|line| line.show(ui));
+                    return self
+                        .lines
+                        .range(self.lines.len() - fresh..)
+                        .for_each(|line| line.show(ui));
                 }
                 let is_done = self.show(ui, 150.0, client);
                 if is_done || ui.input(|input| input.key_pressed(Key::Escape)) {
@@ -94,8 +107,10 @@ impl Chat {
     fn field<T: Types>(&mut self, ui: &mut Ui, client: &mut Client<T>) -> bool {
         let row = ui.horizontal(|ui| {
             let label = ui.label("Say");
-            let field = TextEdit::singleline(&mut self.draft).char_limit(limits::CHAT_CHARS).margin(6);
-            ui.add(field.hint_text("Enter sends").desired_width(f32::INFINITY)).labelled_by(label.id)
+            let field =
+                TextEdit::singleline(&mut self.draft).char_limit(limits::CHAT_CHARS).margin(6);
+            ui.add(field.hint_text("Enter sends").desired_width(f32::INFINITY))
+                .labelled_by(label.id)
         });
         // A panel's first frame is only measured, and takes no focus.
         self.wants_focus &= !row.inner.has_focus();

@@ -139,7 +139,8 @@ impl<G: Game> Presenter for GamePresenter<G> {
             seat: mirror.seat,
             seated: picture.standing.seated,
             names: &mirror.names,
-            pending: &self.pending, signals: &self.cues.signals,
+            pending: &self.pending,
+            signals: &self.cues.signals,
             ..Scene::still(&*picture.setup, &picture.state, picture.ticks[1])
         };
         self.stage.show(ui, &mut scene);
@@ -166,10 +167,12 @@ impl<G: Game> Presenter for GamePresenter<G> {
 
     fn is_urgent(&self, seat: Seat) -> bool {
         let running = self.picture.as_ref().filter(|picture| !picture.standing.paused);
-        running.zip(self.title.view.as_ref()).is_some_and(|(at, view)| (view.is_urgent)(&at.setup, &at.state, seat))
+        running
+            .zip(self.title.view.as_ref())
+            .is_some_and(|(at, view)| (view.is_urgent)(&at.setup, &at.state, seat))
     }
 
     fn replay_screen(&self, path: &Path, names: Vec<String>) -> Option<Result<Box<dyn Screen>>> {
-Some(Viewer::open_named(&self.title, path, |_| names).map(|viewer| Box::new(viewer) as _))
+        Some(Viewer::open_named(&self.title, path, |_| names).map(|viewer| Box::new(viewer) as _))
     }
 }

@@ -27,7 +27,8 @@ pub fn show(ui: &mut Ui, ticket: &Ticket) {
 
 pub fn watch_button(ui: &mut Ui, ticket: &Ticket) {
     let hint = "It takes no seat and hears no chat. It holds your address, and no other player's";
-    copy_button(ui, Button::new("Copy a ticket for watching"), &ticket.for_watching().to_string()).on_hover_text(hint);
+    copy_button(ui, Button::new("Copy a ticket for watching"), &ticket.for_watching().to_string())
+        .on_hover_text(hint);
 }
 
 /// A `button` that copies `ticket`, and says so for a moment.

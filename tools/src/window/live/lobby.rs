@@ -37,10 +37,18 @@ pub struct Context<'a> {
 }
 
 impl Lobby {
-    pub fn show(&mut self, ui: &mut Ui, mut at: Context<'_>, ticket: Option<&instep_net::Ticket>, help: &str) {
-        let is_known = |setup: &Arc<[u8]>| self.offered.as_ref().is_some_and(|it| Arc::ptr_eq(&it.0, setup));
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        mut at: Context<'_>,
+        ticket: Option<&instep_net::Ticket>,
+        help: &str,
+    ) {
+        let is_known =
+            |setup: &Arc<[u8]>| self.offered.as_ref().is_some_and(|it| Arc::ptr_eq(&it.0, setup));
         if let Some(setup) = at.client.setup_bytes().filter(|setup| !is_known(setup)) {
-            self.offered = Some((setup.clone(), at.title.summarise(&setup), at.title.offers(&setup)));
+            self.offered =
+                Some((setup.clone(), at.title.summarise(&setup), at.title.offers(&setup)));
         }
         chrome::centered_page(ui, vec2(1200.0, 644.0), |ui| {
             ui.spacing_mut().item_spacing = vec2(14.0, 10.0);
@@ -68,7 +76,10 @@ impl Lobby {
         let (is_host, owners) = (at.client.is_host(), at.client.owners());
         ui.horizontal(|ui| {
             ui.label(self.offered.as_ref().map_or("", |(_, summary, _)| summary));
-            if is_host && !at.client.is_resumed() && chrome::from_right(ui, |ui| ui.button("Change the match").clicked()) {
+            if is_host
+                && !at.client.is_resumed()
+                && chrome::from_right(ui, |ui| ui.button("Change the match").clicked())
+            {
                 let seats = at.client.seat_count().unwrap_or(1);
                 self.editor = Some(MatchOptions::new(at.title, self.game.clone(), seats));
             }
@@ -78,9 +89,11 @@ impl Lobby {
             for (seat, owner) in (0..).map(Seat).zip(&owners) {
                 let row = theme::card().fill(theme::BACKGROUND).inner_margin(8);
                 row.show(ui, |ui| {
-                    ui.horizontal(|ui| match at.mirror.players.iter().find(|it| it.seats.contains(seat)) {
-                        Some(player) => self.taken_seat(ui, seat, player, at),
-                        None => empty_seat(ui, seat, owner, at),
+                    ui.horizontal(|ui| {
+                        match at.mirror.players.iter().find(|it| it.seats.contains(seat)) {
+                            Some(player) => self.taken_seat(ui, seat, player, at),
+                            None => empty_seat(ui, seat, owner, at),
+                        }
                     })
                 });
             }
@@ -95,7 +108,8 @@ impl Lobby {
         let (is_bot, name) = (player.bots.contains(seat), at.mirror.named(seat.into()));
         ui.label(theme::seat_label(seat, &name).size(17.0));
         let roles = [(at.mirror.seat == Some(seat), "you"), (player.host && !is_bot, "host")];
-        let roles: Vec<_> = roles.into_iter().filter_map(|(has, role)| has.then_some(role)).collect();
+        let roles: Vec<_> =
+            roles.into_iter().filter_map(|(has, role)| has.then_some(role)).collect();
         ui.label(theme::caption(roles.join(", ")));
         let choice = player.choices.iter().find(|(of, _)| *of == seat).map(|(_, choice)| choice);
         if let Some(offer) = self.offers().iter().find(|offer| Some(&offer.choice) == choice) {
@@ -115,7 +129,10 @@ impl Lobby {
                 true => ui.colored_label(theme::GOOD, "● ready"),
                 false => ui.weak("○ not ready"),
             };
-            player.ping.into_iter().for_each(|ping| drop(ui.weak(format!("{} ms", ping.as_millis()))));
+            player
+                .ping
+                .into_iter()
+                .for_each(|ping| drop(ui.weak(format!("{} ms", ping.as_millis()))));
         });
     }
 
@@ -131,7 +148,8 @@ impl Lobby {
                 ui.spacing_mut().item_spacing = vec2(10.0, 6.0);
                 for offer in self.offers() {
                     ui.horizontal(|ui| {
-                        let button = Button::new(chrome::capitalized(&offer.name)).min_size(vec2(120.0, 28.0));
+                        let button = Button::new(chrome::capitalized(&offer.name))
+                            .min_size(vec2(120.0, 28.0));
                         if ui.add(button.selected(own == Some(&offer.choice))).clicked()
                             && let Err(why) = at.client.choose_encoded(0, offer.choice.clone())
                         {
@@ -146,12 +164,16 @@ impl Lobby {
 
     fn edit(&mut self, ui: &Ui, at: &mut Context<'_>) {
         let Some(editor) = &mut self.editor else { return };
-        let modal = Modal::new(ui.scope_id().with("options")).frame(theme::card()).show(ui.ctx(), |ui| {
-            ui.heading("Change the match");
-            editor.show(ui, at.title);
-            ui.weak("Everyone has to say again that they are ready.");
-            ui.horizontal(|ui| [ui.add(theme::primary("Apply")).clicked(), ui.button("Cancel").clicked()]).inner
-        });
+        let modal =
+            Modal::new(ui.scope_id().with("options")).frame(theme::card()).show(ui.ctx(), |ui| {
+                ui.heading("Change the match");
+                editor.show(ui, at.title);
+                ui.weak("Everyone has to say again that they are ready.");
+                ui.horizontal(|ui| {
+                    [ui.add(theme::primary("Apply")).clicked(), ui.button("Cancel").clicked()]
+                })
+                .inner
+            });
         let [applies, cancels] = modal.inner;
         if applies {
             match change_match(at.title, &editor.game, Some(editor.seats), &mut at.client) {
@@ -177,8 +199,12 @@ fn empty_seat(ui: &mut Ui, seat: Seat, owner: &Owner, at: &mut Context<'_>) {
 
 fn move_menu(ui: &mut Ui, seat: Seat, at: &mut Context<'_>) {
     ui.menu_button("Move", |ui| {
-        for (other, _) in (0..).map(Seat).zip(&at.mirror.names).filter(|(other, _)| *other != seat) {
-            if ui.button(theme::seat_label(other, &format!("To seat {}", other.index() + 1))).clicked() {
+        for (other, _) in (0..).map(Seat).zip(&at.mirror.names).filter(|(other, _)| *other != seat)
+        {
+            if ui
+                .button(theme::seat_label(other, &format!("To seat {}", other.index() + 1)))
+                .clicked()
+            {
                 at.client.swap_seats(seat, other);
             }
         }
@@ -195,10 +221,14 @@ fn ready_row(ui: &mut Ui, at: &mut Context<'_>) {
         if ui.add(button.min_size(vec2(140.0, 36.0))).clicked() {
             at.client.set_ready(!me.ready);
         }
-        let hint = "Start once those who are here are ready. Friends can take the other seats later";
+        let hint =
+            "Start once those who are here are ready. Friends can take the other seats later";
         if at.client.is_host()
             && Some(taken) < at.client.seat_count()
-            && ui.add(Button::new("Start without the rest").min_size(vec2(0.0, 36.0))).on_hover_text(hint).clicked()
+            && ui
+                .add(Button::new("Start without the rest").min_size(vec2(0.0, 36.0)))
+                .on_hover_text(hint)
+                .clicked()
         {
             at.client.set_ready(true);
             at.client.start();

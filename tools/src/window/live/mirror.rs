@@ -22,7 +22,8 @@ impl Mirror {
         Self {
             phase: client.phase(),
             stats: client.stats(),
-            names: names(client, &players), seat: client.seat_of(0),
+            names: names(client, &players),
+            seat: client.seat_of(0),
             players,
         }
     }
@@ -37,12 +38,17 @@ impl Mirror {
 
     /// Of `seats`, the first of each player: its bots share its link and its machine.
     pub fn without_bots(&self, seats: Seats) -> Seats {
-        self.players.iter().filter_map(|player| ((player.seats - player.bots) & seats).lowest()).collect() }
+        self.players
+            .iter()
+            .filter_map(|player| ((player.seats - player.bots) & seats).lowest())
+            .collect()
+    }
 
     /// Whether one person and its bots have all the seats that are taken.
     pub fn is_one_person(&self) -> bool {
         let mut present = self.players.iter().filter(|it| it.presence == Presence::Present);
-        present.next().is_some_and(|player| player.local && player.seats.len() > 1) && present.next().is_none()
+        present.next().is_some_and(|player| player.local && player.seats.len() > 1)
+            && present.next().is_none()
     }
 
     /// The names of `seats`, as one phrase.

@@ -15,22 +15,22 @@ mod question;
 mod raw;
 mod result;
 
-
-
-use eframe::egui::{self, Align2, Area, Context, Key, Order as Depth, Ui, UserAttentionType, ViewportCommand};
+use eframe::egui::{
+    self, Align2, Area, Context, Key, Order as Depth, Ui, UserAttentionType, ViewportCommand,
+};
 use instep_net::{Event, Phase, Summary, Types};
 use instep_replay::Saved;
 
 use self::chat::Chat;
-use self::lobby::Lobby;
-use self::question::Question;
-use self::result::{Next, ResultCard};
 pub use self::game::GamePresenter;
+use self::lobby::Lobby;
 use self::mirror::Mirror;
 use self::news::News;
 pub use self::opening::Opening;
 use self::presenter::{Cues, Presenter};
+use self::question::Question;
 pub use self::raw::RawPresenter;
+use self::result::{Next, ResultCard};
 use super::frame::{Cover, Flow, Screen};
 use super::{Order, Sound, chrome, input, sound, theme};
 use crate::Result;
@@ -48,8 +48,8 @@ pub struct Live<P: Presenter> {
     /// Where a command that opened the window prints the match's events.
     out: Option<Output>,
     mirror: Mirror,
-    
-news: News,
+
+    news: News,
     history: network::History,
     /// The latest desync in words, until it is dismissed, and its report.
     desync: Option<(String, Option<Box<Report<P>>>)>,
@@ -77,17 +77,29 @@ news: News,
 }
 
 impl<P: Presenter> Live<P> {
-    pub fn new(game: P, session: P::Session, wishes: Wishes, out: Option<Output>) -> Self { let mut lobby = Lobby::default(); lobby.game = wishes.game.clone(); Self {
+    pub fn new(game: P, session: P::Session, wishes: Wishes, out: Option<Output>) -> Self {
+        let mut lobby = Lobby::default();
+        lobby.game = wishes.game.clone();
+        Self {
             game,
             mirror: Mirror::of(&session),
             session: Some(session),
             summary: None,
             out,
-             news: News::default(),
+            news: News::default(),
             history: network::History::default(),
             desync: None,
             is_forked: false,
-            popup: None, question: None, lobby, wishes, chat: Chat::default(), result: None, is_between_matches: false, awaits_save: false, is_called: false, sounds: Vec::new(),
+            popup: None,
+            question: None,
+            lobby,
+            wishes,
+            chat: Chat::default(),
+            result: None,
+            is_between_matches: false,
+            awaits_save: false,
+            is_called: false,
+            sounds: Vec::new(),
             leaving: false,
             drawn: false,
             cover: Cover::default(),
@@ -116,19 +128,25 @@ impl<P: Presenter> Live<P> {
             }
             Event::Forked => self.is_forked = true,
             Event::Joined { .. } => self.is_forked = false,
-            Event::Started { .. } => (self.is_forked, self.is_between_matches, self.result) = (false, false, None),
+            Event::Started { .. } => {
+                (self.is_forked, self.is_between_matches, self.result) = (false, false, None)
+            }
             Event::Chat { seat, name, text } => {
                 self.sounds.extend((seat != self.mirror.seat).then_some(Sound::Message));
                 self.chat.hear(seat, &name, text);
             }
             Event::Signal { seat, signal } => self.game.cues().keep_signal(seat, signal),
-            Event::SetupChanged | Event::SetupRefused(_) => self.chat.note(printed::words(&event).unwrap_or_default()),
+            Event::SetupChanged | Event::SetupRefused(_) => {
+                self.chat.note(printed::words(&event).unwrap_or_default())
+            }
             Event::Saved(written) => {
                 if std::mem::take(&mut self.awaits_save) && written.is_ok() {
                     self.news.say(theme::GOOD, "The match is saved.".into());
                 }
             }
-            Event::Finished(ending) => self.result = Some(ResultCard::new(ending.outcome, self.mirror.names.clone())),
+            Event::Finished(ending) => {
+                self.result = Some(ResultCard::new(ending.outcome, self.mirror.names.clone()))
+            }
             Event::BackInLobby { replay } => {
                 self.is_between_matches = true;
                 replay.iter().for_each(|replay| self.show_replay(replay));
@@ -162,12 +180,15 @@ impl<P: Presenter> Live<P> {
             self.release();
         }
         let orders = self.game.show(ui, self.session.as_mut(), &self.mirror);
-*self.game.cues() = Cues::NONE;
+        *self.game.cues() = Cues::NONE;
         ui.ctx().request_repaint();
         let is_over = self.result.is_some();
         for order in orders {
             let taken = match (order, self.session.as_mut()) {
-                (Order::Play(cue), _) => { self.sounds.push(cue); Ok(()) }
+                (Order::Play(cue), _) => {
+                    self.sounds.push(cue);
+                    Ok(())
+                }
                 (_, None) => Ok(()),
                 // It would be played in the next match.
                 _ if is_over => Ok(()),
@@ -189,7 +210,13 @@ impl<P: Presenter> Live<P> {
     fn waiting_room(&mut self, ui: &mut Ui) {
         if let (Some(session), Phase::Lobby) = (&self.session, self.mirror.phase) {
             let Self { game, mirror, chat, question, .. } = self;
-            let context = lobby::Context { title: game.title(), client: session.raw(), mirror, chat, question };
+            let context = lobby::Context {
+                title: game.title(),
+                client: session.raw(),
+                mirror,
+                chat,
+                question,
+            };
             return self.lobby.show(ui, context, session.ticket(), game.help());
         }
         let failure = self.summary.as_ref().and_then(|summary| summary.ending.as_ref().err());
@@ -197,7 +224,7 @@ impl<P: Presenter> Live<P> {
             Some(error) => chrome::failure(ui, "You are not in the match", error),
             None if self.leaving => chrome::busy(ui, "Leaving…", None),
             None if self.is_between_matches => chrome::busy(ui, "Going back to the lobby…", None),
-None => chrome::busy(ui, "Joining…", self.news.obstacle(&self.mirror)),
+            None => chrome::busy(ui, "Joining…", self.news.obstacle(&self.mirror)),
         };
         if left {
             self.leave();
@@ -217,7 +244,10 @@ None => chrome::busy(ui, "Joining…", self.news.obstacle(&self.mirror)),
         let again = (self.is_between_matches && self.session.is_some()).then_some(again);
         match result.show(ui, again, P::OPENS_FILES) {
             Some(Next::PlayAgain) => self.result = None,
-            Some(Next::WatchReplay) => match result.replay().and_then(|it| self.game.replay_screen(it, result.names.clone())) {
+            Some(Next::WatchReplay) => match result
+                .replay()
+                .and_then(|it| self.game.replay_screen(it, result.names.clone()))
+            {
                 Some(Ok(viewer)) => self.cover.0 = Some(viewer),
                 Some(Err(error)) => self.news.say(theme::BAD, error.to_string()),
                 None => {}
@@ -228,14 +258,21 @@ None => chrome::busy(ui, "Joining…", self.news.obstacle(&self.mirror)),
 
     /// Whether this player has a seat in a match that goes on.
     fn is_playing(&self) -> bool {
-        let is_running = self.game.standing().is_some() && !self.is_between_matches && self.result.is_none();
+        let is_running =
+            self.game.standing().is_some() && !self.is_between_matches && self.result.is_none();
         is_running && self.session.is_some() && self.mirror.seat.is_some() && !self.leaving
     }
 
     fn ask(&mut self, ui: &Ui) {
-        let Some(answer) = self.question.as_ref().and_then(|it| it.ask(ui, &self.mirror)) else { return };
+        let Some(answer) = self.question.as_ref().and_then(|it| it.ask(ui, &self.mirror)) else {
+            return;
+        };
         match (self.question.take().filter(|_| answer), &mut self.session) {
-            (Some(Question::Kick(seat, name)), Some(session)) if self.mirror.named(seat.into()) == name => drop(session.kick(seat)),
+            (Some(Question::Kick(seat, name)), Some(session))
+                if self.mirror.named(seat.into()) == name =>
+            {
+                session.kick(seat);
+            }
             (Some(Question::Leave), _) => self.leave(),
             (Some(Question::CloseWindow), _) => {
                 self.leave();
@@ -254,16 +291,22 @@ None => chrome::busy(ui, "Joining…", self.news.obstacle(&self.mirror)),
             self.chat.note(format!("{}.", chrome::capitalized(why)));
         }
         let is_alone = session.ticket().is_none() && client.is_host() && self.result.is_none();
-        if is_alone && self.mirror.phase == Phase::Lobby && (title.choices.is_none() || client.is_resumed()) {
+        if is_alone
+            && self.mirror.phase == Phase::Lobby
+            && (title.choices.is_none() || client.is_resumed())
+        {
             client.set_ready(true);
         }
     }
 
     fn call_back(&mut self, context: &Context) {
-        let is_urgent = self.is_playing() && self.mirror.seat.is_some_and(|seat| self.game.is_urgent(seat));
+        let is_urgent =
+            self.is_playing() && self.mirror.seat.is_some_and(|seat| self.game.is_urgent(seat));
         if !std::mem::replace(&mut self.is_called, is_urgent) && is_urgent {
             self.sounds.push(Sound::Alarm);
-            context.send_viewport_cmd(ViewportCommand::RequestUserAttention(UserAttentionType::Critical));
+            context.send_viewport_cmd(ViewportCommand::RequestUserAttention(
+                UserAttentionType::Critical,
+            ));
         }
     }
 }
@@ -277,14 +320,19 @@ impl<P: Presenter> Screen for Live<P> {
         let Some(session) = &mut self.session else { return };
         let (events, mirror) = (self.game.follow(session), Mirror::of(session));
         // The board of a match that has ended keeps its own players, whoever is in the next lobby.
-        let is_over = self.result.is_some() || events.iter().any(|it| matches!(it, Event::Finished(_)));
+        let is_over =
+            self.result.is_some() || events.iter().any(|it| matches!(it, Event::Finished(_)));
         self.mirror = if is_over { self.mirror.with_the_state_of(mirror) } else { mirror };
         self.history.sample(&self.mirror.stats);
         self.summary = self.session.take_if(|it| !P::is_open(it)).map(|it| self.game.close(it));
         // A player on the way out must still learn that the replay or the save is lost.
-        self.leaving &= self.summary.as_ref().is_none_or(|it| it.replay.is_ok() && !matches!(it.save, Some(Err(_))));
+        self.leaving &= self
+            .summary
+            .as_ref()
+            .is_none_or(|it| it.replay.is_ok() && !matches!(it.save, Some(Err(_))));
         events.into_iter().for_each(|event| self.hear(event));
-        if let Some(Ok(Some(replay))) = self.summary.as_ref().map(|summary| summary.replay.clone()) {
+        if let Some(Ok(Some(replay))) = self.summary.as_ref().map(|summary| summary.replay.clone())
+        {
             self.show_replay(&replay);
         }
         self.attend_the_lobby();
@@ -319,7 +367,8 @@ impl<P: Presenter> Screen for Live<P> {
 
     fn may_close(&mut self) -> bool {
         // A second attempt closes it, in case the question cannot be seen.
-        !self.is_playing() || self.question.replace(Question::CloseWindow) == Some(Question::CloseWindow)
+        !self.is_playing()
+            || self.question.replace(Question::CloseWindow) == Some(Question::CloseWindow)
     }
 
     fn close(self: Box<Self>) -> Result<Status> {

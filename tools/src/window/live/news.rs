@@ -60,10 +60,13 @@ impl News {
                 theme::INFO,
                 "There is a new ticket. After a kick, the old one admits nobody new.".into(),
             ),
-            Event::Speed { speed, .. } => (theme::INFO, format!("The speed is now {}×.", printed::times(*speed))),
-Event::RecordingFailed(_) | Event::Saved(Err(_)) | Event::Unplayed { .. } | Event::Missed(_) => {
-                (theme::BAD, printed::words(event).unwrap_or_default())
+            Event::Speed { speed, .. } => {
+                (theme::INFO, format!("The speed is now {}×.", printed::times(*speed)))
             }
+            Event::RecordingFailed(_)
+            | Event::Saved(Err(_))
+            | Event::Unplayed { .. }
+            | Event::Missed(_) => (theme::BAD, printed::words(event).unwrap_or_default()),
             _ => return,
         };
         self.say(color, text);

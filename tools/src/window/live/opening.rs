@@ -22,24 +22,40 @@ pub enum Opening<G: Game> {
 
 impl<G: Game> Opening<G> {
     pub fn new(
-        title: Arc<Title<G>>, wishes: Wishes, open: impl FnOnce() -> Result<Session<G>, Error> + Send + 'static,
+        title: Arc<Title<G>>,
+        wishes: Wishes,
+        open: impl FnOnce() -> Result<Session<G>, Error> + Send + 'static,
     ) -> Self {
         let (done, opened) = mpsc::channel();
         thread::spawn(move || drop(done.send(open())));
-        Self::Waiting(title, wishes, opened) }
+        Self::Waiting(title, wishes, opened)
+    }
 }
 
 impl<G: Game> Screen for Opening<G> {
-    fn poll(&mut self, context: &Context) { if let Self::Waiting(title, wishes, opened) = self
+    fn poll(&mut self, context: &Context) {
+        if let Self::Waiting(title, wishes, opened) = self
             && let Ok(opened) = opened.try_recv()
         {
-            let live = |session| Live::new(GamePresenter::new(Arc::clone(title)), session, std::mem::take(wishes), None);
+            let live = |session| {
+                Live::new(
+                    GamePresenter::new(Arc::clone(title)),
+                    session,
+                    std::mem::take(wishes),
+                    None,
+                )
+            };
             *self = opened.map(live).map(Box::new).map_or_else(Self::Failed, Self::Open);
         }
         if let Self::Open(live) = self {
-            live.poll(context); } }
+            live.poll(context);
+        }
+    }
 
-fn may_close(&mut self) -> bool { let Self::Open(live) = self else { return true }; live.may_close() }
+    fn may_close(&mut self) -> bool {
+        let Self::Open(live) = self else { return true };
+        live.may_close()
+    }
 
     fn show(&mut self, ui: &mut Ui) -> Flow {
         match self {

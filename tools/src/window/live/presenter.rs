@@ -11,8 +11,8 @@ use instep_sim::{Encoded, Seat, Seats};
 
 use super::mirror::Mirror;
 use crate::commands::live::news::Evidence;
-use crate::window::{Figures, Order};
 use crate::window::frame::Screen;
+use crate::window::{Figures, Order};
 use crate::{RawTitle, Result};
 
 /// Plays and draws a match: of a [`Game`](instep_sim::Game), or of any other simulation.
@@ -77,7 +77,7 @@ pub struct Standing {
 /// The game's own events since the last frame was drawn.
 pub struct Cues<C> {
     pub events: Vec<C>,
-pub signals: Vec<(Seat, Encoded)>,
+    pub signals: Vec<(Seat, Encoded)>,
     /// The state does not follow from the last one drawn.
     pub jumped: bool,
 }
@@ -91,7 +91,8 @@ impl<C> Cues<C> {
             self.events.clear();
             self.jumped = true;
         }
-        self.events.push(event); }
+        self.events.push(event);
+    }
 
     pub fn keep_signal(&mut self, seat: Seat, signal: Encoded) {
         self.signals.drain(..self.signals.len().saturating_sub(64));

@@ -19,11 +19,17 @@ impl Question {
     pub fn ask(&self, ui: &Ui, mirror: &Mirror) -> Option<bool> {
         let on_leaving = match mirror.stats.peers.is_empty() {
             true => "The match is saved. Continue on the start screen goes on with it.",
-            false => "The others play on. The start screen offers to rejoin them, or to continue from here.",
+            false => {
+                "The others play on. The start screen offers to rejoin them, or to continue from here."
+            }
         };
         let (heading, text, yes, no): (String, _, _, _) = match self {
-            Self::Leave => ("Leave the match?".into(), on_leaving, "Leave the match", "Keep playing"),
-            Self::CloseWindow => ("Close the window?".into(), on_leaving, "Leave and close", "Keep playing"),
+            Self::Leave => {
+                ("Leave the match?".into(), on_leaving, "Leave the match", "Keep playing")
+            }
+            Self::CloseWindow => {
+                ("Close the window?".into(), on_leaving, "Leave and close", "Keep playing")
+            }
             Self::Kick(_, name) => (
                 format!("Kick {name}?"),
                 "This player cannot come back, and the tickets so far admit nobody new.",
@@ -36,7 +42,8 @@ impl Question {
             ui.heading(heading);
             ui.label(text);
             ui.add_space(6.0);
-            ui.horizontal(|ui| [ui.add(theme::primary(yes)).clicked(), ui.button(no).clicked()]).inner
+            ui.horizontal(|ui| [ui.add(theme::primary(yes)).clicked(), ui.button(no).clicked()])
+                .inner
         });
         let [yes, no] = asked.inner;
         (yes || no || asked.should_close()).then_some(yes)

@@ -113,7 +113,8 @@ impl Presenter for RawPresenter {
             paused: standing.paused,
             seat: mirror.seat,
             seated: standing.seated,
-            names: &mirror.names, signals: &self.cues.signals,
+            names: &mirror.names,
+            signals: &self.cues.signals,
             orders: Vec::new(),
         };
         let draw = self.view.as_mut().map(|view| |ui: &mut Ui| view.show(ui, &**world, &mut scene));

@@ -56,7 +56,12 @@ impl ResultCard {
         let card = area.anchor(Align2::CENTER_BOTTOM, [0.0, -48.0]).show(ui.ctx(), |ui| {
             ui.set_width(600.0);
             chrome::section(ui, "Result", |ui| {
-                ui.add(Label::new(RichText::new(chrome::capitalized(&self.outcome)).color(theme::ACCENT)).wrap());
+                ui.add(
+                    Label::new(
+                        RichText::new(chrome::capitalized(&self.outcome)).color(theme::ACCENT),
+                    )
+                    .wrap(),
+                );
                 self.table(ui);
                 ui.add_space(6.0);
                 ui.horizontal(|ui| self.buttons(ui, again, can_watch)).inner
@@ -66,14 +71,18 @@ impl ResultCard {
     }
 
     fn table(&self, ui: &mut Ui) {
-        let Some(figures) = self.figures.as_ref().filter(|it| it.columns().next().is_some()) else { return };
+        let Some(figures) = self.figures.as_ref().filter(|it| it.columns().next().is_some()) else {
+            return;
+        };
         Grid::new("figures").striped(true).spacing([22.0, 4.0]).show(ui, |ui| {
             ui.label("");
             figures.columns().for_each(|column| drop(ui.weak(column)));
             ui.end_row();
             for (seat, name) in (0..).map(Seat).zip(&self.names) {
                 ui.label(theme::seat_label(seat, name));
-                figures.columns().for_each(|column| drop(ui.label(figures.get(seat, column).to_string())));
+                figures
+                    .columns()
+                    .for_each(|column| drop(ui.label(figures.get(seat, column).to_string())));
                 ui.end_row();
             }
         });
@@ -95,9 +104,12 @@ impl ResultCard {
 /// have joined late.
 pub fn count_figures<G: Game>(saved: Saved, count: Count<G>) -> Receiver<Figures> {
     let tally = move || -> Result<Figures, Error> {
-        let (mut player, mut events, mut figures) = (saved.open()?.player::<G>()?, Vec::new(), Figures::default());
+        let (mut player, mut events, mut figures) =
+            (saved.open()?.player::<G>()?, Vec::new(), Figures::default());
         while player.step(&mut events)?.is_some() {
-            events.drain(..).for_each(|event| count(player.setup(), player.state(), &event, &mut figures));
+            events
+                .drain(..)
+                .for_each(|event| count(player.setup(), player.state(), &event, &mut figures));
         }
         Ok(figures)
     };

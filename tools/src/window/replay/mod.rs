@@ -23,7 +23,9 @@ pub struct Viewer<G: Game> {
     info: Info,
     playback: Playback<G>,
     survey: Survey<G>,
-    stage: Stage<G>, names: Vec<String>, }
+    stage: Stage<G>,
+    names: Vec<String>,
+}
 
 impl<G: Game> Viewer<G> {
     /// Opens a replay and starts to play it.
@@ -32,13 +34,23 @@ impl<G: Game> Viewer<G> {
     }
 
     /// The same, with the `names` of its players, which no replay holds.
-    pub(crate) fn open_named(title: &Title<G>, path: &Path, names: impl FnOnce(&Info) -> Vec<String>) -> Result<Self> {
+    pub(crate) fn open_named(
+        title: &Title<G>,
+        path: &Path,
+        names: impl FnOnce(&Info) -> Vec<String>,
+    ) -> Result<Self> {
         let replay = Replay::open(path).in_file(path)?;
         let playback = Playback::new(replay.player().in_file(path)?, replay.info().tick_rate);
         let chapter = title.view.as_ref().map(|kind| kind.chapter);
         let (info, stage) = (replay.info(), Stage::new(title));
         let names = names(&info);
-Ok(Self { info, playback, survey: Survey::start(replay, chapter, names.clone()), stage, names })
+        Ok(Self {
+            info,
+            playback,
+            survey: Survey::start(replay, chapter, names.clone()),
+            stage,
+            names,
+        })
     }
 
     /// Pauses, and goes to `tick` over the next frames.

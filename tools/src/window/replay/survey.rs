@@ -78,7 +78,9 @@ impl<G: Game> Survey<G> {
 fn survey<G: Game>(
     replay: &Replay,
     chapter: Option<Chapter<G>>,
-    names: &[String], found: &Sender<Finding<G>>, ) -> Result<(), Error> {
+    names: &[String],
+    found: &Sender<Finding<G>>,
+) -> Result<(), Error> {
     let mark = |tick, kind, text| drop(found.send(Finding::Mark(Mark { tick, kind, text })));
     for tick in replay.info().recoveries {
         mark(tick, MarkKind::Desync, "Recovered from a desync".into());
@@ -92,7 +94,7 @@ fn survey<G: Game>(
         current = now;
         let Some(frame) = player.step(&mut events)? else { break };
         let name = |seat: Seat| names.get(seat.index()).cloned().unwrap_or_else(|| seat_name(seat));
-let said = |seat: Seat, what| format!("{} {what}", name(seat));
+        let said = |seat: Seat, what| format!("{} {what}", name(seat));
         frame.left.iter().for_each(|seat| mark(frame.tick, MarkKind::Left, said(seat, "left")));
         frame
             .joined

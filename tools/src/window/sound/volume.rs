@@ -24,8 +24,10 @@ type Shared = Arc<Mutex<Audio>>;
 pub fn install(context: &Context, storage: &Storage) {
     let file = storage.path(FILE).ok().flatten();
     let kept = file.as_ref().and_then(|file| fs::read_to_string(file).ok());
-    let percent = kept.and_then(|text| text.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok());
-    let audio = Audio { speaker: Speaker::new(), percent: percent.unwrap_or(USUAL_PERCENT).min(100), file };
+    let percent =
+        kept.and_then(|text| text.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok());
+    let audio =
+        Audio { speaker: Speaker::new(), percent: percent.unwrap_or(USUAL_PERCENT).min(100), file };
     context.data_mut(|data| data.insert_temp::<Shared>(Id::NULL, Arc::new(Mutex::new(audio))));
 }
 
@@ -47,7 +49,8 @@ pub fn slider(ui: &mut Ui) {
             audio.play(Sound::Coin);
             // If it cannot be kept, the next window has the usual volume.
             let text = audio.percent.to_string();
-            let _ = audio.file.as_ref().map(|file| instep_replay::replace_file(file, text.as_bytes()));
+            let _ =
+                audio.file.as_ref().map(|file| instep_replay::replace_file(file, text.as_bytes()));
         }
     });
 }

@@ -20,7 +20,11 @@ pub struct Choice {
 impl Choice {
     pub fn new(title: Arc<dyn AnyTitle>, game: GameArgs) -> Self {
         let preview = title.preview(&game);
-        Self { options: MatchOptions::new(title.raw(), game, title.raw().listing.players), preview, title }
+        Self {
+            options: MatchOptions::new(title.raw(), game, title.raw().listing.players),
+            preview,
+            title,
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, program: &Program) {
@@ -30,7 +34,8 @@ impl Choice {
                 let chosen = Arc::ptr_eq(title, &self.title);
                 let button = Button::new(name).selected(chosen).min_size(vec2(170.0, 46.0));
                 if ui.add(button).clicked() && !chosen {
-                    let game = GameArgs { data: self.options.game.data.clone(), ..GameArgs::default() };
+                    let game =
+                        GameArgs { data: self.options.game.data.clone(), ..GameArgs::default() };
                     *self = Self::new(Arc::clone(title), game);
                 }
             }

@@ -30,7 +30,8 @@ pub struct Start<'a> {
     /// The relay's URL; empty for a public one.
     relay: String,
     ticket: String,
-    recent: Vec<Recent>, unfinished: Vec<Entry>,
+    recent: Vec<Recent>,
+    unfinished: Vec<Entry>,
     error: Option<Error>,
     cover: Cover,
 }
@@ -49,7 +50,8 @@ impl<'a> Start<'a> {
             relay: String::new(),
             ticket: String::new(),
             recent: recent::list(program, &profile.storage),
-            unfinished: unfinished::list(program, &profile.storage), error: None,
+            unfinished: unfinished::list(program, &profile.storage),
+            error: None,
             cover: Cover::default(),
             profile,
         })
@@ -62,8 +64,8 @@ impl<'a> Start<'a> {
                 let field = TextEdit::singleline(&mut self.profile.name).char_limit(20).margin(6);
                 let field = ui.add(field.desired_width(180.0));
                 field.labelled_by(ui.label("Your name").id);
-ui.add_space(24.0);
-sound::slider(ui);
+                ui.add_space(24.0);
+                sound::slider(ui);
             });
         });
     }
@@ -146,7 +148,9 @@ sound::slider(ui);
             }
             Way::Rejoin(left) => {
                 let profile = Profile { name: left.name.clone(), ..self.profile.clone() };
-                self.program.title_for_ticket(&left.ticket)?.launch(Plan::Join(left.ticket.clone()), profile)
+                self.program
+                    .title_for_ticket(&left.ticket)?
+                    .launch(Plan::Join(left.ticket.clone()), profile)
             }
         }
     }
@@ -161,7 +165,9 @@ sound::slider(ui);
     fn right_column(&mut self, ui: &mut Ui) -> Opened {
         let mut way = None;
         if !self.unfinished.is_empty() {
-            way = chrome::section(ui, "Unfinished matches", |ui| unfinished::show(ui, &self.unfinished));
+            way = chrome::section(ui, "Unfinished matches", |ui| {
+                unfinished::show(ui, &self.unfinished)
+            });
         } else if let Some(preview) = &mut self.choice.preview {
             preview.show(ui);
         }
@@ -181,26 +187,31 @@ sound::slider(ui);
                 let joined = chrome::section(ui, "Join a friend", |ui| self.join(ui));
                 if let Some(error) = &self.error {
                     chrome::notice(ui, theme::BAD, &chrome::capitalized(error), |_| {});
-                } else if let Some(preview) = &self.choice.preview { chrome::help(ui, &preview.help);
+                } else if let Some(preview) = &self.choice.preview {
+                    chrome::help(ui, &preview.help);
                 }
                 new.or(joined)
             });
             let right = ui.vertical(|ui| {
                 ui.set_height(height);
                 self.right_column(ui)
-});
-left.inner.or(right.inner)
-});
-let dropped =
+            });
+            left.inner.or(right.inner)
+        });
+        let dropped =
             ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
         both.inner.or(dropped.map(|path| self.open_file(&path)))
     }
 }
 
 impl Screen for Start<'_> {
-    fn poll(&mut self, context: &Context) { self.cover.poll(context); }
+    fn poll(&mut self, context: &Context) {
+        self.cover.poll(context);
+    }
 
-fn may_close(&mut self) -> bool { self.cover.may_close() }
+    fn may_close(&mut self) -> bool {
+        self.cover.may_close()
+    }
 
     fn show(&mut self, ui: &mut Ui) -> Flow {
         match self.cover.show(ui) {

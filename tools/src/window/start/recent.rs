@@ -23,8 +23,8 @@ pub struct Recent {
 /// The newest files that `program` can show. Those that do not open are left out.
 pub fn list(program: &Program, storage: &Storage) -> Vec<Recent> {
     let files = newest_first([storage.replays(), storage.reports()]);
-let described = files.into_iter().filter_map(|(saved, path)| {
-let label =
+    let described = files.into_iter().filter_map(|(saved, path)| {
+        let label =
             Label::of(&path).ok().filter(|label| program.title(Some(&label.game)).is_ok())?;
         let game = chrome::capitalized(&label.game);
         let (heading, detail) = if label.is_report {
@@ -41,7 +41,9 @@ let label =
 }
 
 /// The files in `folders`, each with the time of its last change.
-pub fn newest_first<const N: usize>(folders: [Result<Option<PathBuf>, instep_net::Error>; N]) -> Vec<(SystemTime, PathBuf)> {
+pub fn newest_first<const N: usize>(
+    folders: [Result<Option<PathBuf>, instep_net::Error>; N],
+) -> Vec<(SystemTime, PathBuf)> {
     let folders = folders.into_iter().flatten().flatten();
     let entries = folders.filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
     let dated = |entry: fs::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));

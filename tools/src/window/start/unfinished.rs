@@ -35,8 +35,10 @@ pub fn list(program: &Program, storage: &Storage) -> Vec<Entry> {
     let replays = newest_first([storage.replays()]).into_iter().take(MOST_READ);
     let infos = replays.filter_map(|(at, path)| Some((at, Replay::open(path).ok()?.info())));
     // A match keeps its seed when it is resumed, so what came later has taken a save's place.
-    let mut later: Vec<_> =
-        infos.filter(|(_, it)| it.outcome.is_some()).map(|(at, it)| (at, it.game, it.start)).collect();
+    let mut later: Vec<_> = infos
+        .filter(|(_, it)| it.outcome.is_some())
+        .map(|(at, it)| (at, it.game, it.start))
+        .collect();
     let files = newest_first([storage.saves()]).into_iter();
     let files = files.filter(|(_, path)| path.extension().is_some_and(|it| it == SAVE_EXTENSION));
     let saves = files.take(MOST_READ).filter_map(|(saved, path)| {
@@ -51,7 +53,8 @@ pub fn list(program: &Program, storage: &Storage) -> Vec<Entry> {
         let (game, start) = (save.game(), save.start());
         let is_outdated = later.iter().any(|it| it.0 >= saved && (&it.1, it.2) == (&game, start));
         let length = chrome::clock(save.tick_rate().duration(save.tick().0));
-        let names: Vec<_> = save.owners().iter().filter_map(Owner::person).map(|it| &*it.name).collect();
+        let names: Vec<_> =
+            save.owners().iter().filter_map(Owner::person).map(|it| &*it.name).collect();
         let heading = format!("{} · {length}", chrome::capitalized(&game));
         let detail = format!("{} · {}", names.join(", "), age(saved));
         later.push((saved, game, start));

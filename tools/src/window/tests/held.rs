@@ -56,8 +56,9 @@ fn holding(inject_desync: Option<Tick>) -> [Player; 2] {
     drill.config.inject_desync = inject_desync;
     let guest = Session::join(host.ticket().unwrap(), drill).unwrap();
     let title = Arc::new(Title::default().view::<ButtonView>());
-    let [mut host, mut guest] =
-        [host, guest].map(|it| window(Live::new(GamePresenter::new(title.clone()), it, None)));
+    let [mut host, mut guest] = [host, guest].map(|it| {
+        window(Live::new(GamePresenter::new(title.clone()), it, Default::default(), None))
+    });
     click(&mut host, "Hold");
     host.step();
     see(&mut guest, "It is down");
@@ -68,7 +69,7 @@ fn holding(inject_desync: Option<Tick>) -> [Player; 2] {
 fn by_a_hidden_window() {
     let [mut host, mut guest] = holding(None);
     // A hidden window is polled, and not drawn.
-    (0..2).for_each(|_| host.state_mut().0.poll());
+    (0..2).for_each(|_| host.state_mut().0.poll(&eframe::egui::Context::default()));
     see(&mut guest, "It is up");
 }
 

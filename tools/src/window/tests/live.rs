@@ -9,6 +9,7 @@ use instep_sim::Tick;
 use super::*;
 use crate::Program;
 use crate::args::GameArgs;
+use crate::commands::live::Wishes;
 use crate::window::frame;
 use crate::window::launch::Profile;
 use crate::window::live::{GamePresenter, Live};
@@ -44,11 +45,14 @@ fn a_match_with_a_bot_is_played_paused_finished_and_watched() {
     click(&mut window, "Resume");
     see(&mut window, "Presses [1, 0]");
     (1..10).for_each(|_| click(&mut window, "Press"));
-    see(&mut window, "The match is over: ten presses");
+    see(&mut window, "Ten presses");
     click(&mut window, "Watch the replay");
     see(&mut window, "Verified");
     click(&mut window, "Close");
+    click(&mut window, "Play again");
+    see(&mut window, "Presses [0, 0]");
     click(&mut window, "Leave");
+    click(&mut window, "Leave the match");
     see(&mut window, ".replay");
 }
 
@@ -65,6 +69,8 @@ fn friends_meet_by_ticket_and_hear_who_left() {
     guest.key_press(eframe::egui::Key::End);
     guest.get_by_label("Ticket").type_text(&ticket[ticket.len() - 1..]);
     click(&mut guest, "Join");
+    click(&mut guest, "Ready");
+    click(&mut host, "Ready");
     click(&mut guest, "Press");
     see(&mut host, "Presses [0, 1]");
     click(&mut host, "Network");
@@ -82,7 +88,7 @@ pub fn options(name: &str) -> Options<Tally> {
 }
 
 pub fn live(session: Session<Tally>) -> Window<'static, Live<GamePresenter<Tally>>> {
-    window(Live::new(GamePresenter::new(Arc::new(title())), session, None))
+    window(Live::new(GamePresenter::new(Arc::new(title())), session, Wishes::default(), None))
 }
 
 #[test]
@@ -93,10 +99,11 @@ fn the_lobby_kicks_and_adds_bots() {
     see(&mut guest, "Ada 2");
     assert!(guest.query_by_label("Kick").is_none());
     click(&mut host, "Kick");
+    click(&mut host, "Yes, kick");
     see(&mut guest, "was kicked");
     click(&mut host, "Add bot");
     see(&mut host, "Bot 3");
-    click(&mut host, "Start now");
+    click(&mut host, "Start without the rest");
     see(&mut host, "Presses [0, 0, 0]");
 }
 
@@ -145,6 +152,7 @@ fn quitting_says_goodbye_and_finishes_the_replay_before_the_loop_returns() {
     click(&mut host, "Host for friends");
     let mut guest =
         live(Session::join(&copy_ticket(&mut host).parse().unwrap(), options("Bo")).unwrap());
+    click(&mut host, "Ready");
     click(&mut guest, "Press");
     see(&mut host, "Presses [0, 1]");
     let mut content = frame::Content::Open(Box::new(host.into_state().0));

@@ -1,5 +1,6 @@
 //! The shell's real controls, driven without a display, on a small game.
 
+mod evening;
 mod held;
 mod live;
 mod raw;
@@ -15,8 +16,8 @@ use instep_sim::{Frame, Game, Rng, Seat, Start};
 use serde::{Deserialize, Serialize};
 
 use super::frame::{Flow, SIZE, Screen};
-use super::{Scene, View, theme};
-use crate::Title;
+use super::{Figures, Scene, View, theme};
+use crate::{Offer, Title};
 
 /// Players press a button, and the match ends with the tenth press.
 struct Tally;
@@ -33,16 +34,21 @@ impl Game for Tally {
     type Setup = ();
     type State = Count;
     type Input = bool;
-    type Event = ();
+    /// Who has pressed.
+    type Event = Seat;
 
     fn start(_: &(), start: &Start) -> Count {
         Count { clock: 0, presses: vec![0; start.seats.into()] }
     }
 
-    fn step(_: &(), count: &mut Count, frame: &Frame<bool>, _: &mut Vec<()>) {
+    fn step(_: &(), count: &mut Count, frame: &Frame<bool>, pressers: &mut Vec<Seat>) {
         count.clock += 1;
+        frame.choices().for_each(|(seat, lead)| {
+            count.presses[seat.index()] = count.presses[seat.index()].max(lead)
+        });
         for (seat, pressed) in frame.by_seat() {
             count.presses[seat.index()] += u32::from(*pressed);
+            pressers.extend(pressed.then_some(seat));
         }
     }
 
@@ -56,7 +62,7 @@ impl Game for Tally {
 }
 
 #[derive(Default)]
-struct TallyView;
+struct TallyView(Vec<(u8, Option<u8>)>);
 
 impl View<Tally> for TallyView {
     fn show(&mut self, ui: &mut Ui, scene: &mut Scene<'_, Tally>) {
@@ -66,6 +72,19 @@ impl View<Tally> for TallyView {
         if ui.button("Press").clicked() {
             scene.send(true);
         }
+        if ui.button("Point").clicked() {
+            scene.signal(&7u8);
+        }
+        self.0.extend(scene.signals.iter().map(|(seat, signal)| (seat.0, signal.get::<u8>())));
+        ui.label(format!("Signals {:?}", self.0));
+    }
+
+    fn count(_: &(), _: &Count, seat: &Seat, figures: &mut Figures) {
+        figures.add(*seat, "Clicks", 100);
+    }
+
+    fn is_urgent(_: &(), count: &Count, seat: Seat) -> bool {
+        count.presses[seat.index()] == 9
     }
 
     fn chapter(_: &(), count: &Count) -> Option<String> {
@@ -79,6 +98,11 @@ fn idle(_: &(), _: &Count, _: Seat, _: &mut Rng) -> bool {
 
 fn title() -> Title<Tally> {
     Title::default().bot(idle).view::<TallyView>()
+}
+
+/// The same game, in which a player can choose to begin with some presses.
+fn title_with_a_choice() -> Title<Tally> {
+    title().choices("lead", |_| vec![Offer::new("small", &2u32), Offer::new("large", &6u32)])
 }
 
 /// A screen, and whether it has been left.

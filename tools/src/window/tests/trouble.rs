@@ -104,6 +104,7 @@ fn only_the_host_is_offered_a_kick_and_then_has_a_new_ticket() {
     }
     assert!(!shows(&mut bo, "Kick Cy"));
     click(&mut host, "Kick Cy");
+    click(&mut host, "Yes, kick");
     see(&mut cy, "was kicked");
     see(&mut host, "There is a new ticket");
     let new: Ticket = copy_ticket(&mut host).parse().unwrap();
