@@ -32,7 +32,8 @@ fn the_killed_host_of_two_is_seated_again() {
 }
 
 #[test]
-fn both_killed_players_are_seated_again_in_either_order() {
+#[ignore = "slow: `.ci/run slow` runs it"]
+fn slow_both_killed_players_are_seated_again_in_either_order() {
     for order in [[("host", 0), ("ann", 1)], [("ann", 1), ("host", 0)]] {
         let home = Home::new();
         let (mut host, mut guest, ticket) = two(&home, "", "");
@@ -60,7 +61,8 @@ fn a_restarted_host_says_that_it_waits_for_its_guest() {
 }
 
 #[test]
-fn a_guest_that_gave_up_gets_its_seat_back() {
+#[ignore = "slow: `.ci/run slow` runs it"]
+fn slow_a_guest_that_gave_up_gets_its_seat_back() {
     for patience in [1, 60] {
         let home = Home::new();
         let (host, mut guest, ticket) = two(&home, "", &format!("--patience {patience}"));
@@ -90,7 +92,8 @@ fn a_guest_that_quit_gets_its_seat_back() {
 }
 
 #[test]
-fn both_sides_of_a_fork_are_told_and_one_joins_the_other_by_its_ticket() {
+#[ignore = "slow: `.ci/run slow` runs it"]
+fn slow_both_sides_of_a_fork_are_told_and_one_joins_the_other_by_its_ticket() {
     let home = Home::new();
     let (mut host, ticket) = host(&home, "--players 2 --max-ticks 600");
     let mut guest = join(&home, &ticket, "ann", "--stats --alone-after 0.1");
@@ -110,7 +113,8 @@ fn both_sides_of_a_fork_are_told_and_one_joins_the_other_by_its_ticket() {
 }
 
 #[test]
-fn joiners_say_what_they_wait_for_and_keep_trying() {
+#[ignore = "slow: `.ci/run slow` runs it"]
+fn slow_joiners_say_what_they_wait_for_and_keep_trying() {
     let home = Home::new();
     let (host, ticket) = host(&home, "--players 2 --speed 4 --max-ticks 600");
     host.signal("STOP");
@@ -127,7 +131,8 @@ fn joiners_say_what_they_wait_for_and_keep_trying() {
 }
 
 #[test]
-fn an_old_lobby_keeps_a_guest_that_slept_and_ends_well_on_ctrl_c() {
+#[ignore = "slow: `.ci/run slow` runs it"]
+fn slow_an_old_lobby_keeps_a_guest_that_slept_and_ends_well_on_ctrl_c() {
     let home = Home::new();
     let (mut host, ticket) = host(&home, "--players 3");
     let mut guest = join(&home, &ticket, "ann", "");

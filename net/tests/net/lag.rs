@@ -48,7 +48,8 @@ fn everybody_knows_who_lags_and_why() -> Outcome {
 }
 
 #[test]
-fn drift_for_an_hour_on_unequal_routes_moves_neither_rate_nor_delay() -> Outcome {
+#[ignore = "slow: `.ci/run slow` runs it"]
+fn slow_drift_for_an_hour_on_unequal_routes_moves_neither_rate_nor_delay() -> Outcome {
     let game = Match { ticks: 62 * 3600, ..of(3) };
     let mut lab = game.lab();
     lab.set_clock_rate(HOST, 1.01);

@@ -114,7 +114,8 @@ fn no_way_back_is_blocked_when_the_donor_dies_during_a_snapshot() -> Outcome {
 }
 
 #[test]
-fn catching_up_does_not_grow_with_age() -> Outcome {
+#[ignore = "slow: `.ci/run slow` runs it"]
+fn slow_catching_up_does_not_grow_with_age() -> Outcome {
     let mut lab = Match { spare_seats: 2, ticks: 121 * 3600, ..of(2) }.start()?;
     let mut took = Vec::<Duration>::new();
     for (minute, node) in [(1, Node(2)), (120, Node(3))] {

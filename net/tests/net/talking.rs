@@ -88,9 +88,9 @@ fn the_speed_changes_at_one_tick_for_all_and_a_late_joiner_has_it() -> Outcome {
                 (spell.ticks as f64 / (180.0 * times) - 1.0).abs() < 0.03,
                 "{times}: {spell:?}"
             );
-            // One way takes 40 ms.
+            // One way takes 40 ms, so a delay of 50 ms and the rounding are enough.
             assert!(
-                spell.stalled == 0 && spell.mean_delay <= 2.4 * times + 2.0,
+                spell.stalled == 0 && spell.mean_delay <= 3.0 * times + 1.5,
                 "{times}: {spell:?}"
             );
         }

@@ -133,7 +133,8 @@ fn mutate(chunks: &mut Vec<Chunk>, (how, chunk, place, byte): (u8, Index, Index,
 }
 
 #[test]
-fn no_mutation_of_a_golden_file_makes_the_reader_panic() {
+#[ignore = "slow: `.ci/run slow` runs it"]
+fn slow_no_mutation_of_a_golden_file_makes_the_reader_panic() {
     let files = golden::FILES.map(|name| forge::split(&std::fs::read(golden::path(name)).unwrap()));
     let mutations =
         prop::collection::vec((0..11u8, any::<Index>(), any::<Index>(), any::<u8>()), 1..4);

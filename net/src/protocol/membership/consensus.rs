@@ -195,7 +195,8 @@ mod tests {
     }
 
     #[test]
-    fn in_no_order_of_events_are_two_values_chosen() {
+    #[ignore = "slow: `.ci/run slow` runs it"]
+    fn slow_in_no_order_of_events_are_two_values_chosen() {
         // The third ballot is the first one's leader after a restart.
         let found = outcomes(&[(0, 0, 1), (0, 1, 1), (0, 0, 2)], false);
         assert_eq!(found, [[].into(), [0].into(), [1].into(), [2].into()].into());

@@ -4,9 +4,11 @@
 //! one that was restarted or has lost its place, until a decision takes it off the roster.
 
 mod ballots;
+mod change;
 mod consensus;
 mod detector;
 mod history;
+mod lock;
 mod proposal;
 mod roster;
 
@@ -17,11 +19,13 @@ use instep_sim::{Seat, Seats, Tick};
 
 pub use self::ballots::{Aim, Hashes, Testimony, Vote};
 use self::ballots::{Ballots, Pacing};
+pub use self::change::{Change, Departure, Dispute};
 pub use self::consensus::Acceptor;
 pub use self::detector::Detector;
 use self::history::History;
+pub use self::lock::Lock;
 use self::proposal::Findings;
-pub use self::roster::{Change, Departure, Dispute, Epoch, Lock, Member, Roster};
+pub use self::roster::{Epoch, Member, Roster};
 use super::connections::{Connections, Sender};
 use super::memory::{Journal, Memory};
 use super::wire::{Malformed, Message};

@@ -1,9 +1,10 @@
-//! Who is in the match, and the changes that members agree on.
+//! Who is in the match, and what each change makes of that.
 
 use instep_replay::{Owner, Person};
 use instep_sim::{Seat, Seats, Tick, limits};
 use serde::{Deserialize, Serialize};
 
+use super::{Change, Departure, Lock};
 use crate::protocol::connections::{Introduction, clean_name};
 use crate::protocol::lobby::{Applicant, Placement};
 use crate::protocol::wire::{Batch, Branch};
@@ -118,79 +119,6 @@ impl Absentee {
     /// Whether its seats wait for it.
     pub fn keeps_seats(&self) -> bool {
         self.reason != LeaveReason::Quit && !self.reason.bans()
-    }
-}
-
-/// What closes an epoch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Change {
-    /// Ends a ballot whose cause has gone away.
-    Nothing,
-    /// A newcomer begins to get inputs.
-    Admit(Member),
-    /// A newcomer that has caught up plays from this tick on.
-    Seat(Seat, Tick),
-    /// Members leave. After a kick, new keys need the pass that fits this lock.
-    Leave(Vec<Departure>, Option<Lock>),
-    Desync(Dispute),
-    /// No voter is left with the newest inputs. One goes on from the history that it holds, as
-    /// the only member, and the others join it.
-    Revive(Member, Vec<(Seat, LeaveReason)>),
-    /// The ticks after this one run at the [`Speed`](crate::Speed) with these bits.
-    Speed(Tick, u64),
-}
-
-impl Change {
-    /// The tick that nobody may play before knowing of this change.
-    pub fn fence(&self) -> Option<Tick> {
-        match self {
-            Self::Admit(member) => Some(member.hears_from),
-            Self::Seat(_, tick) | Self::Speed(tick, _) => Some(*tick),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Departure {
-    pub id: Seat,
-    pub reason: LeaveReason,
-    /// The end of its input stream, from a tick that every member holds. A newcomer has none.
-    pub tail: Option<Batch>,
-}
-
-/// Where the members' states parted, and whose is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Dispute {
-    pub tick: Tick,
-    /// The two speakers stop here, so that their real states can be compared.
-    pub until: Tick,
-    /// Speaks for those whose state is kept.
-    pub keeper: Seat,
-    /// Speaks for the odd ones out.
-    pub dissenter: Seat,
-    pub odd: Seats,
-    pub majority: bool,
-}
-
-/// Tells the current passes from others, and reveals neither: the kicked player learns it too.
-///
-/// The players' pass leads to the spectators' pass, and that to the lock.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Lock(Secret);
-
-impl Lock {
-    pub fn of(pass: Secret) -> Self {
-        Self(Self::weaken(Self::weaken(pass)))
-    }
-
-    /// The pass that lets its holder watch, and take no seat.
-    pub fn weaken(pass: Secret) -> Secret {
-        Secret::derive(&pass.0, "instep pass")
-    }
-
-    pub fn admits(self, pass: Option<Secret>, to_play: bool) -> bool {
-        pass.is_some_and(|pass| Self::of(pass) == self || !to_play && Self::weaken(pass) == self.0)
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use instep_net::protocol::{MAX_DELAY, MAX_PREDICTION};
-use instep_net::{Client, Config, Delay, Hosting, Network, Options, Raw, Speed, Storage};
+use instep_net::{Client, Config, Delay, Hosting, Network, Options, Owner, Raw, Speed, Storage};
 use instep_replay::{Destination, Label, RecordOptions};
 use instep_sim::{Tick, TickRate, limits};
 
@@ -189,6 +189,20 @@ impl PeerArgs {
         record.is_some_and(|record| file.canonicalize().is_ok_and(|file| file == record))
     }
 
+    fn name(&self) -> String {
+        let unnamed = || if self.bot { "bot".to_owned() } else { Config::<Raw>::default().name };
+        self.name.clone().unwrap_or_else(unnamed)
+    }
+
+    /// Whether this peer is one of `owners`, and its bots need none of the others' seats.
+    pub fn fits_among(&self, owners: &[Owner]) -> bool {
+        let name = self.name().trim().to_lowercase();
+        let is_own =
+            |owner: &Owner| owner.person().is_some_and(|it| it.name.to_lowercase() == name);
+        let usable = owners.iter().filter(|owner| is_own(owner) || owner.person().is_none());
+        owners.iter().any(is_own) && usable.count() >= usize::from(self.local)
+    }
+
     /// The options of a peer that `has_window`, or has none.
     pub fn options(&self, title: &RawTitle, has_window: bool) -> Result<Options<Raw>> {
         if let Some(file) = self
@@ -203,9 +217,9 @@ impl PeerArgs {
             return Err(Error::new("--timeout 0 would drop every other player at once"));
         }
         let patience = link.patience.unwrap_or(usual.patience);
-        let unnamed = if self.bot { "bot" } else { &usual.name };
+
         let config = Config {
-            name: self.name.as_deref().unwrap_or(unnamed).to_owned(),
+            name: self.name(),
             local: (0..self.local).map(|n| (self.bot || n > 0).then(|| title.any_bot())).collect(),
             spare_bot: Some(title.any_bot()),
             wait_for_ready: has_window || self.wait || self.choose.is_some(),

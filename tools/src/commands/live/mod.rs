@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use clap::Args;
 use instep_net::{Hosting, Owner, Raw, Relay, Role, Speed, Ticket};
+use instep_replay::Label;
 use instep_sim::Seat;
 use serde_json::json;
 
@@ -143,12 +144,13 @@ pub(super) fn host(
         None => args.rules.hosting(raw)?.0,
     };
     let mut hosting = Hosting { speed: args.speed, ..hosting };
-    if hosting.resume.is_some()
-        && hosting.owners.is_empty()
-        && args.seat.is_empty()
-        && hosting.seats > 1
-    {
-        out.log("This machine does not know who played in that replay, so seats go by order of arrival. --seat N=NAME keeps one for a player.");
+    let is_replay =
+        args.resume.as_ref().is_some_and(|it| Label::of(it).is_ok_and(|it| !it.is_save));
+    if is_replay && args.seat.is_empty() && !args.peer.fits_among(&hosting.owners) {
+        hosting.owners.clear();
+        if hosting.seats > 1 {
+            out.log("Seats go by order of arrival. To keep one for a player, pass --seat N=NAME.");
+        }
     }
     args.give_seats(&mut hosting)?;
     let wishes = Wishes::of(&args.peer, args.rules.game.clone());

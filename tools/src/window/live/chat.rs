@@ -16,7 +16,7 @@ const KEPT: usize = 200;
 /// During play a line shows for so long, and so many show at once.
 const FRESH: Duration = Duration::from_secs(10);
 const FRESH_LINES: usize = 5;
-const WIDTH: f32 = 380.0;
+const WIDTH: f32 = 300.0;
 
 struct Line {
     at: Instant,

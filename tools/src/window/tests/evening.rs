@@ -52,7 +52,7 @@ fn friends_choose_chat_leave_continue_finish_and_play_again() {
     }
     click(&mut ada, "Chat");
     say(&mut ada, "again?");
-    see(&mut bo, "Ada: again?");
+    [&mut ada, &mut bo].into_iter().for_each(|window| see(window, "Ada: again?"));
     [&mut ada, &mut bo].into_iter().for_each(|window| click(window, "Play again"));
     click(&mut ada, "Small");
     [&mut ada, &mut bo].into_iter().for_each(|window| click(window, "Ready"));

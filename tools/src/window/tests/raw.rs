@@ -64,6 +64,8 @@ fn any_simulation_is_hosted_joined_and_played_with_a_view_or_as_its_bytes() {
     type_into(&mut guest, "Ticket", &copy_ticket(&mut host));
     click(&mut guest, "Join");
     // Each window plays its own world, so both must be drawn.
+    assert!(comes_true(|| shows(&mut host, "Bo") & shows(&mut guest, "Ready")));
+    [&mut host, &mut guest].into_iter().for_each(|window| click(window, "Ready"));
     let mut both_see = |guest: &mut Window<'_, _>, at_host: &str, at_guest: &str| {
         let both = || shows(&mut host, at_host) & shows(guest, at_guest);
         assert!(comes_true(both), "no {at_host:?} and {at_guest:?}");
