@@ -51,7 +51,9 @@ fn friends_choose_chat_leave_continue_finish_and_play_again() {
         see(window, "Presses [3, 7]");
     }
     click(&mut ada, "Chat");
-    say(&mut ada, "again?");
+    ada.run_steps(3);
+    ada.get_by_label("Say").type_text("again?");
+    ada.key_press(Key::Enter);
     [&mut ada, &mut bo].into_iter().for_each(|window| see(window, "Ada: again?"));
     [&mut ada, &mut bo].into_iter().for_each(|window| click(window, "Play again"));
     click(&mut ada, "Small");

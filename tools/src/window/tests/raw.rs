@@ -74,6 +74,6 @@ fn any_simulation_is_hosted_joined_and_played_with_a_view_or_as_its_bytes() {
     click(&mut guest, "Add");
     both_see(&mut guest, "0001", "Sums [0, 1]");
     click(&mut guest, "Add");
-    both_see(&mut guest, "The match is over: two", "The match is over: two");
-    both_see(&mut guest, "0002", "Sums [0, 2]");
+    both_see(&mut guest, "Two", "Two");
+    both_see(&mut guest, "Play again", "Play again");
 }
