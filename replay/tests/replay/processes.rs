@@ -25,6 +25,32 @@ fn files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
+/// Runs the current test again, and kills it once it has a draft of `path` open.
+fn kill_while_it_writes(path: &Path) {
+    let mut child = this_test("", path).stdout(Stdio::null()).spawn().unwrap();
+    let is_draft = |open: PathBuf| open.parent() == path.parent() && open != path;
+    let descriptors = format!("/proc/{}/fd", child.id());
+    while !files_in(&descriptors).iter().flat_map(fs::read_link).any(is_draft) {
+        assert_eq!(child.try_wait().unwrap(), None, "it ended before it could be killed");
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+}
+
+#[test]
+fn a_kill_while_saving_leaves_the_save_before() {
+    if let Some(path) = std::env::var_os(FILE) {
+        // So many bytes take long enough to write that the kill comes first.
+        return instep_replay::replace_file(path.as_ref(), &vec![0; 512 << 20]).unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().canonicalize().unwrap().join("match.save");
+    fs::write(&path, saves::PINNED).unwrap();
+    kill_while_it_writes(&path);
+    assert!(fs::read(&path).unwrap() == saves::PINNED);
+    assert_eq!(files_in(folder.path()), [path]);
+}
+
 #[test]
 fn a_killed_rewrite_leaves_no_other_file() {
     let source = golden::path("long.replay");
@@ -40,14 +66,7 @@ fn a_killed_rewrite_leaves_no_other_file() {
             fs::copy(&source, &path).unwrap();
         }
         let before = files_in(folder.path());
-        let mut child = this_test("", &path).stdout(Stdio::null()).spawn().unwrap();
-        let is_draft = |open: PathBuf| open.parent() == path.parent() && open != path;
-        let descriptors = format!("/proc/{}/fd", child.id());
-        while !files_in(&descriptors).iter().flat_map(fs::read_link).any(is_draft) {
-            assert_eq!(child.try_wait().unwrap(), None, "it ended before it could be killed");
-        }
-        child.kill().unwrap();
-        child.wait().unwrap();
+        kill_while_it_writes(&path);
         assert_eq!(files_in(folder.path()), before);
         assert_eq!(fs::read(&path).ok(), in_place.then(|| fs::read(&source).unwrap()));
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::*;
 
-const PINNED: &[u8] = include_bytes!("../save-1/walk.save");
+pub const PINNED: &[u8] = include_bytes!("../save-1/walk.save");
 
 fn owners() -> Vec<Owner> {
     vec![Owner::Bot, Owner::Person(Person { name: "Zoë".into(), id: 0x0102_0304_0506_0708 })]

@@ -42,7 +42,8 @@ impl Profile {
     pub fn recall(storage: Storage) -> Self {
         let file = storage.path(NAME_FILE).ok().flatten();
         let kept = file.and_then(|file| fs::read_to_string(file).ok());
-        let name = kept.map_or("player".into(), |name| name.trim().into());
+        let name =
+            kept.map_or("player".into(), |name| name.trim_start_matches('\u{feff}').trim().into());
         Self { name, storage, listen: None }
     }
 

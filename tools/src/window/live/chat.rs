@@ -16,7 +16,7 @@ const KEPT: usize = 200;
 /// During play a line shows for so long, and so many show at once.
 const FRESH: Duration = Duration::from_secs(10);
 const FRESH_LINES: usize = 5;
-const WIDTH: f32 = 300.0;
+const WIDTH: f32 = 236.0;
 
 struct Line {
     at: Instant,
@@ -72,7 +72,7 @@ impl Chat {
         client.is_some_and(|client| self.field(ui, client))
     }
 
-    /// The fresh lines in the corner of a match. Enter opens the field, and sends what is in it.
+    /// The fresh lines at the right edge of a match. Enter opens the field, and sends what is in it.
     pub fn show_over_the_match<T: Types>(&mut self, ui: &Ui, client: Option<&mut Client<T>>) {
         if client.is_some() && !self.is_open && input::pressed(ui, Key::Enter) {
             // The same press must not reach the field.
@@ -86,7 +86,7 @@ impl Chat {
         let area = Area::new(ui.scope_id().with("chat"))
             .order(Order::Foreground)
             .interactable(self.is_open);
-        area.anchor(Align2::LEFT_BOTTOM, [8.0, -8.0]).show(ui.ctx(), |ui| {
+        area.anchor(Align2::RIGHT_BOTTOM, [-10.0, -204.0]).show(ui.ctx(), |ui| {
             theme::card().fill(theme::PANEL.gamma_multiply(0.9)).inner_margin(8).show(ui, |ui| {
                 ui.set_width(WIDTH);
                 if !self.is_open {

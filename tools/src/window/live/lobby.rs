@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use eframe::egui::{Button, Label, Modal, ScrollArea, Ui, vec2};
-use instep_net::{Client, Owner, Player, Raw};
+use instep_net::{Client, Owner, Player, Raw, Speed};
 use instep_sim::Seat;
 
 use super::chat::Chat;
@@ -76,6 +76,12 @@ impl Lobby {
         let (is_host, owners) = (at.client.is_host(), at.client.owners());
         ui.horizontal(|ui| {
             ui.label(self.offered.as_ref().map_or("", |(_, summary, _)| summary));
+            // A rematch keeps the speed that the last match ended at.
+            if let Some(Speed::Times(times)) =
+                at.client.speed().filter(|it| *it != Speed::Times(1.0))
+            {
+                ui.weak(format!("at {times}× speed"));
+            }
             if is_host
                 && !at.client.is_resumed()
                 && chrome::from_right(ui, |ui| ui.button("Change the match").clicked())
@@ -233,6 +239,6 @@ fn ready_row(ui: &mut Ui, at: &mut Context<'_>) {
             at.client.set_ready(true);
             at.client.start();
         }
-        ui.weak("It starts when all are here and ready.");
+        ui.weak("It starts when all are ready.");
     });
 }
