@@ -83,7 +83,12 @@ impl SavedMatch {
     }
 
     /// Replaces the file at `path`, whole or not at all. Missing folders are made.
+    /// A file that holds anything but a save is left as it is.
     pub fn write(&self, identity: &Identity, naming: &Naming, path: &Path) -> Result<(), Error> {
+        let is_taken = fs::metadata(path).is_ok_and(|it| it.len() > 0);
+        if is_taken && !crate::Label::of(path).is_ok_and(|it| it.is_save) {
+            return Err(Error::writing(path, &io::Error::other("it exists, and is no save")));
+        }
         replace_file(path, &self.to_bytes(identity, naming)?)
     }
 }

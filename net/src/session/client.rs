@@ -172,8 +172,9 @@ impl<T: Types> Client<T> {
         self.handle.peer.lock().set_delay(delay);
     }
 
-    /// Asks that the match run at so many `times` its tick rate. Any seated player may. The change
-    /// comes about half a second later, at one tick for all, with [`Event::Speed`](crate::Event::Speed).
+    /// Asks that the match run at so many `times` its tick rate, from 0.1 to 1000. Any seated
+    /// player may. The change comes about half a second later, at one tick for all, with
+    /// [`Event::Speed`](crate::Event::Speed).
     pub fn set_speed(&mut self, times: f64) -> Result<(), InputError> {
         self.handle.peer.lock().set_speed(times)
     }

@@ -99,7 +99,9 @@ fn the_speed_changes_at_one_tick_for_all_and_a_late_joiner_has_it() -> Outcome {
     wait_for(&mut lab, Node(4), Phase::Playing)?;
     assert_eq!(lab.peer(Node(4), Peer::speed), Some(Some(Speed::Times(2.0))));
     assert!(lab.steer(Node(3), |peer| peer.set_speed(2.0)).unwrap().is_err());
-    assert!(lab.steer(HOST, |peer| peer.set_speed(f64::NAN)).unwrap().is_err());
+    for times in [f64::NAN, 0.001] {
+        assert!(lab.steer(HOST, |peer| peer.set_speed(times)).unwrap().is_err());
+    }
     finish_undisturbed(&mut lab).map(drop)
 }
 

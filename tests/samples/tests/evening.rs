@@ -137,6 +137,36 @@ fn a_stranger_needs_to_be_given_a_seat() {
 }
 
 #[test]
+fn a_saved_world_is_not_lost_by_a_slip() {
+    let home = Home::new();
+    let host = format!("host {PEER} --save week.save");
+    let mut first = home.start(&format!("{host} --game farm --players 2 --local 2 --name ann"));
+    first.wait_for("save");
+    first.interrupt();
+    first.exits_with(0);
+    let again = home.run(&format!("{host} --game farm"), 2);
+    assert!(again.log().contains("--resume"), "{}", again.log());
+    let stranger = home.run(&format!("{host} --resume week.save --name zed"), 2);
+    assert!(stranger.log().contains("none is left for zed"), "{}", stranger.log());
+
+    let seats = "--seat 0=bot --seat 1=ann";
+    let mut command =
+        home.command(&format!("{host} --resume week.save {seats} --name ann --console --wait"));
+    command.stdin(Stdio::piped());
+    let mut ann = Process::spawn(command);
+    ann.wait_for("lobby");
+    ann.type_line("/set players 2");
+    assert!(ann.wait_for("refused")["message"].as_str().unwrap().contains("keeps its setup"));
+    ann.type_line("/ready");
+    let started = ann.wait_for("started");
+    assert!(started["seat"] == 1 && started["tick"].as_u64() > Some(1), "{started}");
+    std::fs::write(home.path("notes.txt"), "mine").unwrap();
+    ann.type_line("/save notes.txt");
+    assert!(ann.wait_for("save_failed").to_string().contains("is no save"));
+    assert_eq!(std::fs::read(home.path("notes.txt")).unwrap(), b"mine");
+}
+
+#[test]
 fn the_console_chats_chooses_changes_the_lobby_and_plays_again() {
     let home = Home::new();
     let console = |arguments: &str| {

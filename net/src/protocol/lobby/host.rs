@@ -112,7 +112,12 @@ impl Lobby {
             return Err(format!("a match of {seats} seats cannot have {} owners", owners.len()));
         }
         let mut seating = Seating::kept_for(&owners, seats);
-        if seating.place(&[parts.applicant()])[0].is_none() {
+        let host = parts.applicant();
+        // The bots that the host will bring need their seats too.
+        let spare = seating.for_bots().len().saturating_sub(parts.controls.bots());
+        let spare = spare * u8::from(parts.settings.has_spare_bot);
+        let host = Applicant { seats: host.seats + spare, bots: host.bots + spare, ..host };
+        if seating.place(&[host])[0].is_none() {
             let names: Vec<_> =
                 owners.iter().filter_map(Owner::person).map(|it| &*it.name).collect();
             let (name, names) = (&parts.connections.me().name, names.join(", "));

@@ -130,8 +130,11 @@ impl Peer {
         let speed = self.parts.membership.roster().map(|it| it.timing.speed_after(Tick::MAX));
         let member = self.standing.member_mut().filter(|member| member.votes());
         match member.zip(speed) {
-            _ if !Speed::RANGE.contains(&times) => Err("the speed must be from 0.001 to 1000"),
-            None => Err("only a seated player can change the speed"),
+            // The next change takes a few ticks, and must not take minutes.
+            _ if !(0.1..=*Speed::RANGE.end()).contains(&times) => {
+                Err("a new speed must be from 0.1 to 1000")
+            }
+            None => Err("only a player of a running match can change the speed"),
             Some((_, Speed::Max)) => Err(Speed::UNCLOCKED),
             Some((member, speed)) => {
                 member.wanted_speed = Some(Speed::Times(times)).filter(|wanted| *wanted != speed);

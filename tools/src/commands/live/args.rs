@@ -65,6 +65,9 @@ pub(crate) fn change_match(
     seats: Option<u8>,
     client: &mut Client<Raw>,
 ) -> Result<()> {
+    if client.is_resumed() {
+        return Err(Error::new("a resumed match keeps its setup and its seats"));
+    }
     let (setup, speed) = (game.setup(title)?, client.speed().unwrap_or(Speed::Times(1.0)));
     let (seats, _) = title.seats(&setup, seats)?;
     let max_ticks = client.max_ticks();
@@ -87,8 +90,8 @@ pub(crate) struct FileArgs {
     /// Save the replay here [default: a new file in the user's data folder]
     #[arg(long, value_name = "F")]
     record: Option<PathBuf>,
-    /// Replace that file if it exists
-    #[arg(long, requires = "record")]
+    /// Replace the file of --record or --save if it exists
+    #[arg(long)]
     overwrite: bool,
     /// Store every tick's hash, which places a divergence exactly
     #[arg(long)]
@@ -182,11 +185,27 @@ pub(crate) struct LinkArgs {
     pub stats: bool,
 }
 
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
 impl PeerArgs {
     /// Whether `--record` names the existing `file`, under any spelling.
     pub fn records_to(&self, file: &Path) -> bool {
-        let record = self.files.record.as_ref().and_then(|path| path.canonicalize().ok());
-        record.is_some_and(|record| file.canonicalize().is_ok_and(|file| file == record))
+        self.files.record.as_ref().is_some_and(|record| is_same_file(record, file))
+    }
+
+    /// Fails if `--save` would replace a file unasked. The file that is `resumed` may be replaced.
+    pub fn check_save(&self, resumed: Option<&Path>) -> Result<()> {
+        let Some(file) = self.save.as_ref().filter(|file| file.exists()) else { return Ok(()) };
+        let why = if !Label::of(file).is_ok_and(|it| it.is_save) {
+            "this is no save, so --save does not replace it"
+        } else if self.files.overwrite || resumed.is_some_and(|it| is_same_file(it, file)) {
+            return Ok(());
+        } else {
+            "this save exists. A host goes on from it with --resume, and --overwrite replaces it"
+        };
+        Err(Error::in_file(file, why))
     }
 
     fn name(&self) -> String {
@@ -205,13 +224,6 @@ impl PeerArgs {
 
     /// The options of a peer that `has_window`, or has none.
     pub fn options(&self, title: &RawTitle, has_window: bool) -> Result<Options<Raw>> {
-        if let Some(file) = self
-            .save
-            .as_ref()
-            .filter(|file| file.exists() && !Label::of(file).is_ok_and(|it| it.is_save))
-        {
-            return Err(Error::in_file(file, "this is no save, so --save does not replace it"));
-        }
         let (link, usual) = (&self.link, Config::<Raw>::default());
         if link.timeout.is_some_and(|timeout| timeout.is_zero()) {
             return Err(Error::new("--timeout 0 would drop every other player at once"));

@@ -136,7 +136,7 @@ fn play(
                 match event {
                     Event::Started { .. } if !out.is_json() => {}
                     Event::Finished(_) | Event::Saved(Ok(_)) => {}
-                    _ => news::tell(event, out),
+                    _ => news::tell(event, None, out),
                 }
             }
         });

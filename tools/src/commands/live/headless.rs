@@ -79,7 +79,7 @@ pub(super) fn follow(
         summary.replay = Err(io::Error::other(cause).into());
     }
     if let Some(finished) = follower.finished {
-        news::tell(&finished, out);
+        news::tell(&finished, None, out);
     } else if follower.has_told_all {
         (summary.ending, summary.replay) =
             (summary.ending.map(|_| None), summary.replay.map(|_| None));
@@ -113,11 +113,11 @@ impl Follower<'_> {
         match event {
             Event::Finished(_) => return self.finished = Some(event),
             Event::BackInLobby { .. } => {
-                self.finished.take().iter().for_each(|it| news::tell(it, self.out))
+                self.finished.take().iter().for_each(|it| news::tell(it, None, self.out))
             }
             _ => {}
         }
-        news::tell(&event, self.out);
+        news::tell(&event, self.runner.seat_of(0), self.out);
         match &event {
             Event::BackInLobby { replay } => {
                 self.has_told_all = matches!(replay, Some(Saved::File(_)));

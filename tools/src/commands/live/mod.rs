@@ -135,6 +135,7 @@ pub(super) fn host(
     out: &Output,
 ) -> Result<Status> {
     let raw = title.raw();
+    args.peer.check_save(args.resume.as_deref())?;
     let hosting = match &args.resume {
         Some(file) if args.peer.records_to(file) => {
             let why = "the new replay begins where this one ends, so --record needs another file";
@@ -191,6 +192,7 @@ pub(super) fn host(
 }
 
 pub(super) fn join(program: &Program, args: &JoinArgs, out: &Output) -> Result<Status> {
+    args.peer.check_save(None)?;
     let ticket = args.ticket(out)?;
     let title = program.title_for_ticket(&ticket)?;
     let spectates = args.spectate || ticket.is_watch_only();

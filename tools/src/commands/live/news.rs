@@ -142,12 +142,14 @@ pub(crate) fn listed(seats: Seats) -> Value {
     seats.iter().map(|seat| seat.0).collect()
 }
 
-pub(crate) fn tell<T: Types<Report: Evidence>>(event: &Event<T>, out: &Output) {
+/// `own` is the first local player's seat, which need not be the peer's lowest.
+pub(crate) fn tell<T: Types<Report: Evidence>>(event: &Event<T>, own: Option<Seat>, out: &Output) {
     let Some(mut text) = words(event) else { return };
     let (name, fields) = match event {
-        Event::Started { seats, tick } => {
-            ("started", json!({"seat": seats.lowest(), "seats": listed(*seats), "tick": tick}))
-        }
+        Event::Started { seats, tick } => (
+            "started",
+            json!({"seat": own.filter(|it| seats.contains(*it)).or(seats.lowest()), "seats": listed(*seats), "tick": tick}),
+        ),
         Event::Joined { seat, tick } => ("joined", json!({"seat": seat, "tick": tick})),
         Event::Left { seat, tick, reason } => {
             ("left", json!({"seat": seat, "tick": tick, "reason": reason.to_string()}))

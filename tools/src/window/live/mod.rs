@@ -112,7 +112,7 @@ impl<P: Presenter> Live<P> {
     }
 
     pub(super) fn hear(&mut self, event: Event<P::Types>) {
-        self.out.iter().for_each(|out| printed::tell(&event, out));
+        self.out.iter().for_each(|out| printed::tell(&event, self.mirror.seat, out));
         self.news.hear(&event, &self.mirror);
         match event {
             Event::Game { event, certainty, .. } if certainty.is_new() => {
