@@ -52,6 +52,9 @@ struct Claim {
     is_kept: bool,
 }
 
+/// Whether an applicant is taken for the person, last seen with the key, whom a seat is meant for.
+type Likeness = fn(&Applicant, &Person, Option<Key>) -> bool;
+
 pub struct Seating(Vec<Claim>);
 
 impl Seating {
@@ -114,7 +117,7 @@ impl Seating {
     /// Where that is not decided by the claims, the earlier applicant comes first.
     pub fn place(&self, applicants: &[Applicant]) -> Vec<Option<Placement>> {
         let (mut free, mut own) = (self.seats(|_| true), vec![Seats::NONE; applicants.len()]);
-        let likenesses: [fn(&Applicant, &Person, Option<Key>) -> bool; 3] = [
+        let likenesses: [Likeness; 3] = [
             |applicant, _, key| key == Some(applicant.key),
             |applicant, person, _| applicant.person == *person,
             |applicant, person, _| applicant.is_called(person),

@@ -40,6 +40,8 @@ pub struct Gauge {
     /// The mean and the worst of the last two buckets.
     closed: [Option<(f64, f64)>; 2],
     spreads: VecDeque<f64>,
+    /// So many buckets may still hold packets that were under way as the speed changed.
+    mixed: u8,
     received: u32,
     reported_sent: Option<u8>,
     owed: f64,
@@ -57,6 +59,7 @@ impl Gauge {
             closes_at: now + BUCKET,
             closed: [None; 2],
             spreads: VecDeque::with_capacity(BUCKETS),
+            mixed: 0,
             received: 0,
             reported_sent: None,
             owed: 0.0,
@@ -89,7 +92,7 @@ impl Gauge {
     pub fn rescale(&mut self, factor: f64) {
         let figures = self.transit.iter_mut().chain(&mut self.spreads).chain([&mut self.tail]);
         figures.for_each(|ticks| *ticks *= factor);
-        (self.open, self.closed) = (Bucket::EMPTY, [None; 2]);
+        (self.closed, self.mixed) = ([None; 2], 2);
     }
 
     /// The sender has sent so many packets by now, wrapping.
@@ -115,6 +118,10 @@ impl Gauge {
             return;
         }
         let Bucket { sum, count, worst } = std::mem::replace(&mut self.open, Bucket::EMPTY);
+        if self.mixed > 0 {
+            (self.mixed, self.closes_at) = (self.mixed - 1, now + BUCKET);
+            return;
+        }
         let (mean, [older, last]) = (sum / count, self.closed);
         (self.closes_at, self.closed) = (now + BUCKET, [last, Some((mean, worst))]);
         // Measured against its neighbours too, so that a step or a slewing clock is no jitter.

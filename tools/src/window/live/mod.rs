@@ -139,11 +139,11 @@ impl<P: Presenter> Live<P> {
             Event::SetupChanged | Event::SetupRefused(_) => {
                 self.chat.note(printed::words(&event).unwrap_or_default())
             }
-            Event::Saved(written) => {
-                if std::mem::take(&mut self.awaits_save) && written.is_ok() {
-                    self.news.say(theme::GOOD, "The match is saved.".into());
-                }
+            Event::Saved(Ok(_)) if self.awaits_save => {
+                self.awaits_save = false;
+                self.news.say(theme::GOOD, "The match is saved.".into());
             }
+            Event::Saved(_) => self.awaits_save = false,
             Event::Finished(ending) => {
                 self.result = Some(ResultCard::new(ending.outcome, self.mirror.names.clone()))
             }
