@@ -63,6 +63,8 @@ pub struct Lobby {
     seating: Seating,
     guests: Vec<Guest>,
     pings_at: Time,
+    /// Until then even a start without the rest waits for those on their way from the last match.
+    gathers_until: Time,
 }
 
 impl Lobby {
@@ -86,13 +88,24 @@ impl Lobby {
         let mut seating = Seating::as_before(last.owners(), holder);
         bring_bots(&mut seating, parts);
         let had_guests = last.members.iter().any(|member| member.key() != key);
-        Self::of(opening, roster, seating, Quota::Party { had_guests })
+        let gathers_until = parts.now + 2 * parts.settings.silence;
+        Self { gathers_until, ..Self::of(opening, roster, seating, Quota::Party { had_guests }) }
     }
 
     fn of(opening: Arc<Opening>, roster: Roster, seating: Seating, quota: Quota) -> Self {
         let table = Table { roster, changes: 0, sheets: Vec::new() };
-        let (guests, pings_at) = (Vec::new(), Time::ZERO);
-        Self { quota, proposals: 0, opening, table, version: 0, seating, guests, pings_at }
+        let (guests, pings_at, gathers_until) = (Vec::new(), Time::ZERO, Time::ZERO);
+        Self {
+            quota,
+            proposals: 0,
+            opening,
+            table,
+            version: 0,
+            seating,
+            guests,
+            pings_at,
+            gathers_until,
+        }
     }
 
     /// Offers another match, or says why that cannot be. Guests that it has no seat for must go.
@@ -309,17 +322,18 @@ impl Lobby {
             !guest.plays() || guest.opening == id && guest.seen == Some(self.version)
         };
         let Table { roster, sheets, changes } = &self.table;
+        let has_gathered = || parts.connections.coming().all(|key| roster.by_key(key).is_some());
         self.proposals == 0
             && parts.replica.opening().map(|opening| opening.id) == id
             && self.guests.iter().all(is_informed)
             && sheets.iter().all(|sheet| sheet.readiness.holds(*changes))
             && match self.quota {
-                Quota::Seats(count) => roster.taken().len() >= count,
-                Quota::Owners => roster.reserved.is_empty(),
-                Quota::Party { had_guests } => {
-                    let is_here = |key| roster.by_key(key).is_some();
-                    (sheets.len() > 1 || !had_guests) && parts.connections.coming().all(is_here)
+                Quota::Seats(count) => {
+                    roster.taken().len() >= count
+                        && (parts.now >= self.gathers_until || has_gathered())
                 }
+                Quota::Owners => roster.reserved.is_empty(),
+                Quota::Party { had_guests } => (sheets.len() > 1 || !had_guests) && has_gathered(),
             }
     }
 
