@@ -4,123 +4,12 @@ use instep_replay::{Owner, Person};
 use instep_sim::{Seat, Seats, Tick, limits};
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Departure, Lock};
-use crate::protocol::connections::{Introduction, clean_name};
+use super::member::Absentee;
+use super::{Change, Departure, Epoch, Lock, Member};
+use crate::protocol::connections::clean_name;
 use crate::protocol::lobby::{Applicant, Placement};
 use crate::protocol::wire::{Batch, Branch};
-use crate::protocol::{Address, Key, LeaveReason, Opening, Refusal, Secret, Timing};
-
-/// Counts the changes that have been decided.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Epoch(pub u64);
-
-impl Epoch {
-    const COUNT_BITS: u32 = 24;
-    /// A fork takes its number by chance from so many, so that two sides hardly take the same.
-    const FORKS: u64 = 1 << 12;
-
-    pub fn next(self) -> Self {
-        Self(self.0.saturating_add(1))
-    }
-
-    /// Tells apart the matches that began when players went on alone. Forks share no decision.
-    pub fn fork(self) -> u64 {
-        self.0 >> Self::COUNT_BITS
-    }
-
-    /// The first epoch of a new fork, which is later than every epoch of this one.
-    pub fn forked(self, chance: u16) -> Self {
-        Self((self.fork() + 1 + u64::from(chance) % Self::FORKS) << Self::COUNT_BITS)
-    }
-}
-
-/// One process's membership. A player who returns has a new one.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Member {
-    pub address: Address,
-    pub incarnation: u64,
-    pub name: String,
-    /// With the name, it makes a [`Person`].
-    pub person: u64,
-    pub seats: Seats,
-    /// Those of its seats that bots play beside its player.
-    pub bots: Seats,
-    /// The epoch that admitted it. Packets from earlier ones belong to an earlier membership.
-    pub since: Epoch,
-    /// From this tick on it is sent everyone's inputs, and its hashes count.
-    pub hears_from: Tick,
-    /// From this tick on its inputs are played. `None` while it catches up, without a vote.
-    pub plays_from: Option<Tick>,
-}
-
-impl Member {
-    /// A member that has yet to be seated.
-    pub fn newcomer(
-        key: Key,
-        said: &Introduction,
-        placement: Placement,
-        since: Epoch,
-        from: Tick,
-    ) -> Self {
-        Self {
-            address: Address { key, routes: said.routes.clone() },
-            incarnation: said.incarnation,
-            name: said.name.clone(),
-            person: said.person,
-            seats: placement.seats,
-            bots: placement.bots,
-            since,
-            hears_from: from,
-            plays_from: None,
-        }
-    }
-
-    /// The membership with which the key of `old` goes on alone from the tick `kept`.
-    pub fn reviver(old: &Self, said: &Introduction, since: Epoch, kept: Tick) -> Self {
-        let mut member = Self::newcomer(old.key(), said, old.placement(), since, kept.next());
-        // The others know the route by which they saw it, which it may not know itself.
-        let seen = old.address.routes.first().filter(|route| !said.routes.contains(route));
-        member.address.routes.extend(seen.cloned());
-        Self { plays_from: Some(kept.next()), ..member }
-    }
-
-    /// Its lowest seat, which names it.
-    pub fn id(&self) -> Seat {
-        self.seats.lowest().unwrap_or_default()
-    }
-
-    pub fn placement(&self) -> Placement {
-        Placement { seats: self.seats, bots: self.bots }
-    }
-
-    pub fn key(&self) -> Key {
-        self.address.key
-    }
-
-    pub fn votes(&self) -> bool {
-        self.plays_from.is_some()
-    }
-}
-
-/// A player who has left.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Absentee {
-    pub address: Address,
-    pub name: String,
-    pub person: u64,
-    pub seats: Seats,
-    pub bots: Seats,
-    pub reason: LeaveReason,
-    /// The last tick with its input. Its later commands have not been played.
-    pub last: Tick,
-}
-
-impl Absentee {
-    /// Whether its seats wait for it.
-    pub fn keeps_seats(&self) -> bool {
-        self.reason != LeaveReason::Quit && !self.reason.bans()
-    }
-}
+use crate::protocol::{Key, LeaveReason, Opening, Refusal, Secret, Timing};
 
 /// The members of one epoch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -413,6 +302,7 @@ pub mod tests {
     use instep_sim::TickRate;
 
     use super::*;
+    use crate::protocol::Address;
     use crate::protocol::Speed;
 
     /// Voters with these sets of seats. The key of each is filled with its index.
