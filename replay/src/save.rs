@@ -13,7 +13,7 @@ use crate::archive::draft::Draft;
 use crate::format::chunk::{Chunk, Kind};
 use crate::format::header::{Header, Maker, fields, printable};
 use crate::format::value;
-use crate::{Error, Versions};
+use crate::{Error, Label, Versions};
 
 /// The usual extension of a save's file.
 pub const SAVE_EXTENSION: &str = "save";
@@ -39,6 +39,13 @@ pub struct Person {
     pub name: String,
     /// Tells apart two players of one name by their machines. 0 if that is not known.
     pub id: u64,
+}
+
+impl Person {
+    /// Whether `name` is this player's, in any letter case.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name.to_lowercase() == name.trim().to_lowercase()
+    }
 }
 
 impl Owner {
@@ -86,7 +93,7 @@ impl SavedMatch {
     /// A file that holds anything but a save is left as it is.
     pub fn write(&self, identity: &Identity, naming: &Naming, path: &Path) -> Result<(), Error> {
         let is_taken = fs::metadata(path).is_ok_and(|it| it.len() > 0);
-        if is_taken && !crate::Label::of(path).is_ok_and(|it| it.is_save) {
+        if is_taken && !Save::is_at(path) {
             return Err(Error::writing(path, &io::Error::other("it exists, and is no save")));
         }
         replace_file(path, &self.to_bytes(identity, naming)?)
@@ -115,6 +122,11 @@ pub struct Save {
 }
 
 impl Save {
+    /// Whether the file at `path` begins as a save does. The rest of it is not read.
+    pub fn is_at(path: &Path) -> bool {
+        Label::of(path).is_ok_and(|label| label.is_save)
+    }
+
     /// Reads a file, and refuses it if any part is missing or changed.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::read(BufReader::new(File::open(path)?))

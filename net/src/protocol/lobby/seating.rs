@@ -23,7 +23,7 @@ impl Applicant {
 
     /// Whether it has the name of `person`, in any letter case.
     pub fn is_called(&self, person: &Person) -> bool {
-        self.person.name.to_lowercase() == person.name.trim().to_lowercase()
+        self.person.is_called(&person.name)
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::{Args, value_parser};
 use instep_net::protocol::{MAX_DELAY, MAX_PREDICTION};
 use instep_net::{Client, Config, Delay, Hosting, Network, Options, Owner, Raw, Speed, Storage};
-use instep_replay::{Destination, Label, RecordOptions};
+use instep_replay::{Destination, RecordOptions, Save};
 use instep_sim::{Tick, TickRate, limits};
 
 use crate::args::{GameArgs, time};
@@ -198,7 +198,7 @@ impl PeerArgs {
     /// Fails if `--save` would replace a file unasked. The file that is `resumed` may be replaced.
     pub fn check_save(&self, resumed: Option<&Path>) -> Result<()> {
         let Some(file) = self.save.as_ref().filter(|file| file.exists()) else { return Ok(()) };
-        let why = if !Label::of(file).is_ok_and(|it| it.is_save) {
+        let why = if !Save::is_at(file) {
             "this is no save, so --save does not replace it"
         } else if self.files.overwrite || resumed.is_some_and(|it| is_same_file(it, file)) {
             return Ok(());
@@ -215,9 +215,8 @@ impl PeerArgs {
 
     /// Whether this peer is one of `owners`, and its bots need none of the others' seats.
     pub fn fits_among(&self, owners: &[Owner]) -> bool {
-        let name = self.name().trim().to_lowercase();
-        let is_own =
-            |owner: &Owner| owner.person().is_some_and(|it| it.name.to_lowercase() == name);
+        let name = self.name();
+        let is_own = |owner: &Owner| owner.person().is_some_and(|it| it.is_called(&name));
         let usable = owners.iter().filter(|owner| is_own(owner) || owner.person().is_none());
         owners.iter().any(is_own) && usable.count() >= usize::from(self.local)
     }

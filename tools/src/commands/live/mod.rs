@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use clap::Args;
 use instep_net::{Hosting, Owner, Raw, Relay, Role, Speed, Ticket};
-use instep_replay::Label;
+use instep_replay::Save;
 use instep_sim::Seat;
 use serde_json::json;
 
@@ -145,8 +145,7 @@ pub(super) fn host(
         None => args.rules.hosting(raw)?.0,
     };
     let mut hosting = Hosting { speed: args.speed, ..hosting };
-    let is_replay =
-        args.resume.as_ref().is_some_and(|it| Label::of(it).is_ok_and(|it| !it.is_save));
+    let is_replay = args.resume.as_ref().is_some_and(|it| !Save::is_at(it));
     if is_replay && args.seat.is_empty() && !args.peer.fits_among(&hosting.owners) {
         hosting.owners.clear();
         if hosting.seats > 1 {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use instep_replay::{Info, Label, Owner, Save};
+use instep_replay::{Info, Owner, Save};
 use serde_json::{Value, json};
 
 use crate::Result;
@@ -10,7 +10,7 @@ use crate::console::Output;
 use crate::error::{InFile, Status};
 
 pub(super) fn tell(event: &str, file: &Path, out: &Output) -> Result<Status> {
-    if Label::of(file).is_ok_and(|label| label.is_save) {
+    if Save::is_at(file) {
         return Ok(tell_save(file, &Save::open(file).in_file(file)?, out));
     }
     let info = super::open(file)?.info();

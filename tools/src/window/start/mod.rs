@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use eframe::egui::{Button, Context, Key, RichText, TextEdit, Ui, vec2};
 use instep_net::{Relay, Ticket};
-use instep_replay::Label;
+use instep_replay::Save;
 
 use self::choice::Choice;
 pub(crate) use self::preview::Preview;
@@ -156,7 +156,7 @@ impl<'a> Start<'a> {
     }
 
     fn open_file(&self, path: &Path) -> Result<Box<dyn Screen>> {
-        match Label::of(path).is_ok_and(|label| label.is_save) {
+        match Save::is_at(path) {
             true => self.go_on(&Way::Continue(path.into())),
             false => file_screen(self.program, path, None, &self.profile.storage),
         }
