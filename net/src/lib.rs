@@ -9,6 +9,8 @@
 //! them, [`playing`] steps and records, [`protocol`] decides everything without any I/O, and a
 //! [`transport`] moves the bytes.
 //!
+//! All of it runs in a browser too, through a relay.
+//!
 //! | Feature | Adds |
 //! |---|---|
 //! | `iroh` | Play across home routers, through a [`Relay`] |
@@ -22,7 +24,9 @@ mod iroh;
 pub mod lab;
 pub mod playing;
 pub mod protocol;
+#[cfg(not(target_family = "wasm"))]
 pub mod quic;
+mod relay;
 mod session;
 mod ticket;
 pub mod transport;
@@ -32,9 +36,10 @@ pub use config::{Config, Hosting};
 pub use event::{Certainty, Event};
 pub use instep_replay::{Owner, Person, Save};
 pub use protocol::{Delay, Ending, Failure, InputError, Phase, Player, Speed, Stats};
+pub use relay::Relay;
 pub use session::{
-    Client, Error, Match, Network, OpenTransport, Options, Peer, Relay, Role, Session, Storage,
-    Summary, Unfinished, View,
+    Client, Error, Match, Network, OpenTransport, Options, Peer, Role, Session, Storage, Summary,
+    Unfinished, View,
 };
 pub use ticket::{Ticket, TicketError};
 pub use types::{OnTick, Raw, RawOnTick, Types};

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use data_encoding::BASE32_DNSSEC;
 use instep_sim::Game;
 
+use crate::Relay;
 use crate::protocol::{Address, Invitation, Key, Route, Secret};
 
 const FORMAT: u8 = 1;
@@ -16,6 +17,9 @@ const CHECK_BYTES: usize = 4;
 /// Far more than any ticket, with all the spaces that a mail program adds.
 const TEXT_BYTES: usize = 16 << 10;
 
+/// The longest name of a game that is found inside other text.
+const NAME_BYTES: usize = 64;
+
 const IPV4: u8 = 4;
 const IPV6: u8 = 6;
 const OTHER: u8 = 0;
@@ -23,7 +27,8 @@ const OTHER: u8 = 0;
 /// All that is needed to join a match: the game, one player's key and routes, and the secret.
 ///
 /// It prints as one word, such as `tactics_05ab…`, and parses from that whatever spaces, line
-/// breaks, quotes and letter case it met on its way. Whoever has it can join, so `Debug` hides it.
+/// breaks, quotes and letter case it met on its way, also as a [link](Self::link) or inside other
+/// text. Whoever has it can join, so `Debug` hides it.
 #[derive(Clone)]
 pub struct Ticket {
     game: String,
@@ -84,6 +89,17 @@ impl Ticket {
         Invitation { secret: self.secret, pass: self.pass, is_watch_only: self.is_watch_only }
     }
 
+    /// The relay that it leads through. A browser can join only through one.
+    pub fn relay(&self) -> Option<Relay> {
+        Relay::of(&self.address.routes)
+    }
+
+    /// A link that opens the game's `page` with this ticket. The ticket stands after the `#`, and a
+    /// browser sends that part to no server.
+    pub fn link(&self, page: &str) -> String {
+        format!("{}#{self}", page.split('#').next().unwrap_or(page).trim())
+    }
+
     /// The game's name, as far as lower-case ASCII letters, digits and `_` can spell it.
     pub fn game(&self) -> &str {
         &self.game
@@ -129,10 +145,33 @@ impl FromStr for Ticket {
         if text.len() > TEXT_BYTES {
             return Err(TicketError::NotATicket);
         }
-        // The checksum catches anything that should not have been dropped here.
-        let mut text = text.to_ascii_lowercase();
-        text.retain(|c| c.is_ascii_alphanumeric() || c == '_');
-        let (game, code) = text.rsplit_once('_').ok_or(TicketError::NotATicket)?;
+        // A link's own `_` must not be taken for a ticket's.
+        let alone = squeeze(text.rsplit('#').next().unwrap_or(text));
+        let alone = alone.rsplit_once('_').ok_or(TicketError::NotATicket);
+        let alone = alone.and_then(|(game, code)| Self::decode(game, code));
+        alone.or_else(|error| Self::find(&squeeze(text)).ok_or(error))
+    }
+}
+
+/// Drops all that no ticket holds. The checksum catches anything that should have stayed.
+fn squeeze(text: &str) -> String {
+    let mut text = text.to_ascii_lowercase();
+    text.retain(|c| c.is_ascii_alphanumeric() || c == '_');
+    text
+}
+
+impl Ticket {
+    /// The first ticket in squeezed `text`. Only its checksum tells where its game's name begins.
+    fn find(text: &str) -> Option<Self> {
+        text.match_indices('_').find_map(|(at, _)| {
+            let rest = &text[at + 1..];
+            let games = (at.saturating_sub(NAME_BYTES)..=at).map(|from| &text[from..at]);
+            let mut codes = code_lengths(rest)?.into_iter().filter_map(|length| rest.get(..length));
+            codes.find_map(|code| games.clone().find_map(|game| Self::decode(game, code).ok()))
+        })
+    }
+
+    fn decode(game: &str, code: &str) -> Result<Self, TicketError> {
         let bytes = BASE32_DNSSEC.decode(code.as_bytes()).map_err(|_| TicketError::Damaged)?;
         let (mut body, check) = bytes.split_last_chunk().ok_or(TicketError::Damaged)?;
         if *check != checksum(game, body) {
@@ -154,6 +193,18 @@ impl FromStr for Ticket {
             _ => Err(TicketError::Damaged),
         }
     }
+}
+
+/// How long the code at the front of `text` is, without a pass and with one.
+fn code_lengths(text: &str) -> Option<[usize; 2]> {
+    let letters = text.bytes().take_while(|c| matches!(c, b'0'..=b'9' | b'a'..=b'v'));
+    let mut letters: Vec<u8> = letters.collect();
+    letters.resize(letters.len().next_multiple_of(8), b'0');
+    let bytes = BASE32_DNSSEC.decode(&letters).ok()?;
+    let mut rest = bytes.get(1 + size_of::<Secret>()..)?;
+    read_address(&mut rest)?;
+    let plain = bytes.len() - rest.len() + CHECK_BYTES;
+    Some([plain, plain + size_of::<Secret>()].map(|bytes| BASE32_DNSSEC.encode_len(bytes)))
 }
 
 /// Appends `address` as compactly as it goes, without any route of over 255 bytes.

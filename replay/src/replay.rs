@@ -1,12 +1,12 @@
 //! An open replay, and what it says about itself.
 
 use std::fmt;
-use std::fs::File;
 use std::io::BufReader;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use instep_os::fs::File;
 use instep_sim::simulation::{Position, RawCheckpoint};
 use instep_sim::{
     Checkpoint, Digest, Frame, Game, GameSimulation, RawFrame, Simulation, Start, Tick, TickRate,

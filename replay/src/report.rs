@@ -1,14 +1,14 @@
 //! The evidence of a desync, as a file.
 
 use std::fmt;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use instep_os::fs::{self, File};
 use instep_sim::inspect::Difference;
 use instep_sim::simulation::{Part, RawCheckpoint};
-use instep_sim::{Identity, Seats, Simulation, Tick};
+use instep_sim::{Digest, Identity, Seats, Simulation, Tick};
 
 use crate::Error;
 use crate::differences::differences;
@@ -70,13 +70,20 @@ impl RawReport {
         let failed = |error| Error::writing(dir, &error);
         fs::create_dir_all(dir).map_err(failed)?;
         let game = self.identity.name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        let mut file = tempfile::Builder::new()
-            .prefix(&format!("{game}-tick-{}-", self.tick))
-            .suffix(".desync")
-            .make_in(dir, |path| File::create_new(path))
-            .map_err(failed)?;
-        file.write_all(&bytes).map_err(failed)?;
-        Ok(file.keep().map_err(|error| failed(error.error))?.1)
+        let stem = format!("{game}-tick-{}-{:.6}", self.tick, Digest::of(&bytes).to_string());
+        // Peers that share a folder save the same report at the same moment.
+        let create = |copy: u32| {
+            let suffix = if copy == 1 { String::new() } else { format!("-{copy}") };
+            let path = dir.join(format!("{stem}{suffix}.desync"));
+            match File::create_new(&path) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => None,
+                file => Some(file.map(|file| (file, path))),
+            }
+        };
+        let (mut file, path) =
+            (1..).find_map(create).expect("some name is free").map_err(failed)?;
+        file.write_all(&bytes).inspect_err(|_| drop(fs::remove_file(&path))).map_err(failed)?;
+        Ok(path)
     }
 
     /// The bytes of its file.

@@ -1,10 +1,10 @@
 //! A match at one tick as a file, from which it goes on another day.
 
-use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use instep_os::fs::{self, File};
 use instep_sim::simulation::{Naming, Part, RawCheckpoint};
 use instep_sim::{Identity, Simulation, Start, Tick, TickRate};
 use serde::{Deserialize, Serialize};

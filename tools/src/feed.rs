@@ -1,7 +1,6 @@
 //! The watch feed: snapshots of one field, made locally from a replay or a spectated match.
 
 use std::sync::{Arc, OnceLock};
-use std::time::UNIX_EPOCH;
 
 use instep_net::{Config, Raw};
 use instep_sim::simulation::{Position, StateRef};
@@ -215,7 +214,7 @@ impl LiveFeed {
 
 /// Milliseconds since the Unix epoch.
 pub(crate) fn now_ms() -> u64 {
-    UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
+    instep_os::clock::unix_time().as_millis() as u64
 }
 
 #[cfg(test)]

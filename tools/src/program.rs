@@ -4,23 +4,20 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::error::ErrorKind;
-use clap::{Arg, CommandFactory, FromArgMatches};
 use instep_net::Ticket;
 use instep_replay::Label;
 use instep_sim::Game;
 
-use crate::commands::{self, AnyTitle, Cli};
-use crate::console::Output;
 use crate::error::InFile;
-use crate::{Error, RawTitle, Result, Title, args};
+use crate::title::AnyTitle;
+use crate::{Error, RawTitle, Result, Title};
 
 /// The command line and the window for several games. The first is the default, `--game` chooses
 /// another, and tickets and replays name their own.
 pub struct Program {
     pub(crate) name: String,
-    version: String,
-    about: Option<&'static str>,
+    pub(crate) version: String,
+    pub(crate) about: Option<&'static str>,
     pub(crate) titles: Vec<Arc<dyn AnyTitle>>,
 }
 
@@ -59,22 +56,13 @@ impl Program {
     }
 
     /// Does what the process's arguments say. Return the result from `main`.
+    ///
+    /// In a browser it starts the window in the page, and returns at once.
     pub fn run(self) -> ExitCode {
-        let matches = self.command().try_get_matches();
-        let matches = matches.unwrap_or_else(|error| self.without_tickets(error).exit());
-        let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        let out = Output::new(cli.json);
-        let result = commands::run(&self, cli.command, &out);
-        out.settle(result.and_then(|status| out.check().map(|()| status))).into()
-    }
-
-    /// A usage error quotes what it does not understand, and a ticket holds the match's secret.
-    fn without_tickets(&self, error: clap::Error) -> clap::Error {
-        if !error.use_stderr() || !quotes_a_ticket(&error.to_string()) {
-            return error;
-        }
-        let advice = format!("a ticket does not go there: use `{} join TICKET`", self.name);
-        self.command().error(ErrorKind::UnknownArgument, advice)
+        #[cfg(target_family = "wasm")]
+        return crate::window::run_in_page(self);
+        #[cfg(not(target_family = "wasm"))]
+        self.run_command()
     }
 
     /// The game called `name`, or else the default game.
@@ -100,25 +88,4 @@ impl Program {
             Error::new(format!("{} has no game {wanted:?}, only {}", self.name, known.join(", ")))
         })
     }
-
-    /// The whole command line, with the games' names and their own options.
-    pub(crate) fn command(&self) -> clap::Command {
-        let listings: Vec<_> = self.titles.iter().map(|title| &title.raw().listing).collect();
-        let about = self.about.or(listings.first().map(|listing| listing.about));
-        Cli::command()
-            .name(&self.name)
-            .version(self.version.clone())
-            .about(about.unwrap_or_default())
-            .mut_subcommands(|command| {
-                let chooses_game = command.get_arguments().map(Arg::get_id).any(|id| id == "game");
-                if chooses_game { args::add_games(command, &listings) } else { command }
-            })
-    }
-}
-
-/// By its looks, since a ticket that is mistyped or cut short gives its secret away too.
-fn quotes_a_ticket(text: &str) -> bool {
-    const LONGER_THAN_ANY_WORD: usize = 32;
-    let code_length = |rest: &str| rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
-    text.split('_').skip(1).any(|rest| code_length(rest) >= LONGER_THAN_ANY_WORD)
 }

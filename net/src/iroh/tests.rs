@@ -1,11 +1,11 @@
 //! Whom a peer on iroh contacts, and whom it answers. iroh looks around the network that it finds,
-//! so these run only through `tests/namespaces/iroh.sh`.
+//! so those that start it run only through `tests/namespaces/iroh.sh`.
 
 use std::future::poll_fn;
 use std::net::{TcpListener, UdpSocket};
 
 use super::*;
-use crate::transport::{LinkEvent, Transmit};
+use crate::transport::{LinkEvent, Transmit, Transport};
 
 /// A port that stands for a relay, and never answers.
 struct SilentRelay(TcpListener);
@@ -58,4 +58,15 @@ async fn no_handshake_ends_for_a_caller_who_knows_only_the_key_and_the_relay() {
         assert!(!connects(&mut *caller, peer.key(), vec![guess, direct.clone()]).await);
     }
     assert!(connects(&mut *caller, peer.key(), peer.routes()).await);
+}
+
+#[test]
+fn the_proxy_is_the_systems_with_its_login_and_its_exceptions() {
+    let system = hyper_util::client::proxy::matcher::Matcher::builder()
+        .https("http://ann:p%40ss%25@proxy.example:3128")
+        .no("lan.example")
+        .build();
+    let proxy = |relay: &str| system::proxy_for(&system, &relay.parse().unwrap()).map(String::from);
+    assert_eq!(proxy("https://relay.example").unwrap(), "http://ann:p%40ss%25@proxy.example:3128/");
+    assert_eq!((proxy("https://lan.example"), proxy("http://relay.example")), (None, None));
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use instep_os::fs;
 use instep_replay::{Destination, EXTENSION, Error, RawRecorder, RecordOptions, Replay, Saved};
 use instep_sim::simulation::{Position, RawCheckpoint};
 use instep_sim::{Simulation, Tick, TickRate};
@@ -172,7 +173,7 @@ impl Recording {
             (Some(Destination::File { path, .. }), Some(recorder)) => {
                 self.errors.extend(recorder.finish(None).err());
                 // If it stays, creating the next replay reports that.
-                let _ = std::fs::rename(path, name_beside(path));
+                let _ = fs::rename(path, name_beside(path));
             }
             (_, recorder) => self.recorder = recorder,
         }
@@ -228,5 +229,5 @@ impl Recording {
 /// A name beside the replay at `path` that no file has: `match.1.replay` for `match.replay`.
 pub(crate) fn name_beside(path: &Path) -> PathBuf {
     let mut names = (1u32..).map(|n| path.with_extension(format!("{n}.{EXTENSION}")));
-    names.find(|name| std::fs::symlink_metadata(name).is_err()).expect("some name is free")
+    names.find(|name| fs::symlink_metadata(name).is_err()).expect("some name is free")
 }

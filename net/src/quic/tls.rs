@@ -11,7 +11,7 @@ use quinn::rustls::crypto::{CryptoProvider, ring, verify_tls13_signature_with_ra
 use quinn::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use quinn::rustls::server::AlwaysResolvesServerRawPublicKeys;
 use quinn::rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
-use quinn::rustls::sign::CertifiedKey;
+use quinn::rustls::sign::{CertifiedKey, SigningKey};
 use quinn::rustls::version::TLS13;
 use quinn::rustls::{
     AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName,
@@ -24,6 +24,21 @@ use crate::transport::{Key, PrivateKey};
 
 const SUITABLE: &str = "ring has all that TLS 1.3 and QUIC need";
 
+/// The DER that comes before an Ed25519 seed in PKCS #8 (RFC 8410).
+const PRIVATE_DER: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
+/// The DER that comes before an Ed25519 public key in a SubjectPublicKeyInfo (RFC 8410).
+const PUBLIC_DER: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";
+
+fn signer(key: &PrivateKey) -> Arc<dyn SigningKey> {
+    let der = [PRIVATE_DER, &key.0].concat();
+    ring::sign::any_eddsa_type(&der.into()).expect("any 32 bytes are a seed")
+}
+
+/// The key in a SubjectPublicKeyInfo, unless it is of another kind.
+fn parse_public(der: &[u8]) -> Option<Key> {
+    der.strip_prefix(PUBLIC_DER)?.try_into().ok().map(Key)
+}
+
 pub(super) struct Credentials {
     own: Arc<CertifiedKey>,
     provider: Arc<CryptoProvider>,
@@ -32,7 +47,7 @@ pub(super) struct Credentials {
 impl Credentials {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds everywhere")]
     pub fn new(key: &PrivateKey) -> Self {
-        let signer = key.signer();
+        let signer = signer(key);
         let public = signer.public_key().map(|der| der.to_vec().into());
         let own = Arc::new(CertifiedKey::new(public.into_iter().collect(), signer));
         Self { own, provider: Arc::new(ring::default_provider()) }
@@ -67,7 +82,7 @@ impl Credentials {
 
 pub(super) fn proved_key(connection: &quinn::Connection) -> Option<Key> {
     let presented = connection.peer_identity()?.downcast::<Vec<CertificateDer>>().ok()?;
-    PrivateKey::parse_public(presented.first()?)
+    parse_public(presented.first()?)
 }
 
 /// Whether a dial failed because [`OneKey`] refused.
@@ -120,7 +135,7 @@ impl ServerCertVerifier for OneKey {
         _: &[u8],
         _: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        if PrivateKey::parse_public(presented) == Some(self.1) {
+        if parse_public(presented) == Some(self.1) {
             Ok(ServerCertVerified::assertion())
         } else {
             Err(CertificateError::ApplicationVerificationFailure.into())
@@ -140,7 +155,7 @@ impl ClientCertVerifier for AnyKey {
         _: &[CertificateDer<'_>],
         _: UnixTime,
     ) -> Result<ClientCertVerified, Error> {
-        PrivateKey::parse_public(presented).ok_or(CertificateError::BadEncoding)?;
+        parse_public(presented).ok_or(CertificateError::BadEncoding)?;
         Ok(ClientCertVerified::assertion())
     }
 

@@ -1,8 +1,10 @@
 //! A running peer without its types: the playing side, the network's thread and their files.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use instep_os::clock::Instant;
+use instep_os::fs;
 use instep_replay::{Destination, Replay, Saved};
 use instep_sim::Simulation;
 
@@ -67,7 +69,7 @@ impl Engine {
         };
         report_dir
             .iter()
-            .try_for_each(|folder| std::fs::create_dir_all(folder).map_err(Error::file(folder)))?;
+            .try_for_each(|folder| fs::create_dir_all(folder).map_err(Error::file(folder)))?;
         let is_solo = matches!(role, Role::Solo(_));
         let is_reachable = !is_solo && (inviter.is_none() || !config.local.is_empty());
         let claim = |keys: PathBuf| {
@@ -87,6 +89,7 @@ impl Engine {
         let person = if config.local.is_empty() { 0 } else { storage.person(&config.name) };
         let begun = NetworkThread::spawn(request).and_then(|network| {
             notes.port = network.port;
+            config.silence = config.silence.saturating_add(network.stall);
             let ticket = match &role {
                 Role::Guest(ticket) => ticket.clone(),
                 _ => Ticket::to_game(&game, network.address.clone(), secret),
@@ -147,8 +150,14 @@ impl Engine {
     }
 
     /// Blocks until the protocol has something to be played or its thread has ended, at most for `limit`.
+    #[cfg(not(target_family = "wasm"))]
     pub fn wait(&self, limit: Duration) {
         let _ = self.network.bell.recv_timeout(limit.min(Duration::from_secs(3600)));
+    }
+
+    /// The same for a task, without a limit.
+    pub async fn woken(&self) {
+        let _ = self.network.bell.recv_async().await;
     }
 
     /// Whether anything more will happen.
@@ -196,7 +205,9 @@ fn choose_replay(
     };
     let is_stale = earlier.take_if(is_of_another_match).is_some();
     // The same command must work in a later match, whose replay lies beside the file that it names.
-    if let Some(named) = named.as_ref().filter(|named| is_later || is_stale && named.exists()) {
+    if let Some(named) =
+        named.as_ref().filter(|named| is_later || is_stale && storage::is_file(named))
+    {
         let path = earlier.clone().unwrap_or_else(|| name_beside(named));
         config.record = Some(Destination::File { path, overwrite: true });
     }
@@ -209,8 +220,8 @@ fn choose_replay(
             None => storage.new_replay(game)?.map(Destination::new_file),
         };
     }
-    notes.replay = storage::path_of(config.record.as_ref()).map(PathBuf::into_os_string);
-    notes.first_replay = named.map(PathBuf::into_os_string).or(notes.replay.clone());
+    notes.replay = storage::path_of(config.record.as_ref()).map(Into::into);
+    notes.first_replay = named.map(Into::into).or(notes.replay.clone());
     Ok(Earlier { memory, replay })
 }
 

@@ -1,8 +1,11 @@
 //! Why a session cannot begin or go on.
 
+use std::future::poll_fn;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::task::Poll;
 
 use crate::protocol::Failure;
 
@@ -43,8 +46,11 @@ pub enum Error {
     /// A relay is needed, and this build has no way to use one.
     #[error("this build cannot play through a relay: build it again with `--features iroh`")]
     NoRelaySupport,
-    /// The relay does not answer.
-    #[error("cannot host: {0}")]
+    /// A browser can reach others only through a relay, and this match has none.
+    #[error("a browser needs a match with a relay: its host must choose to play over the internet")]
+    RelayNeeded,
+    /// The relay does not answer, or refuses.
+    #[error("cannot play over the internet: {0}")]
     Relay(String),
     /// The transport or its thread cannot be started.
     #[error("cannot start the network: {0}")]
@@ -87,4 +93,14 @@ pub(super) fn guard<T>(work: impl FnOnce() -> T) -> Result<T, Error> {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         Error::Panicked(text.or(panic.downcast_ref().copied()).unwrap_or("no message").into())
     })
+}
+
+/// The same for work that waits.
+pub(super) async fn guard_async<T>(work: impl Future<Output = T>) -> Result<T, Error> {
+    let mut work = pin!(work);
+    poll_fn(|cx| match guard(|| work.as_mut().poll(cx)) {
+        Ok(polled) => polled.map(Ok),
+        Err(panic) => Poll::Ready(Err(panic)),
+    })
+    .await
 }

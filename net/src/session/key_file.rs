@@ -4,12 +4,13 @@
 //! processes with one name each have a key and a seat of their own.
 
 use std::cmp::Reverse;
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, UdpSocket};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
+use instep_os::clock;
+use instep_os::fs::{self, File, OpenOptions, TryLockError};
 use instep_sim::encoding;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,13 @@ const EXTENSION: &str = "key";
 /// Twice the longest match.
 const STALE: Duration = Duration::from_secs(48 * 3600);
 
+/// A path as it is noted. serde takes one that is not UTF-8 only as an `OsString`, and that only on
+/// Unix and Windows.
+#[cfg(any(unix, windows))]
+type FileName = std::ffi::OsString;
+#[cfg(not(any(unix, windows)))]
+type FileName = PathBuf;
+
 /// What a process leaves for the next one with its key.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Notes {
@@ -29,9 +37,9 @@ pub(super) struct Notes {
     /// The port it listened on, or 0.
     pub port: u16,
     /// The file that it recorded to.
-    pub replay: Option<std::ffi::OsString>,
+    pub replay: Option<FileName>,
     /// The file that its first match went to, if that was another.
-    pub first_replay: Option<std::ffi::OsString>,
+    pub first_replay: Option<FileName>,
     /// The ticket and the name by which it would come back.
     pub way_back: (String, String),
     /// It is in a match, and not in a lobby.
@@ -44,7 +52,7 @@ pub(super) struct Notes {
 impl Notes {
     /// Begins another incarnation, also if the clock has been set back.
     pub fn reincarnate(&mut self) {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+        let now = clock::unix_time().as_millis() as u64;
         self.incarnation = now.max(self.incarnation.saturating_add(1));
     }
 }
@@ -67,10 +75,7 @@ impl KeyFile {
         name: &str,
         inviter: Option<Key>,
     ) -> io::Result<Self> {
-        let mut builder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(folder)?;
+        create_private_folder(folder)?;
 
         let owner = [&secret.0, name.trim().as_bytes()].concat();
         let owner = blake3::Hash::from(blake3::derive_key("instep key file name", &owner));
@@ -78,7 +83,7 @@ impl KeyFile {
         let mut free = Vec::new();
         for entry in fs::read_dir(folder)?.flatten() {
             let Ok(used) = entry.metadata().and_then(|about| about.modified()) else { continue };
-            let is_stale = used.elapsed().is_ok_and(|age| age > STALE);
+            let is_stale = clock::age(used) > STALE;
             let is_ours = entry.file_name().to_string_lossy().starts_with(&prefix);
             if entry.path().extension().is_some_and(|it| it == EXTENSION) && (is_stale || is_ours) {
                 match Self::open(entry.path()) {
@@ -147,7 +152,7 @@ impl KeyFile {
         fs::rename(draft, notes_of(&self.path))?;
         // Not every system can sync a folder, or stamp a file.
         let _ = self.path.parent().map(|folder| File::open(folder)?.sync_all());
-        let _ = self.file.set_modified(SystemTime::now());
+        let _ = self.file.set_modified(clock::now());
         Ok(())
     }
 
@@ -163,7 +168,7 @@ pub(super) fn unfinished(folder: &Path) -> Vec<Unfinished> {
         let path =
             Some(entry.path()).filter(|it| it.extension().is_some_and(|it| it == EXTENSION))?;
         let Notes { way_back: (ticket, name), has_begun, .. } = KeyFile::open(path).ok()??.notes();
-        let is_fresh = !changed.elapsed().is_ok_and(|age| age > STALE);
+        let is_fresh = clock::age(changed) <= STALE;
         (has_begun && is_fresh).then_some(Unfinished {
             ticket: ticket.parse().ok()?,
             name,
@@ -191,6 +196,14 @@ fn read_notes(key: &Path) -> Notes {
 fn is_bound(port: u16) -> bool {
     UdpSocket::bind((Ipv4Addr::LOCALHOST, port))
         .is_err_and(|error| error.kind() == ErrorKind::AddrInUse)
+}
+
+fn create_private_folder(folder: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut fs::DirBuilder::new(), 0o700)
+        .recursive(true)
+        .create(folder)?;
+    fs::create_dir_all(folder)
 }
 
 /// On Windows the user's data folder is private already.
@@ -249,7 +262,7 @@ mod tests {
         let (guest_file, guest) = claim(folder.path(), "player", Some(host));
         assert_ne!(host, guest);
 
-        host_file.file.set_modified(SystemTime::now() + Duration::from_secs(9)).unwrap();
+        host_file.file.set_modified(clock::now() + Duration::from_secs(9)).unwrap();
         drop((host_file, guest_file));
         let (_held, first) = claim(folder.path(), "player", Some(host));
         assert_eq!((first, claim(folder.path(), "player", Some(host)).1), (guest, host));
@@ -260,7 +273,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [(left, _), (held, _)] = ["left", "held"].map(|name| claim(folder.path(), name, None));
         for file in [&left, &held] {
-            file.file.set_modified(SystemTime::now() - STALE * 2).unwrap();
+            file.file.set_modified(clock::now() - STALE * 2).unwrap();
         }
         let KeyFile { path: left, file, .. } = left;
         drop(file);

@@ -1,8 +1,8 @@
 //! Who played in one's own replays. A replay is made to be shared, so its names are kept beside it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
+use instep_os::fs;
 use instep_replay::{Owner, replace_file};
 use instep_sim::{Digest, Start, Tick, encoding};
 

@@ -2,17 +2,17 @@
 
 use std::future::poll_fn;
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
+use instep_os::task::{self, Background};
 use parking_lot::Mutex;
-use tokio::runtime;
 
-use super::error::{Error, guard};
+use super::error::{Error, guard_async};
 use super::key_file::{KeyFile, Notes};
-use super::network::{Network, Offline};
+use super::network::{Network, Offline, Opened};
 use super::storage::ReplayPath;
 use crate::protocol::{Address, Peer, Route};
-use crate::transport::{Clock, PrivateKey, SharedPeer, Transport, drive};
+use crate::transport::{Clock, PrivateKey, SharedPeer, drive};
 
 const ALWAYS_ANSWERS: &str = "the network's thread answers, also after a panic";
 
@@ -37,10 +37,12 @@ pub(super) struct NetworkThread {
     pub address: Address,
     pub port: u16,
     pub clock: Clock,
+    /// The transport's [`longest_stall`](crate::transport::Transport::longest_stall).
+    pub stall: Duration,
     /// Rings when the playing side has work, and disconnects when the thread has ended.
     pub bell: flume::Receiver<()>,
     job: Option<flume::Sender<Job>>,
-    thread: Option<JoinHandle<Result<(), Error>>>,
+    thread: Option<Background<Result<(), Error>>>,
 }
 
 impl NetworkThread {
@@ -48,47 +50,29 @@ impl NetworkThread {
     pub fn spawn(request: Request) -> Result<Self, Error> {
         let ((opened, open), (job, jobs), (ring, bell)) =
             (flume::bounded(1), flume::bounded(1), flume::bounded(1));
-        let work = move || {
-            let runtime =
-                runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Start);
-            let transport = |runtime: &runtime::Runtime| {
-                guard(|| runtime.block_on(open_transport(request))).flatten()
+        let work = move || async move {
+            let mut network = match guard_async(open_transport(request)).await.flatten() {
+                Ok(network) => network,
+                Err(error) => {
+                    let _ = opened.send(Err(error));
+                    return Ok(());
+                }
             };
-            let (runtime, (mut transport, port)) =
-                match runtime.and_then(|it| transport(&it).map(|open| (it, open))) {
-                    Ok(open) => open,
-                    Err(error) => {
-                        let _ = opened.send(Err(error));
-                        return Ok(());
-                    }
+            let (transport, clock) = (&network.transport, Clock::start());
+            let address = Address { key: transport.key(), routes: transport.routes() };
+            let _ = opened.send(Ok((address, network.port, clock, transport.longest_stall())));
+            let running = async move {
+                let Ok(job) = jobs.recv_async().await else {
+                    poll_fn(|cx| network.transport.poll_close(cx)).await;
+                    return Ok(());
                 };
-            let clock = runtime.block_on(async { Clock::start() });
-            let _ = opened.send(Ok((
-                Address { key: transport.key(), routes: transport.routes() },
-                port,
-                clock,
-            )));
-            let ran = guard(|| {
-                runtime.block_on(async {
-                    match jobs.recv_async().await {
-                        Ok(job) => run(job, clock, &mut *transport, &ring).await,
-                        Err(_) => poll_fn(|cx| transport.poll_close(cx)).await,
-                    }
-                    drop(transport);
-                })
-            });
-            // A name that is still being looked up is not worth waiting for.
-            runtime.shutdown_background();
-            ran
+                run(job, clock, network, &ring).await
+            };
+            guard_async(running).await.flatten()
         };
-        let thread = Some(
-            thread::Builder::new()
-                .name("instep network".into())
-                .spawn(work)
-                .map_err(Error::Start)?,
-        );
-        let (address, port, clock) = open.recv().expect(ALWAYS_ANSWERS)?;
-        Ok(Self { address, port, clock, bell, job: Some(job), thread })
+        let thread = Some(Background::with_network("instep network", work).map_err(Error::Start)?);
+        let (address, port, clock, stall) = open.recv().expect(ALWAYS_ANSWERS)?;
+        Ok(Self { address, port, clock, stall, bell, job: Some(job), thread })
     }
 
     pub fn start(&mut self, job: Job) {
@@ -100,7 +84,7 @@ impl NetworkThread {
     /// Waits until the peer has closed, and its last messages have left.
     pub fn join(&mut self) -> Result<(), Error> {
         self.job = None;
-        self.thread.take().map_or(Ok(()), |thread| thread.join().expect(ALWAYS_ANSWERS))
+        self.thread.take().and_then(Background::join).unwrap_or(Ok(()))
     }
 }
 
@@ -110,19 +94,17 @@ impl Drop for NetworkThread {
     }
 }
 
-async fn open_transport(
-    Request { network, key, inviter, mut port }: Request,
-) -> Result<(Box<dyn Transport>, u16), Error> {
-    let Some(network) = network else { return Ok((Box::new(Offline), 0)) };
-    network.open(&key, &inviter, &mut port).await.map(|transport| (transport, port))
+async fn open_transport(Request { network, key, inviter, port }: Request) -> Result<Opened, Error> {
+    let Some(network) = network else { return Ok(Opened::at(0, Box::new(Offline))) };
+    network.open(&key, &inviter, port).await
 }
 
 async fn run(
     Job { peer, key_file, replay }: Job,
     clock: Clock,
-    transport: &mut dyn Transport,
+    Opened { mut transport, rest, .. }: Opened,
     ring: &flume::Sender<()>,
-) {
+) -> Result<(), Error> {
     let (has_file, key_file, mut writing) =
         (key_file.is_some(), Arc::new(Mutex::new(key_file)), None);
     let after_update = |driven: &mut Peer| {
@@ -130,8 +112,8 @@ async fn run(
             Some(memory) if has_file => {
                 let (peer, key_file, replay) = (peer.clone(), key_file.clone(), replay.clone());
                 let has_begun = driven.epoch().is_some();
-                writing = Some(tokio::task::spawn_blocking(move || {
-                    store(&mut key_file.lock(), (memory, has_begun), &replay);
+                writing = Some(task::spawn(async move {
+                    store(&key_file, (memory, has_begun), replay).await;
                     peer.lock().stored(clock.now());
                 }));
             }
@@ -143,7 +125,11 @@ async fn run(
             let _ = ring.try_send(());
         }
     };
-    drive(peer.clone(), clock, transport, after_update).await;
+    let ended = tokio::select! {
+        biased;
+        Err(error) = rest => Err(error),
+        () = drive(peer.clone(), clock, &mut *transport, after_update) => Ok(()),
+    };
     if let Some(writing) = writing {
         let _ = writing.await;
     }
@@ -151,24 +137,31 @@ async fn run(
         let mut peer = peer.lock();
         (peer.may_have_seat(), peer.poll_store().map(|memory| (memory, peer.epoch().is_some())))
     };
-    let mut key_file = key_file.lock();
     match memory {
-        _ if !may_have_seat => key_file.take().into_iter().for_each(|(file, _)| file.remove()),
-        Some(memory) => store(&mut key_file, memory, &replay),
+        _ if !may_have_seat => give_up(&key_file),
+        Some(memory) => store(&key_file, memory, replay).await,
         None => {}
+    }
+    ended
+}
+
+type SharedKeyFile = Arc<Mutex<Option<(KeyFile, Notes)>>>;
+
+/// A key whose votes cannot be kept is given up, so that no later process breaks its promises.
+async fn store(key_file: &SharedKeyFile, (memory, has_begun): (Vec<u8>, bool), replay: ReplayPath) {
+    let shared = key_file.clone();
+    let write = move || {
+        shared.lock().as_mut().is_none_or(|(file, notes)| {
+            (notes.memory, notes.has_begun) = (memory, has_begun);
+            notes.replay = replay.lock().clone().map(Into::into);
+            file.save(notes).is_ok()
+        })
+    };
+    if !task::write_files(write).await {
+        give_up(key_file);
     }
 }
 
-/// A key whose votes cannot be kept is given up, so that no later process breaks its promises.
-fn store(
-    key_file: &mut Option<(KeyFile, Notes)>,
-    (memory, has_begun): (Vec<u8>, bool),
-    replay: &ReplayPath,
-) {
-    let fails = |(file, notes): &mut (KeyFile, Notes)| {
-        (notes.memory, notes.has_begun) = (memory, has_begun);
-        notes.replay = replay.lock().clone().map(Into::into);
-        file.save(notes).is_err()
-    };
-    key_file.take_if(fails).into_iter().for_each(|(file, _)| file.remove());
+fn give_up(key_file: &SharedKeyFile) {
+    key_file.lock().take().into_iter().for_each(|(file, _)| file.remove());
 }

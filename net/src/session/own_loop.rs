@@ -28,7 +28,7 @@ pub struct Match<T: Types = Raw> {
 
 impl<T: Types> Match<T> {
     /// Starts `world`, and opens a lobby to which [`ticket`](Client::ticket) leads.
-    /// With a [`Relay`](crate::Relay), this waits until the relay answers.
+    /// With a [`Relay`](crate::Relay), this waits until the relay answers, except in a browser.
     pub fn host(
         hosting: Hosting<T>,
         options: Options<T>,
@@ -89,11 +89,13 @@ impl<T: Types> Match<T> {
 
     /// Blocks until there is something to play, and plays it: for a program without frames.
     /// Says whether the match is still [open](Self::is_open).
+    #[cfg(not(target_family = "wasm"))]
     pub fn wait_and_advance(&mut self, world: &mut dyn Simulation) -> bool {
         self.wait_and_advance_for(world, Duration::MAX)
     }
 
     /// The same, but it waits no longer than `limit`.
+    #[cfg(not(target_family = "wasm"))]
     pub fn wait_and_advance_for(&mut self, world: &mut dyn Simulation, limit: Duration) -> bool {
         self.engine.playing.stop_pacing();
         if self.is_open() && !self.engine.playing.peer().lock().has_work() {
@@ -137,9 +139,13 @@ impl<T: Types> Match<T> {
     ///
     /// Dropping a match also leaves and saves, but may leave its last ticks out of the replay. To
     /// hear of unplayed commands, [`leave`](Client::leave) and go on until it is not open.
+    /// A browser cannot wait, so there this is like dropping it.
     pub fn close(mut self, world: &mut dyn Simulation) -> Summary {
         self.leave();
+        #[cfg(not(target_family = "wasm"))]
         while self.wait_and_advance(world) {}
+        #[cfg(target_family = "wasm")]
+        self.advance(world);
         self.engine.finish()
     }
 }

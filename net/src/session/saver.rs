@@ -1,9 +1,9 @@
 //! The thread that writes saves, so that neither the game nor the network waits for the disk.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::thread::{self, JoinHandle};
 
+use instep_os::fs;
+use instep_os::task::Background;
 use instep_replay::SAVE_EXTENSION;
 
 use super::storage::ReplayPath;
@@ -17,7 +17,7 @@ pub(super) type Written = Result<PathBuf, String>;
 
 pub(super) struct Saver {
     errands: Option<flume::Sender<Option<Errand>>>,
-    thread: Option<JoinHandle<Option<Written>>>,
+    thread: Option<Background<Option<Written>>>,
 }
 
 /// Where one peer's saves go.
@@ -33,9 +33,9 @@ impl Saver {
     /// Each save is reported through `peer`.
     pub fn spawn(shelf: Shelf, peer: SharedPeer) -> Result<Self, Error> {
         let (errands, queue) = flume::unbounded();
-        let work = move || {
+        let work = move || async move {
             let (mut own, mut last) = (None, None);
-            while let Ok(Some(errand)) = queue.recv() {
+            while let Ok(Some(errand)) = queue.recv_async().await {
                 match errand {
                     Errand::Save(file, to) => {
                         let Some(written) = shelf.write(&file, to, &mut own) else { continue };
@@ -56,7 +56,7 @@ impl Saver {
             }
             last
         };
-        let thread = thread::Builder::new().name("instep saves".into()).spawn(work);
+        let thread = Background::spawn("instep saves", work);
         Ok(Self { errands: Some(errands), thread: Some(thread.map_err(Error::Start)?) })
     }
 
@@ -69,7 +69,7 @@ impl Saver {
     /// Waits for the errands so far, and gives the last save of a match that is not over.
     pub fn finish(&mut self) -> Option<Written> {
         let _ = self.errands.take()?.send(None);
-        let panicked = |_| Some(Err("the game panicked while its save was encoded".into()));
+        let panicked = || Some(Err("the game panicked while its save was encoded".into()));
         self.thread.take()?.join().unwrap_or_else(panicked)
     }
 }

@@ -1,11 +1,12 @@
 //! The folder in which sessions keep keys, replays, saves and reports.
 
-use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use instep_os::clock;
+use instep_os::fs::{self, File, TryLockError};
 use instep_replay::{Destination, EXTENSION, Info, Owner, replace_file};
 use parking_lot::Mutex;
 
@@ -36,6 +37,7 @@ pub struct Unfinished {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Storage {
     /// `instep` in the user's data folder, or the folder that `INSTEP_HOME` names.
+    /// In a browser, the storage of the page's site.
     #[default]
     User,
     /// This folder.
@@ -79,7 +81,7 @@ impl Storage {
     pub(super) fn person(&self, name: &str) -> u64 {
         let id = || {
             let file = self.path("machine-id").ok()??;
-            if !file.exists() {
+            if fs::metadata(&file).is_err() {
                 // Processes that start together must end up with one id, so no file is replaced.
                 let draft = file.with_extension(format!("{:08x}", u32::from_le_bytes(random())));
                 replace_file(&draft, &random::<16>()).ok()?;
@@ -110,19 +112,33 @@ impl Storage {
         let root = match self {
             Self::Nowhere => return Ok(None),
             Self::In(root) => root.clone(),
-            Self::User => match std::env::var_os("INSTEP_HOME") {
-                Some(root) if !root.is_empty() => root.into(),
-                // The local one: on Windows the other roams, and keys should stay put.
-                _ => dirs::data_local_dir().ok_or(Error::NoDataFolder)?.join("instep"),
-            },
+            Self::User => user_folder()?,
         };
         Ok(Some(root.join(name)))
     }
 }
 
+#[cfg(not(target_family = "wasm"))]
+fn user_folder() -> Result<PathBuf, Error> {
+    match std::env::var_os("INSTEP_HOME") {
+        Some(root) if !root.is_empty() => Ok(root.into()),
+        // The local one: on Windows the other roams, and keys should stay put.
+        _ => Ok(dirs::data_local_dir().ok_or(Error::NoDataFolder)?.join("instep")),
+    }
+}
+
+#[cfg(target_family = "wasm")]
+fn user_folder() -> Result<PathBuf, Error> {
+    Ok("/instep".into())
+}
+
+pub(super) fn is_file(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| found.is_file())
+}
+
 /// A new name for a replay of `game`. Names sort by time.
 pub(super) fn fresh_name(game: &str) -> String {
-    let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    let time = humantime::format_rfc3339_seconds(clock::now()).to_string();
     let (time, chance) = (time.replace(':', ""), u32::from_le_bytes(random()));
     format!("{}-{time}-{chance:08x}.{EXTENSION}", label(game))
 }
@@ -137,7 +153,7 @@ pub(super) fn prepare(
     if is_being_recorded(path) {
         return Err(Error::file(path)(io::Error::other("another replay is being recorded to it")));
     }
-    let is_in_the_way = earlier == path_of(to) && !overwrite && path.is_file();
+    let is_in_the_way = earlier == path_of(to) && !overwrite && is_file(path);
     let aside = is_in_the_way.then(|| name_beside(path));
     aside.iter().try_for_each(|aside| fs::rename(path, aside)).map_err(Error::file(path))?;
     check_writable(path, *overwrite).map(|()| aside.or(earlier))
@@ -146,20 +162,20 @@ pub(super) fn prepare(
 /// The whole path of the file that a replay goes to.
 pub(super) fn path_of(to: Option<&Destination>) -> Option<PathBuf> {
     let Some(Destination::File { path, .. }) = to else { return None };
-    std::path::absolute(path).ok()
+    fs::absolute(path).ok()
 }
 
 /// A recorder locks its file.
 fn is_being_recorded(path: &Path) -> bool {
     let is_locked = |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
-    path.is_file() && File::open(path).is_ok_and(is_locked)
+    is_file(path) && File::open(path).is_ok_and(is_locked)
 }
 
 /// Finds out now, and not once all have gathered, whether a replay can go to `path`.
 fn check_writable(path: &Path, overwrite: bool) -> Result<(), Error> {
     let probe = match fs::metadata(path) {
         Ok(found) if !found.is_file() => Err(io::Error::other("it is not a regular file")),
-        Ok(_) if overwrite => File::options().append(true).open(path).map(drop),
+        Ok(_) if overwrite => File::options().write(true).open(path).map(drop),
         Ok(_) => return Err(Error::Exists(path.into())),
         Err(_) => fs::create_dir_all(path.parent().unwrap_or(path))
             .and_then(|()| File::create_new(path).map(drop))

@@ -1,14 +1,16 @@
 //! A match of a [`Game`] that is played on a thread of its own.
 
 use std::ops::{Deref, DerefMut};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use instep_os::IS_BROWSER;
+use instep_os::clock::Instant;
+use instep_os::task::{self, Background};
 use instep_sim::{Game, GameSimulation};
 
 use super::client::Handle;
 use super::engine::{Engine, Role};
-use super::error::guard;
+use super::error::{guard, guard_async};
 use super::view::{Board, Publisher};
 use super::{Client, Error, Options, Peer, Summary, View};
 use crate::playing::WAITING_EVENTS;
@@ -29,12 +31,15 @@ pub struct Session<G: Game> {
     /// Disconnects when the thread has done everything.
     events: flume::Receiver<Event<Raw>>,
     summary: flume::Receiver<Summary>,
-    thread: Option<JoinHandle<()>>,
+    /// Tells the thread to finish without waiting for the others.
+    hurry: flume::Sender<()>,
+    thread: Option<Background<()>>,
 }
 
 impl<G: Game> Session<G> {
     /// Opens a lobby, to which [`ticket`](Client::ticket) leads.
-    /// With a [`Relay`](crate::Relay), this waits until the relay answers.
+    /// With a [`Relay`](crate::Relay), this waits until the relay answers. A browser cannot wait,
+    /// and hears of a missing relay in [`Event::Failed`].
     pub fn host(hosting: Hosting<G>, options: Options<G>) -> Result<Self, Error> {
         Self::open(Role::Host(hosting.into_raw()?), options.into_raw())
     }
@@ -62,22 +67,21 @@ impl<G: Game> Session<G> {
             (flume::bounded::<Result<Handle, Error>>(1), flume::bounded(1));
         let ((to_game, events), mut publisher) = (flume::unbounded(), Publisher::<G>::new());
         let board = publisher.board.clone();
-        let work = move || {
+        let (hurry, hurried) = flume::bounded(1);
+        let work = move || async move {
             let mut world = GameSimulation::<G>::new();
             match guard(|| Engine::open(role, options, &mut world)).flatten() {
                 Ok((engine, handle)) => {
                     publisher.publish(&engine.playing, &world, Instant::now());
                     let _ = opened.send(Ok(handle));
-                    let _ = closed.send(play(engine, world, publisher, &to_game));
+                    let _ = closed.send(play(engine, world, publisher, &to_game, hurried).await);
                 }
                 Err(error) => drop(opened.send(Err(error))),
             }
         };
-        // The game steps on this thread, and may count on a main thread's stack.
-        let builder = thread::Builder::new().name("instep".into()).stack_size(8 << 20);
-        let thread = Some(builder.spawn(work).map_err(Error::Start)?);
+        let thread = Some(Background::spawn("instep", work).map_err(Error::Start)?);
         let client = Client::new(open.recv().expect(ALWAYS_REPORTS)?);
-        Ok(Self { client, board, events, summary, thread })
+        Ok(Self { client, board, events, summary, hurry, thread })
     }
 
     /// The next event, if one is waiting.
@@ -87,6 +91,7 @@ impl<G: Game> Session<G> {
 
     /// Blocks until the next event, for at most `timeout`. `None` comes at once when the session
     /// is no longer [open](Self::is_open).
+    #[cfg(not(target_family = "wasm"))]
     pub fn wait_event(&self, timeout: Duration) -> Option<Event<G>> {
         self.events
             .recv_timeout(timeout.min(Duration::from_secs(u32::MAX.into())))
@@ -95,6 +100,7 @@ impl<G: Game> Session<G> {
     }
 
     /// Every event until the session ends, blocking for each: for a program without a game loop.
+    #[cfg(not(target_family = "wasm"))]
     pub fn events(&self) -> impl Iterator<Item = Event<G>> {
         self.events.iter().map(Event::from_raw)
     }
@@ -129,8 +135,14 @@ impl<G: Game> Session<G> {
 
     /// Leaves the match if it still runs, and blocks until the others know and the replay is
     /// saved. That takes a round trip or two, and some seconds if the others do not answer.
+    ///
+    /// A browser cannot wait: there the replay is saved at once, and may lack its last ticks.
     pub fn close(mut self) -> Summary {
         self.leave();
+        if IS_BROWSER {
+            let _ = self.hurry.try_send(());
+            self.thread.take().map(Background::join);
+        }
         self.summary.recv().expect(ALWAYS_REPORTS)
     }
 
@@ -142,25 +154,33 @@ impl<G: Game> Session<G> {
 }
 
 /// The session's thread.
-fn play<G: Game>(
+async fn play<G: Game>(
     mut engine: Engine,
     mut world: GameSimulation<G>,
     mut publisher: Publisher<G>,
     to_game: &flume::Sender<Event<Raw>>,
+    hurried: flume::Receiver<()>,
 ) -> Summary {
     let mut missed = 0;
-    let played = guard(|| {
+    let playing = async {
         while engine.is_open() {
             let (now, instant) = (engine.now(), Instant::now());
             let has_more = engine.play(&mut world, now, PUBLISH_EVERY);
             // The state comes first, so that whoever hears of something can see it.
             publisher.publish(&engine.playing, &world, instant);
             forward(&mut engine, &mut missed, to_game);
-            if !has_more && engine.is_open() {
-                engine.wait(Duration::MAX);
+            if has_more {
+                task::give_way().await;
+            } else if engine.is_open() {
+                engine.woken().await;
             }
         }
-    });
+    };
+    let played = tokio::select! {
+        biased;
+        Ok(()) = hurried.recv_async() => Ok(()),
+        played = guard_async(playing) => played,
+    };
     if missed > 0 {
         let _ = to_game.send(Event::Missed(missed));
     }
@@ -169,8 +189,9 @@ fn play<G: Game>(
     }
     let mut summary = engine.finish();
     summary.ending = played.and(summary.ending);
-    if let Err(panic @ Error::Panicked(_)) = &summary.ending {
-        let _ = to_game.send(Event::Failed(Failure::Invalid(panic.to_string())));
+    // The protocol has told of its own failures.
+    if let Err(error @ (Error::Panicked(_) | Error::Relay(_) | Error::Start(_))) = &summary.ending {
+        let _ = to_game.send(Event::Failed(Failure::Invalid(error.to_string())));
     }
     summary
 }
@@ -191,7 +212,7 @@ fn forward(engine: &mut Engine, missed: &mut u64, to_game: &flume::Sender<Event<
 impl<G: Game> Drop for Session<G> {
     fn drop(&mut self) {
         self.leave();
-        let _ = self.thread.take().map(JoinHandle::join);
+        let _ = self.thread.take().map(Background::join);
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 use std::sync::Arc;
-use std::time::Instant;
 
+use instep_os::clock::Instant;
 use instep_sim::{Checkpoint, Game, GameSimulation, Seats, Tick};
 use parking_lot::Mutex;
 

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use tokio::time::Instant;
+use instep_os::timer::Instant;
 
 use super::path::{Delays, Losses};
 

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
+use instep_os::task;
+use instep_os::timer::{Instant, sleep_until};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep_until};
 
 use super::{LinkEvent, Transport};
 use crate::protocol::Peer;
@@ -108,7 +109,7 @@ pub async fn drive(
     transport: &mut (impl Transport + ?Sized),
     mut after_update: impl FnMut(&mut Peer),
 ) {
-    let mut alarm = pin!(sleep_until(Instant::now()));
+    let (mut alarm, mut alarm_at) = (pin!(sleep_until(Instant::now())), None);
     let mut arrived = None;
     loop {
         let wake_at = {
@@ -127,17 +128,17 @@ pub async fn drive(
         let Some(wake_at) = wake_at else { break };
         if wake_at <= clock.now() {
             // A timer would cost a millisecond, but the transport's tasks need their turn.
-            tokio::task::yield_now().await;
+            task::yield_now().await;
             continue;
         }
-        if alarm.deadline() != clock.instant(wake_at) {
-            alarm.as_mut().reset(clock.instant(wake_at));
+        if alarm_at.replace(wake_at) != Some(wake_at) {
+            alarm.set(sleep_until(clock.instant(wake_at)));
         }
         tokio::select! {
             biased;
             event = poll_fn(|cx| transport.poll_event(cx)) => arrived = Some(event),
             () = shared.0.steered.notified() => {}
-            () = &mut alarm => {}
+            () = &mut alarm => alarm_at = None,
         }
     }
     poll_fn(|cx| transport.poll_close(cx)).await;

@@ -1,17 +1,10 @@
 //! The private half of a peer's identity.
 
 use std::fmt;
-use std::sync::Arc;
 
-use quinn::rustls::crypto::ring::sign::any_eddsa_type;
-use quinn::rustls::sign::SigningKey;
+use ring::signature::{Ed25519KeyPair, KeyPair};
 
 use super::Key;
-
-/// The DER that comes before an Ed25519 seed in PKCS #8 (RFC 8410).
-const PRIVATE_DER: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
-/// The DER that comes before an Ed25519 public key in a SubjectPublicKeyInfo (RFC 8410).
-const PUBLIC_DER: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";
 
 /// The seed of an Ed25519 key pair. Whoever has it can take its owner's seat.
 #[derive(Clone)]
@@ -25,17 +18,8 @@ impl PrivateKey {
 
     /// The half that the others see.
     pub fn public(&self) -> Key {
-        let public = self.signer().public_key().and_then(|der| Self::parse_public(&der));
-        public.expect("an Ed25519 signer knows its public key")
-    }
-
-    pub(crate) fn signer(&self) -> Arc<dyn SigningKey> {
-        any_eddsa_type(&[PRIVATE_DER, &self.0].concat().into()).expect("any 32 bytes are a seed")
-    }
-
-    /// The key in a SubjectPublicKeyInfo, unless it is of another kind.
-    pub(crate) fn parse_public(der: &[u8]) -> Option<Key> {
-        der.strip_prefix(PUBLIC_DER)?.try_into().ok().map(Key)
+        let pair = Ed25519KeyPair::from_seed_unchecked(&self.0).expect("any 32 bytes are a seed");
+        Key(pair.public_key().as_ref().try_into().expect("an Ed25519 key has 32 bytes"))
     }
 }
 

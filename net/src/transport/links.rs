@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll, Waker, ready};
 use std::time::Duration;
 
+use instep_os::task::{AbortHandle, JoinSet};
+use instep_os::timer::{Instant, sleep, timeout};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
-use tokio::task::{AbortHandle, JoinSet};
-use tokio::time::{Instant, sleep, timeout};
 
 use super::link::{Link, Opened};
 use super::pace::{Pace, Uplink};
@@ -39,6 +39,8 @@ const LINKS: usize = 256;
 /// A socket that dials and accepts QUIC connections, each controlled by the [`Pace`] it is given.
 pub(crate) trait Endpoint: Send + Sync + 'static {
     type Connection: Connection;
+    /// As [`Transport::longest_stall`].
+    const LONGEST_STALL: Duration = Duration::ZERO;
 
     fn key(&self) -> Key;
     fn routes(&self) -> Vec<Route>;
@@ -166,9 +168,8 @@ impl<E: Endpoint> Links<E> {
 
     fn poll_arrival(&mut self, cx: &mut Context<'_>) -> Option<LinkEvent> {
         while let Poll::Ready(Some(arrival)) = self.arrivals.1.poll_recv(cx) {
-            while self.openers.try_join_next().or_else(|| self.link_tasks.try_join_next()).is_some()
-            {
-            }
+            forget_ended(&mut self.openers);
+            forget_ended(&mut self.link_tasks);
             return Some(match arrival {
                 Arrival::Accepted(_) if self.link_tasks.len() >= LINKS => continue,
                 Arrival::Accepted(opened) => self.admit(opened, false),
@@ -187,6 +188,10 @@ impl<E: Endpoint> Transport for Links<E> {
 
     fn routes(&self) -> Vec<Route> {
         self.endpoint.routes()
+    }
+
+    fn longest_stall(&self) -> Duration {
+        E::LONGEST_STALL
     }
 
     fn transmit(&mut self, transmit: Transmit<'_>) {
@@ -251,6 +256,11 @@ impl<E: Endpoint> Transport for Links<E> {
     }
 }
 
+fn forget_ended(tasks: &mut JoinSet<()>) {
+    while let Poll::Ready(Some(_)) = tasks.poll_join_next(&mut Context::from_waker(Waker::noop())) {
+    }
+}
+
 async fn dial<E: Endpoint>(
     endpoint: Arc<E>,
     mut address: Address,
@@ -278,7 +288,7 @@ async fn listen<E: Endpoint>(
     loop {
         let (crowded, pace) = (oldest_first.len() > HANDSHAKES / 2, uplink.pace());
         let Some(handshake) = endpoint.accept(crowded, pace.clone()).await else { return };
-        while tasks.try_join_next().is_some() {}
+        forget_ended(&mut tasks);
         oldest_first.retain(|task| !task.is_finished());
         if oldest_first.len() >= HANDSHAKES {
             oldest_first.pop_front().inspect(|task| task.abort());

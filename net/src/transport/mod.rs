@@ -16,6 +16,7 @@ mod tests;
 pub(crate) mod tuning;
 
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 pub use bytes::Bytes;
 pub use driver::{Clock, PeerGuard, SharedPeer, drive};
@@ -35,6 +36,12 @@ pub trait Transport: Send + 'static {
 
     /// Where the others can dial this end. They go into tickets.
     fn routes(&self) -> Vec<Route>;
+
+    /// By how much a short loss of the network can outlast itself, as it does where TCP carries the
+    /// packets. A player may be silent for so much longer.
+    fn longest_stall(&self) -> Duration {
+        Duration::ZERO
+    }
 
     /// Does what the peer asks, or queues it. Anything for a link that is gone is dropped.
     fn transmit(&mut self, transmit: Transmit<'_>);

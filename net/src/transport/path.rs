@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use tokio::time::Instant;
+use instep_os::timer::Instant;
 
 /// The round trip that is assumed until one has been measured.
 const FIRST_ROUND_TRIP: Duration = Duration::from_millis(200);

@@ -1,5 +1,5 @@
 use instep_net::protocol::{Address, Key, Route, Secret};
-use instep_net::{Ticket, TicketError};
+use instep_net::{Relay, Ticket, TicketError};
 use instep_sim::Game;
 use proptest::prelude::*;
 
@@ -38,6 +38,39 @@ fn a_ticket_survives_being_pasted() {
         let got: Ticket = pasted.parse().unwrap();
         assert_eq!((&got.address, got.secret), (&sent.address, sent.secret), "{pasted}");
     }
+}
+
+#[test]
+fn a_ticket_is_found_in_a_link_and_in_other_text() {
+    let mut sent = ticket(vec![Route::Other("https://relay.example/#pass".into())]);
+    for pass in [None, Some(Secret([9; 16]))] {
+        sent.pass = pass;
+        let link = sent.link("https://games.example/my_game/?a_b=1#old");
+        assert_eq!(link, format!("https://games.example/my_game/?a_b=1#{sent}"));
+        let (front, back) = link.split_at(90);
+        for pasted in [
+            link.clone(),
+            format!("come_and play #1: {link} at 8 tonight #fun"),
+            format!("[join us]({link})"),
+            format!("> {front}\r\n> {back}\r\n> bring snacks"),
+            format!("https://mail.example/?url={}&safe=1", link.replace('#', "%23")),
+            format!("instep join {sent} --name dave"),
+            format!("_{sent}_ {}", ticket(Vec::new())),
+        ] {
+            assert_eq!(pasted.parse::<Ticket>().unwrap().to_string(), sent.to_string(), "{pasted}");
+        }
+        assert_eq!(link[..link.len() - 3].parse::<Ticket>().unwrap_err(), TicketError::Damaged);
+    }
+    let page = "https://games.example/my_game/#top";
+    assert_eq!(page.parse::<Ticket>().unwrap_err(), TicketError::NotATicket);
+}
+
+#[test]
+fn a_ticket_names_its_relay() {
+    let relay = |route: &str| ticket(vec![udp("192.0.2.1:1"), Route::Other(route.into())]).relay();
+    assert_eq!(relay("example.org:4000"), None);
+    assert_eq!(relay("http://10.0.0.1:80/#pass"), Some(Relay::Url("http://10.0.0.1:80/".into())));
+    assert_eq!(relay("https://euc1-1.relay.n0.iroh.link./#pass"), Some(Relay::Public));
 }
 
 #[test]

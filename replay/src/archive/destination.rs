@@ -1,11 +1,11 @@
 //! Where a replay goes, and how it gets there without harming another file.
 
-use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
+use instep_os::fs::{self, File, TryLockError};
 use instep_sim::Tick;
 
 use super::draft::Draft;
@@ -92,7 +92,9 @@ impl Destination {
     /// Makes sure that the file may be written, and locks one that is there. It makes no file.
     pub(crate) fn reserve(&self) -> Result<Option<File>, Error> {
         match self {
-            Self::File { path, overwrite } if path.exists() => claim(path, *overwrite).map(Some),
+            Self::File { path, overwrite } if fs::metadata(path).is_ok() => {
+                claim(path, *overwrite).map(Some)
+            }
             Self::File { path, .. } => make_folder(path).map(|()| None),
             _ => Ok(None),
         }

@@ -1,8 +1,9 @@
 //! A file that gets its name only once it is whole, so that a killed process leaves nothing behind.
 
-use std::fs::{self, File};
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
+
+use instep_os::fs::{self, File};
 
 /// No system can move a nameless file over another, so for a moment it has a name that ends so.
 const EXTENSION: &str = "instep-draft";
@@ -21,8 +22,8 @@ pub struct Draft {
 impl Draft {
     pub fn of(path: &Path) -> io::Result<Self> {
         // Through a link, it is the file that is replaced.
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        Ok(Self { file: tempfile::tempfile_in(target.parent().unwrap_or(&target))?, target })
+        let target = fs::canonicalize(path).or_else(|_| fs::absolute(path))?;
+        Ok(Self { file: fs::tempfile_in(target.parent().unwrap_or(&target))?, target })
     }
 
     /// Puts it in the file's place. `close` is called just before, since Windows does not replace

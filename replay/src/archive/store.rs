@@ -1,9 +1,10 @@
 //! Where a replay's bytes are.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use instep_os::fs::File;
 
 /// Anything that behaves like a file.
 pub trait Storage: Read + Write + Seek + Send {}

@@ -159,7 +159,7 @@ impl Program {
             };
         }
         // From a file, the question cannot deadlock with a child that prints before it reads.
-        let output = tempfile::tempfile().and_then(|file| {
+        let output = instep_os::fs::tempfile().and_then(|file| {
             let mut question = BufWriter::new(file);
             write(&Edition::of(&subject.identity), &mut question)?;
             write(&(portable::pack(subject, script), hashes), &mut question)?;

@@ -15,7 +15,7 @@ pub fn record_again(
 ) -> Result<Archive, Error> {
     let (source, timeline) = (&replay.archive, &replay.archive.timeline);
     let mut archive = Archive::create(
-        Store::in_file(tempfile::tempfile()?, 0),
+        Store::in_file(instep_os::fs::tempfile()?, 0),
         // It is kept only if it verifies, and keyframes serve only the version that it names.
         Maker::of(world),
         source.header.clone(),

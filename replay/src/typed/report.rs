@@ -1,11 +1,11 @@
 //! The evidence of a desync in a [`Game`].
 
 use std::fmt;
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use instep_os::fs::File;
 use instep_sim::inspect::{self, Difference};
 use instep_sim::{Checkpoint, Game, GameSimulation, Seats, Tick};
 

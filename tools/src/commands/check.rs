@@ -9,12 +9,12 @@ use instep_replay::Label;
 use instep_replay::check::{self, Case, Failure, Played, RawCheck, Summary};
 use serde_json::json;
 
-use super::AnyTitle;
 use super::replay::verify;
 use crate::args::{GameArgs, Seeds, Shard};
 use crate::console::Output;
 use crate::error::Status;
 use crate::junit::{self, TestCase, TestFailure};
+use crate::title::AnyTitle;
 use crate::{Error, Result};
 
 /// Each match leaves a line for the report, and this many take days.

@@ -1,22 +1,17 @@
 //! The commands.
 
 mod check;
-pub(crate) mod live;
+mod live;
+mod parse;
 mod replay;
-#[cfg(not(feature = "window"))]
-mod screen;
 mod soak;
 
 use clap::{Args, Parser, Subcommand};
-use instep_replay::check::{Check, RawCheck};
-use instep_sim::{Game, Rng, Seat};
 
 use crate::args::GameArgs;
 use crate::console::Output;
 use crate::error::Status;
-#[cfg(feature = "window")]
-use crate::window::entry as screen;
-use crate::{Program, RawTitle, Result, Title};
+use crate::{Program, Result, screen};
 
 #[derive(Parser)]
 pub(crate) struct Cli {
@@ -78,42 +73,5 @@ pub(crate) fn run(program: &Program, command: Option<Command>, out: &Output) -> 
             out.say(String::from_utf8(script)?.trim_end());
             Ok(Status::Success)
         }
-    }
-}
-
-/// A [`Title`] of any game, or a [`RawTitle`].
-pub(crate) trait AnyTitle: screen::Launch + Send + Sync {
-    fn raw(&self) -> &RawTitle;
-
-    /// A check on the setup that `game` describes, with the game's bot.
-    fn check(&self, game: &GameArgs) -> Result<RawCheck>;
-}
-
-impl AnyTitle for RawTitle {
-    fn raw(&self) -> &RawTitle {
-        self
-    }
-
-    fn check(&self, game: &GameArgs) -> Result<RawCheck> {
-        let check = RawCheck::of(self.factory.clone(), game.setup(self)?);
-        Ok(self.bot.clone().into_iter().fold(check, RawCheck::raw_bot))
-    }
-}
-
-impl<G: Game> AnyTitle for Title<G> {
-    fn raw(&self) -> &RawTitle {
-        &self.raw
-    }
-
-    /// Only the typed check sees what a setup loses on its way through bytes.
-    fn check(&self, game: &GameArgs) -> Result<RawCheck> {
-        let mut check = Check::<G>::new(game.typed_setup(self)?);
-        if let Some(bot) = self.bot.clone() {
-            check =
-                check.bot(move |setup: &G::Setup, state: &G::State, seat: Seat, rng: &mut Rng| {
-                    bot.input(setup, state, seat, rng)
-                });
-        }
-        Ok(check.into_raw())
     }
 }

@@ -94,6 +94,8 @@ impl Output {
 
     fn line(&self, text: impl Display) {
         let line = printable_line(text);
+        #[cfg(target_family = "wasm")]
+        crate::window::log(line.trim_end());
         let _erased = self.status.erase();
         let mut stdout = io::stdout().lock();
         if let Err(error) = stdout.write_all(line.as_bytes()).and_then(|()| stdout.flush()) {

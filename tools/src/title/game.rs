@@ -120,6 +120,19 @@ impl<G: Game> Title<G> {
         self
     }
 
+    /// Names the game's own iroh relay, for matches across the internet. Without this call they use
+    /// iroh's public relays, which are meant for development.
+    pub fn relay(mut self, url: impl Into<String>) -> Self {
+        self.raw = self.raw.relay(url);
+        self
+    }
+
+    /// Names the web page on which the game is published, so that a host can send links to it.
+    pub fn page(mut self, url: impl Into<String>) -> Self {
+        self.raw = self.raw.page(url);
+        self
+    }
+
     /// The watch feed. Every `every_ticks`, `snapshot` returns a JSON object with a `deadline` and
     /// whatever else shows the field, or `None` while there is nothing to show. The kit adds `tick`,
     /// `field` and `now`. Without this call, the feed shows the whole state every 60 ticks.

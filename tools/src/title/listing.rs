@@ -16,6 +16,10 @@ pub(crate) struct Listing {
     pub players: u8,
     pub options: Vec<GameOption>,
     pub embedded: Embedded,
+    /// The URL of the game's own relay.
+    pub relay: Option<String>,
+    /// The URL of its web page.
+    pub page: Option<String>,
 }
 
 /// One of a game's own options, such as `--mode`.
@@ -44,7 +48,15 @@ impl Options {
 
 impl Listing {
     pub fn new(name: String) -> Self {
-        Self { name, about: "", players: 2, options: Vec::new(), embedded: &[] }
+        Self {
+            name,
+            about: "",
+            players: 2,
+            options: Vec::new(),
+            embedded: &[],
+            relay: None,
+            page: None,
+        }
     }
 
     pub fn files(&self, folder: Option<&Path>) -> DataFiles {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use instep_net::{Relay, Ticket};
 use instep_sim::simulation::{Factory, RawBot, Terms};
 use instep_sim::{Encoded, Simulation, Start, limits};
 
@@ -122,6 +123,18 @@ impl RawTitle {
         self
     }
 
+    /// As [`Title::relay`](crate::Title::relay).
+    pub fn relay(mut self, url: impl Into<String>) -> Self {
+        self.listing.relay = Some(url.into());
+        self
+    }
+
+    /// As [`Title::page`](crate::Title::page).
+    pub fn page(mut self, url: impl Into<String>) -> Self {
+        self.listing.page = Some(url.into());
+        self
+    }
+
     /// Draws and controls a match in the window. Without this call, the window shows the state's
     /// tree or its bytes.
     #[cfg(feature = "window")]
@@ -147,6 +160,25 @@ impl RawTitle {
     pub(crate) fn build(&self, folder: Option<&Path>, options: &Options) -> Result<Arc<[u8]>> {
         let files = self.listing.files(folder);
         Ok((self.build)(&files, &self.listing.resolve(&files, options)?)?.into())
+    }
+
+    /// The relay of a host that names none.
+    pub(crate) fn usual_relay(&self) -> Result<Relay> {
+        Ok(self.listing.relay.as_deref().map_or(Ok(Relay::Public), str::parse)?)
+    }
+
+    /// The link by which a browser follows `ticket`, if there is a page for it: the one that is
+    /// `named`, the game's own, or that of a relay which the host chose, as `serve` has one.
+    pub(crate) fn link(&self, ticket: &Ticket, named: Option<&str>) -> Option<String> {
+        let is_own = |url: &str| {
+            let own = self.listing.relay.as_deref();
+            own.is_some_and(|own| own.trim_end_matches('/') == url.trim_end_matches('/'))
+        };
+        let served = match ticket.relay()? {
+            Relay::Url(url) if !is_own(&url) => Some(url),
+            _ => None,
+        };
+        named.or(self.listing.page.as_deref()).or(served.as_deref()).map(|page| ticket.link(page))
     }
 
     pub(crate) fn summarise(&self, setup: &[u8]) -> String {

@@ -86,7 +86,8 @@ pub fn failure(ui: &mut Ui, heading: &str, error: impl ToString) -> bool {
     })
 }
 
-fn dialog<T>(ui: &mut Ui, heading: &str, content: impl FnOnce(&mut Ui) -> T) -> T {
+/// A page with one card in its middle.
+pub fn dialog<T>(ui: &mut Ui, heading: &str, content: impl FnOnce(&mut Ui) -> T) -> T {
     centered_page(ui, Vec2::new(560.0, 160.0), |ui| section(ui, heading, content))
 }
 

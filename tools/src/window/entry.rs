@@ -7,15 +7,14 @@ use std::sync::Arc;
 use instep_net::{Options, Raw, Role, Storage, Ticket};
 use instep_sim::Tick;
 
-use super::frame;
-pub(crate) use super::launch::Launch;
 use super::launch::{Profile, file_screen};
+use super::platform;
 use super::start::Start;
 use crate::args::GameArgs;
-use crate::commands::AnyTitle;
-use crate::commands::live::Wishes;
 use crate::console::Output;
 use crate::error::Status;
+use crate::live::Wishes;
+use crate::title::AnyTitle;
 use crate::{Program, Result};
 
 /// Fails if there is no display to open a window on.
@@ -25,13 +24,13 @@ pub(crate) fn require() -> Result<()> {
     if cfg!(any(windows, target_os = "macos")) || displays.into_iter().any(named) {
         return Ok(());
     }
-    Err(frame::cannot_open("there is no display"))
+    Err(platform::cannot_open("there is no display"))
 }
 
 pub(crate) fn start(program: &Program, game: &GameArgs) -> Result<Status> {
     let start = Start::new(program, game, Profile::recall(Storage::User))?;
     require()?;
-    frame::open(&program.name, Box::new(start))
+    platform::open(&program.name, Box::new(start))
 }
 
 /// Opens a match, hands its ticket to `announce`, and shows it.
@@ -45,11 +44,11 @@ pub(crate) fn play(
 ) -> Result<Status> {
     let (screen, ticket) = title.attend(role, options, wishes, out)?;
     ticket.iter().for_each(announce);
-    frame::open(&program.name, screen)
+    platform::open(&program.name, screen)
 }
 
 pub(crate) fn view(program: &Program, path: &Path, at: Option<Tick>) -> Result<Status> {
     let screen = file_screen(program, path, at, &Storage::User)?;
     require()?;
-    frame::open(&program.name, screen)
+    platform::open(&program.name, screen)
 }

@@ -1,13 +1,12 @@
-//! The native window, which shows one screen.
+//! The window, which shows one screen.
 
-use std::fmt::Display;
 use std::time::Duration;
 
-use eframe::egui::{self, Context, Ui, Vec2, ViewportBuilder, ViewportCommand, vec2};
+use eframe::egui::{self, Context, Ui, Vec2, ViewportCommand, vec2};
 
-use super::{sound, theme};
+use super::{platform, sound, theme};
+use crate::Result;
 use crate::error::Status;
-use crate::{Error, Result, interrupt};
 
 /// The size that screens are laid out for. Other sizes are zoomed to fit.
 pub const SIZE: Vec2 = vec2(1280.0, 720.0);
@@ -72,27 +71,11 @@ impl Cover {
     }
 }
 
-/// Shows `screen` until it is left, the window is closed or the user presses Ctrl-C.
-pub(super) fn open(name: &str, screen: Box<dyn Screen + '_>) -> Result<Status> {
-    interrupt::catch();
-    let viewport = ViewportBuilder::default().with_inner_size(SIZE).with_min_inner_size(SIZE / 2.0);
-    let options = eframe::NativeOptions { viewport, ..Default::default() };
-    let mut content = Content::Open(screen);
-    let create: eframe::AppCreator<'_> = Box::new(|creation| {
-        theme::install(&creation.egui_ctx);
-        sound::install(&creation.egui_ctx, &instep_net::Storage::User);
-        creation.egui_ctx.options_mut(|options| options.zoom_with_keyboard = false);
-        Ok(Box::new(Window(&mut content)))
-    });
-    // The libraries put the place in their own source before the cause.
-    let shown = eframe::run_native(name, options, create)
-        .map_err(|error| cannot_open(error.to_string().rsplit(": ").next().unwrap_or_default()));
-    shown.and(content.close())
-}
-
-pub(super) fn cannot_open(cause: impl Display) -> Error {
-    let instead = "host or join with --bot, or try the demo command";
-    Error::new(format!("cannot open a window ({cause}): {instead}"))
+/// Gives a new window its looks and its sound.
+pub(super) fn furnish(context: &Context) {
+    theme::install(context);
+    sound::install(context, &instep_net::Storage::User);
+    context.options_mut(|options| options.zoom_with_keyboard = false);
 }
 
 /// A window's screen, and afterwards how it ended.
@@ -102,7 +85,7 @@ pub(super) enum Content<'a> {
 }
 
 impl Content<'_> {
-    fn close(&mut self) -> Result<Status> {
+    pub fn close(&mut self) -> Result<Status> {
         let ended = match std::mem::replace(self, Self::Closed(Ok(Status::Success))) {
             Self::Open(screen) => screen.close(),
             Self::Closed(ended) => ended,
@@ -118,7 +101,7 @@ impl eframe::App for Window<'_, '_> {
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
         let Content::Open(screen) = self.0 else { return };
         screen.poll(context);
-        if interrupt::asked() {
+        if platform::is_interrupted() {
             context.send_viewport_cmd(ViewportCommand::Close);
         } else if context.input(|input| input.viewport().close_requested()) && !screen.may_close() {
             context.send_viewport_cmd(ViewportCommand::CancelClose);

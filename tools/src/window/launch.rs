@@ -1,28 +1,28 @@
 //! The step from a game's name to its screens.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
 use instep_net::{
     Config, Hosting, Network, Options, Owner, Raw, Relay, Role, Session, Storage, Ticket,
 };
+use instep_os::fs;
 use instep_replay::{Label, Report};
 use instep_sim::{Game, Tick};
 
-use super::Viewer;
 use super::desync::Desync;
 use super::frame::Screen;
 use super::live::{GamePresenter, Live, Opening, RawPresenter};
 use super::start::Preview;
 use super::view::names_of;
+use super::{Viewer, platform};
 use crate::args::GameArgs;
-use crate::commands::live::args::random_seed;
-use crate::commands::live::news::session_error;
-use crate::commands::live::runner::Runner;
-use crate::commands::live::{Wishes, resume};
 use crate::console::Output;
 use crate::error::InFile;
+use crate::live::hosting::random_seed;
+use crate::live::news::session_error;
+use crate::live::runner::Runner;
+use crate::live::{Wishes, resume};
 use crate::{Error, Program, RawTitle, Result, Title};
 
 /// The person at the window.
@@ -32,6 +32,12 @@ pub(crate) struct Profile {
     pub storage: Storage,
     /// Where to listen. `None` is a free port of every interface.
     pub listen: Option<String>,
+    /// A bot plays in the person's place, for one match.
+    pub is_bot: bool,
+    /// A drill, as in [`Config::inject_desync`].
+    pub inject_desync: Option<Tick>,
+    /// Where the events of its matches are printed.
+    pub out: Option<Output>,
 }
 
 /// A seat is got back by name, so the name must outlive a crash.
@@ -44,11 +50,12 @@ impl Profile {
         let kept = file.and_then(|file| fs::read_to_string(file).ok());
         let name =
             kept.map_or("player".into(), |name| name.trim_start_matches('\u{feff}').trim().into());
-        Self { name, storage, listen: None }
+        Self { name, storage, listen: None, is_bot: false, inject_desync: None, out: None }
     }
 
     /// A folder that cannot be written is reported when the replay goes there.
     fn remember(&self) -> Option<()> {
+        platform::remember_name(&self.name);
         let file = self.storage.path(NAME_FILE).ok()??;
         fs::create_dir_all(file.parent()?).and_then(|()| fs::write(file, &self.name)).ok()
     }
@@ -78,18 +85,21 @@ pub(crate) enum Plan<'a> {
 impl Plan<'_> {
     fn prepare(self, title: &RawTitle, profile: Profile) -> Result<(Role, Options<Raw>, Wishes)> {
         profile.remember();
-        let Profile { name, storage, listen } = profile;
+        let Profile { name, storage, listen, is_bot, inject_desync, out } = profile;
         let config = Config {
             name,
             spare_bot: Some(title.any_bot()),
-            wait_for_ready: true,
-            rematches: u32::MAX,
+            local: vec![is_bot.then(|| title.any_bot())],
+            wait_for_ready: !is_bot,
+            rematches: if is_bot { 0 } else { u32::MAX },
+            inject_desync,
             rollback: title.rollback,
             ..Config::default()
         };
         let network = Network { listen, ..Network::default() };
         let mut options = Options { config, network, storage, ..Options::default() };
-        let mut wishes = Wishes::default();
+        let page = title.listing.page.clone().or_else(platform::own_page);
+        let mut wishes = Wishes { page, stats: out.is_some(), ..Wishes::default() };
         if let Self::Alone { game, .. } | Self::Host { game, .. } = self {
             wishes.game = game.clone();
         }
@@ -111,8 +121,12 @@ impl Plan<'_> {
                 options.network.relay = relay;
                 if people == 1 { Role::Solo(hosting) } else { Role::Host(hosting) }
             }
-            Self::Join(ticket) => Role::Guest(ticket),
+            Self::Join(ticket) => {
+                platform::remember_ticket(Some(&ticket));
+                Role::Guest(ticket)
+            }
             Self::Spectate(ticket) => {
+                platform::remember_ticket(Some(&ticket.for_watching()));
                 options.config.local.clear();
                 Role::Guest(ticket)
             }
@@ -152,8 +166,9 @@ impl<G: Game> Launch for Title<G> {
     }
 
     fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>> {
+        let out = profile.out.clone();
         let (role, options, wishes) = plan.prepare(&self.raw, profile)?;
-        Ok(Box::new(Opening::new(self, wishes, move || Session::open(role, options))))
+        Ok(Box::new(Opening::new(self, wishes, out, move || Session::open(role, options))))
     }
 
     fn attend(
@@ -196,9 +211,10 @@ impl Launch for RawTitle {
     }
 
     fn launch(self: Arc<Self>, plan: Plan<'_>, profile: Profile) -> Result<Box<dyn Screen>> {
+        let out = profile.out.clone();
         let (role, options, wishes) = plan.prepare(&self, profile)?;
         let runner = Runner::open(&self, role, options).map_err(session_error)?;
-        Ok(Box::new(Live::new(RawPresenter::new(self, &runner), runner, wishes, None)))
+        Ok(Box::new(Live::new(RawPresenter::new(self, &runner), runner, wishes, out)))
     }
 
     fn attend(

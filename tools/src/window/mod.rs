@@ -2,6 +2,7 @@
 
 mod chrome;
 mod desync;
+#[cfg(not(target_family = "wasm"))]
 pub(crate) mod entry;
 mod figures;
 mod frame;
@@ -9,6 +10,9 @@ pub mod input;
 mod launch;
 mod live;
 mod options;
+#[cfg_attr(target_family = "wasm", path = "platform/browser.rs")]
+#[cfg_attr(not(target_family = "wasm"), path = "platform/native.rs")]
+mod platform;
 pub(crate) mod raw_view;
 mod replay;
 mod sandbox;
@@ -23,6 +27,9 @@ mod view;
 
 pub use eframe::egui;
 pub use figures::Figures;
+pub(crate) use launch::Launch;
+#[cfg(target_family = "wasm")]
+pub(crate) use platform::{log, run_in_page};
 pub use raw_view::{RawScene, RawView};
 pub use replay::Viewer;
 pub use sandbox::Sandbox;

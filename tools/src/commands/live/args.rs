@@ -1,18 +1,18 @@
 //! The options of a match and of one peer in it.
 
-use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, value_parser};
 use instep_net::protocol::{MAX_DELAY, MAX_PREDICTION};
-use instep_net::{Client, Config, Delay, Hosting, Network, Options, Owner, Raw, Speed, Storage};
+use instep_net::{Config, Delay, Hosting, Network, Options, Owner, Raw, Storage};
 use instep_replay::{Destination, RecordOptions, Save};
 use instep_sim::{Tick, TickRate, limits};
 
 use crate::args::{GameArgs, time};
-
+use crate::live::hosting::random_seed;
+use crate::live::{Wishes, resume};
 use crate::{Error, RawTitle, Result};
 
 /// What a host decides for everyone.
@@ -42,7 +42,7 @@ impl MatchArgs {
 
     /// A match that goes on from the save or the replay in `file`.
     pub fn resumed(&self, title: &RawTitle, file: &Path) -> Result<Hosting<Raw>> {
-        let hosting = super::resume::hosting(title, file, &Storage::User)?;
+        let hosting = resume::hosting(title, file, &Storage::User)?;
         let (seats, tick) =
             (hosting.seats, hosting.resume.as_ref().map_or(Tick::ZERO, |it| it.at.tick));
         let refusal = if self.players.is_some_and(|players| players != seats) {
@@ -56,31 +56,6 @@ impl MatchArgs {
         };
         Err(Error::in_file(file, refusal))
     }
-}
-
-/// Has the lobby that `client` hosts offer a new match on the setup that `game` describes.
-pub(crate) fn change_match(
-    title: &RawTitle,
-    game: &GameArgs,
-    seats: Option<u8>,
-    client: &mut Client<Raw>,
-) -> Result<()> {
-    if client.is_resumed() {
-        return Err(Error::new("a resumed match keeps its setup and its seats"));
-    }
-    let (setup, speed) = (game.setup(title)?, client.speed().unwrap_or(Speed::Times(1.0)));
-    let (seats, _) = title.seats(&setup, seats)?;
-    let max_ticks = client.max_ticks();
-    Ok(client.change_match(Hosting {
-        speed,
-        max_ticks,
-        ..Hosting::new(setup, seats, random_seed())
-    })?)
-}
-
-/// Short enough to read out, and exact in any JSON reader.
-pub(crate) fn random_seed() -> u64 {
-    RandomState::new().hash_one(()) % 1_000_000_000
 }
 
 /// The files that a match leaves behind.
@@ -171,7 +146,8 @@ pub(crate) struct LinkArgs {
     #[arg(long, value_name = "TICKS")]
     #[arg(value_parser = value_parser!(u32).range(..=i64::from(MAX_PREDICTION)))]
     rollback: Option<u32>,
-    /// How long another player may be silent before it loses its seat [default: 2]
+    /// How long another player may be silent before it loses its seat [default: 2].
+    /// Through a relay it gets 2 more
     #[arg(long, value_name = "SECONDS", value_parser = time::seconds)]
     timeout: Option<Duration>,
     /// How long to keep trying to reach the match, at first or when cut off [default: 60]
@@ -206,6 +182,11 @@ impl PeerArgs {
             "this save exists. A host goes on from it with --resume, and --overwrite replaces it"
         };
         Err(Error::in_file(file, why))
+    }
+
+    /// What this peer asks for, which hosts with the options `game` if it hosts.
+    pub fn wishes(&self, game: GameArgs) -> Wishes {
+        Wishes { game, choice: self.choose.clone(), page: None, stats: self.link.stats }
     }
 
     fn name(&self) -> String {

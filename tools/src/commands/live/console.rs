@@ -110,7 +110,7 @@ impl Console {
             }
             option => game.options.0.set(option, value),
         }
-        super::args::change_match(title, &game, seats, client)?;
+        crate::live::hosting::change_match(title, &game, seats, client)?;
         self.game = game;
         Ok(())
     }

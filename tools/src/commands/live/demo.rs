@@ -13,12 +13,12 @@ use serde_json::json;
 
 use super::args::{FileArgs, MatchArgs};
 use super::headless::GLANCE;
-use super::news::{self, session_error};
-use super::runner::Runner;
 use crate::args::time;
 use crate::commands::replay::verify;
 use crate::console::Output;
 use crate::error::Status;
+use crate::live::news::{self, session_error};
+use crate::live::runner::Runner;
 use crate::{Error, Program, RawTitle, Result, interrupt};
 
 /// Ends the demo of a game that has no end: an hour at 60 ticks a second.

@@ -10,14 +10,13 @@ use serde_json::{Value, json};
 
 use super::args::{LinkArgs, PeerArgs};
 use super::console::Console;
-use super::runner::Runner;
-use super::{Wishes, news};
 use crate::console::{Output, Progress};
+use crate::live::runner::Runner;
+use crate::live::{Wishes, news};
 use crate::{RawTitle, Result, interrupt};
 
 /// How often to look at what sends no event: Ctrl-C, the lobby, the statistics.
 pub(super) const GLANCE: Duration = Duration::from_millis(50);
-const STATS_EVERY: Duration = Duration::from_secs(1);
 /// How often a player who cannot reach the match says that it is still trying.
 const REMIND_EVERY: Duration = Duration::from_secs(5);
 
@@ -144,7 +143,7 @@ impl Follower<'_> {
         if let Some(progress) = &self.progress {
             progress.set(stats.tick.0.into());
         }
-        let is_due = self.stats_shown.elapsed() >= STATS_EVERY;
+        let is_due = self.stats_shown.elapsed() >= news::STATS_EVERY;
         if is_due {
             self.stats_shown = Instant::now();
         }

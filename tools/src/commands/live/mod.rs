@@ -1,13 +1,9 @@
 //! The commands that play a match: `host`, `join` and `demo`.
 
-pub(crate) mod args;
+mod args;
 mod console;
 pub(super) mod demo;
 mod headless;
-pub(crate) mod news;
-pub(crate) mod resume;
-pub(crate) mod runner;
-mod wishes;
 
 use std::env;
 use std::io::{self, BufRead, IsTerminal, Read};
@@ -21,15 +17,14 @@ use instep_sim::Seat;
 use serde_json::json;
 
 use self::args::{MatchArgs, PeerArgs};
-use self::news::session_error;
-use self::runner::Runner;
-pub(crate) use self::wishes::Wishes;
-use super::{AnyTitle, screen};
 use crate::args::{GameArgs, time};
 use crate::console::Output;
 use crate::error::Status;
 use crate::feed::LiveFeed;
-use crate::{Error, Program, Result, interrupt};
+use crate::live::news::{self, session_error};
+use crate::live::runner::Runner;
+use crate::title::AnyTitle;
+use crate::{Error, Program, Result, interrupt, screen};
 
 #[derive(Args)]
 pub(crate) struct HostArgs {
@@ -47,9 +42,15 @@ pub(crate) struct HostArgs {
     /// Start once so many seats are taken; the others wait for late joiners
     #[arg(long, value_name = "K")]
     start_with: Option<u8>,
-    /// Reach players behind home routers through this iroh relay, or through iroh's public ones
-    #[arg(long, value_name = "URL|public")]
+    /// Play across the internet and with browsers: through the game's relay, or a public one
+    #[arg(long, group = "relayed")]
+    internet: bool,
+    /// The same through this iroh relay. iroh's public ones are meant for development
+    #[arg(long, value_name = "URL|public", group = "relayed")]
     relay: Option<Relay>,
+    /// The web page that the printed link opens [default: the game's, or that of --relay]
+    #[arg(long, value_name = "URL", requires = "relayed")]
+    page: Option<String>,
     #[command(flatten)]
     peer: PeerArgs,
 }
@@ -87,7 +88,7 @@ impl HostArgs {
 
 #[derive(Args)]
 pub(crate) struct JoinArgs {
-    /// What the host, or any other player, has printed; - reads it from standard input, which
+    /// The ticket or the link of the host, or of any other player; - reads it from standard input, which
     /// keeps it out of the process list [default: the variable INSTEP_TICKET]
     // Text, because a parser's error would print the secret in it.
     ticket: Option<String>,
@@ -153,7 +154,8 @@ pub(super) fn host(
         }
     }
     args.give_seats(&mut hosting)?;
-    let wishes = Wishes::of(&args.peer, args.rules.game.clone());
+    let mut wishes = args.peer.wishes(args.rules.game.clone());
+    wishes.page.clone_from(&args.page);
     wishes.choice.iter().try_for_each(|name| raw.choice_named(&hosting.setup, name).map(drop))?;
     if args.start_with.is_some_and(|players| !(1..=hosting.seats).contains(&players)) {
         return Err(Error::new(format!("--start-with takes 1 to {} seats here", hosting.seats)));
@@ -162,15 +164,23 @@ pub(super) fn host(
         screen::require()?;
     }
     let mut options = args.peer.options(raw, !args.peer.bot)?;
-    options.network.relay.clone_from(&args.relay);
+    options.network.relay =
+        if args.internet { Some(raw.usual_relay()?) } else { args.relay.clone() };
     let (game, seats, seed) = (raw.name().to_owned(), hosting.seats, hosting.seed);
+    let inviter = Arc::clone(&title);
     let announce = |ticket: &Ticket| {
+        let (link, watching) =
+            (inviter.raw().link(ticket, args.page.as_deref()), ticket.for_watching());
+        let browsers = link.as_ref().map(|link| format!("or in a browser, at:\n\n  {link}\n\n"));
         out.event(
             "ticket",
-            json!({"ticket": ticket.to_string(), "watch_ticket": ticket.for_watching().to_string(), "game": game, "seats": seats, "seed": seed}),
+            json!({"ticket": ticket.to_string(), "watch_ticket": watching.to_string(), "link": link,
+                "game": game, "seats": seats, "seed": seed}),
             format_args!(
                 "Hosting {game} for {seats}, with seed {seed}. Others join with:\n\n  {} join {ticket}\n\n\
-                 This ticket lets anybody only watch:\n\n  {}\n", program.name, ticket.for_watching()
+                 {}This ticket lets anybody only watch:\n\n  {watching}\n",
+                program.name,
+                browsers.unwrap_or_default()
             ),
         );
     };
@@ -200,7 +210,7 @@ pub(super) fn join(program: &Program, args: &JoinArgs, out: &Output) -> Result<S
     if spectates {
         options.config.local.clear();
     }
-    let (role, wishes) = (Role::Guest(ticket), Wishes::of(&args.peer, GameArgs::default()));
+    let (role, wishes) = (Role::Guest(ticket), args.peer.wishes(GameArgs::default()));
     if !args.peer.bot && !only_prints {
         screen::require()?;
         interrupt::catch();

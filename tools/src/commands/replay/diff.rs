@@ -7,9 +7,9 @@ use instep_sim::inspect::Difference;
 use serde_json::json;
 
 use super::open;
-use crate::commands::live::news;
 use crate::console::Output;
 use crate::error::{InFile, Status};
+use crate::live::news;
 use crate::{Error, RawTitle, Result};
 
 /// How many differences the text lists. JSON has them all.

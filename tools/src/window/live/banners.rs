@@ -5,7 +5,7 @@ use instep_net::Phase;
 
 use super::Live;
 use super::presenter::Presenter;
-use crate::commands::live::news as printed;
+use crate::live::news as printed;
 use crate::window::{chrome, theme};
 
 impl<P: Presenter> Live<P> {

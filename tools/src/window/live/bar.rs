@@ -4,9 +4,9 @@ use eframe::egui::{Align2, Area, Button, Order, Ui};
 use instep_net::{Phase, Speed};
 use instep_sim::Seat;
 
+use super::Live;
 use super::presenter::Presenter;
 use super::question::Question;
-use super::{Live, invitation};
 use crate::window::{chrome, sound, theme};
 
 /// With more seats, the bar has room for their symbols only.
@@ -73,11 +73,11 @@ impl<P: Presenter> Live<P> {
     }
 
     fn buttons(&mut self, ui: &mut Ui) {
-        let Some((session, standing)) = self.session.as_ref().zip(self.game.standing()) else {
+        let Some(standing) = self.game.standing() else {
             return;
         };
-        let ticket = session.ticket().map(ToString::to_string);
-        let online = ticket.is_some() || self.mirror.seat.is_none();
+        let invitation = self.invitation();
+        let online = invitation.is_some() || self.mirror.seat.is_none();
         let helps = !self.game.help().is_empty();
         let popups = [
             (Popup::Help, "Help", helps),
@@ -98,9 +98,9 @@ impl<P: Presenter> Live<P> {
                 self.toggle_pause();
             }
         }
-        if let Some(ticket) = ticket {
+        if let Some(invitation) = invitation {
             self.chat_button(ui);
-            invitation::copy_button(ui, Button::new("Copy ticket"), &ticket);
+            invitation.play_button(ui, Button::new);
         }
     }
 
@@ -177,8 +177,8 @@ impl<P: Presenter> Live<P> {
             }
             ui.weak("It is also saved every minute, and when you leave.");
         });
-        if let Some(ticket) = session.ticket() {
-            ui.horizontal(|ui| invitation::watch_button(ui, ticket));
+        if let Some(invitation) = self.invitation() {
+            ui.horizontal(|ui| invitation.watch_button(ui));
         }
     }
 }

@@ -1,13 +1,14 @@
 //! What the players have written, and the field to write in.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{
     Align2, Area, Color32, FontId, Key, Label, Order, ScrollArea, TextEdit, TextFormat, Ui,
 };
 use instep_net::{Client, Types};
+use instep_os::clock::Instant;
 use instep_sim::{Seat, limits};
 
 use crate::window::{input, theme};

@@ -3,39 +3,61 @@
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{Button, FontId, Label, Ui};
 use instep_net::Ticket;
-use instep_net::protocol::Route;
 
-use crate::window::theme;
+use crate::RawTitle;
+use crate::window::{platform, theme};
 
-pub fn show(ui: &mut Ui, ticket: &Ticket) {
-    ui.weak("Send them this ticket. Anyone who has it can join or watch.");
-    let text = ticket.to_string();
-    let mut job =
-        LayoutJob::simple(text.clone(), FontId::monospace(13.0), theme::TEXT, ui.available_width());
-    job.wrap.break_anywhere = true;
-    ui.add(Label::new(ui.painter().layout_job(job)).selectable(true));
-    ui.horizontal(|ui| {
-        copy_button(ui, theme::primary("Copy ticket"), &text);
-        watch_button(ui, ticket);
-    });
-    if ticket.address.routes.iter().all(|route| matches!(route, Route::Udp(_))) {
-        ui.label(theme::caption(
-            "Friends outside your network need a forwarded port, a VPN or a relay.",
-        ));
+/// A ticket and the one for watching, as links if a browser can follow them.
+pub struct Invitation {
+    play: String,
+    watch: String,
+    /// "link" or "ticket".
+    kind: &'static str,
+    is_relayed: bool,
+}
+
+impl Invitation {
+    pub fn new(ticket: &Ticket, title: &RawTitle, page: Option<&str>) -> Self {
+        let [play, watch] = [ticket, &ticket.for_watching()]
+            .map(|ticket| title.link(ticket, page).unwrap_or_else(|| ticket.to_string()));
+        let kind = if play.contains('#') { "link" } else { "ticket" };
+        Self { play, watch, kind, is_relayed: ticket.relay().is_some() }
+    }
+
+    pub fn show(&self, ui: &mut Ui) {
+        ui.weak(format!("Send them this {}. Anyone who has it can join or watch.", self.kind));
+        let (font, width) = (FontId::monospace(13.0), ui.available_width());
+        let mut job = LayoutJob::simple(self.play.clone(), font, theme::TEXT, width);
+        job.wrap.break_anywhere = true;
+        ui.add(Label::new(ui.painter().layout_job(job)).selectable(true));
+        ui.horizontal(|ui| {
+            self.play_button(ui, theme::primary);
+            self.watch_button(ui);
+        });
+        if !self.is_relayed {
+            ui.label(theme::caption(
+                "Friends outside your network need a forwarded port, a VPN or a relay.",
+            ));
+        }
+    }
+
+    pub fn play_button(&self, ui: &mut Ui, button: impl FnOnce(String) -> Button<'static>) {
+        copy_button(ui, button(format!("Copy {}", self.kind)), &self.play);
+    }
+
+    pub fn watch_button(&self, ui: &mut Ui) {
+        let hint =
+            "It takes no seat and hears no chat. It holds your address, and no other player's";
+        let button = Button::new(format!("Copy a {} for watching", self.kind));
+        copy_button(ui, button, &self.watch).on_hover_text(hint);
     }
 }
 
-pub fn watch_button(ui: &mut Ui, ticket: &Ticket) {
-    let hint = "It takes no seat and hears no chat. It holds your address, and no other player's";
-    copy_button(ui, Button::new("Copy a ticket for watching"), &ticket.for_watching().to_string())
-        .on_hover_text(hint);
-}
-
 /// A `button` that copies `ticket`, and says so for a moment.
-pub fn copy_button(ui: &mut Ui, button: Button<'_>, ticket: &str) -> eframe::egui::Response {
+fn copy_button(ui: &mut Ui, button: Button<'_>, ticket: &str) -> eframe::egui::Response {
     let (response, now) = (ui.add(button), ui.input(|input| input.time));
     if response.clicked() {
-        ui.ctx().copy_text(ticket.to_owned());
+        platform::copy(ui.ctx(), ticket);
         ui.data_mut(|data| data.insert_temp(response.id, now));
     }
     if ui.data(|data| data.get_temp::<f64>(response.id)).is_some_and(|then| now - then < 3.0) {

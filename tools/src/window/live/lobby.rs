@@ -7,12 +7,12 @@ use instep_net::{Client, Owner, Player, Raw, Speed};
 use instep_sim::Seat;
 
 use super::chat::Chat;
-use super::invitation;
+use super::invitation::Invitation;
 use super::mirror::Mirror;
 use super::question::Question;
 use crate::args::GameArgs;
-use crate::commands::live::args::change_match;
-use crate::commands::live::news as printed;
+use crate::live::hosting::change_match;
+use crate::live::news as printed;
 use crate::window::options::MatchOptions;
 use crate::window::{chrome, theme};
 use crate::{Offer, RawTitle};
@@ -41,7 +41,7 @@ impl Lobby {
         &mut self,
         ui: &mut Ui,
         mut at: Context<'_>,
-        ticket: Option<&instep_net::Ticket>,
+        invitation: Option<&Invitation>,
         help: &str,
     ) {
         let is_known =
@@ -55,10 +55,10 @@ impl Lobby {
             ui.columns_const(|[left, right]| {
                 chrome::section(left, "Players", |ui| self.players(ui, &mut at));
                 self.choices(left, &mut at);
-                if let Some(ticket) = ticket {
-                    chrome::section(right, "Invite friends", |ui| invitation::show(ui, ticket));
+                if let Some(invitation) = invitation {
+                    chrome::section(right, "Invite friends", |ui| invitation.show(ui));
                 }
-                if ticket.is_some() || at.mirror.seat.is_none() {
+                if invitation.is_some() || at.mirror.seat.is_none() {
                     let client = at.mirror.seat.is_some().then_some(&mut at.client);
                     chrome::section(right, "Chat", |ui| at.chat.show(ui, 130.0, client));
                 }

@@ -19,10 +19,12 @@ use eframe::egui::{
     self, Align2, Area, Context, Key, Order as Depth, Ui, UserAttentionType, ViewportCommand,
 };
 use instep_net::{Event, Phase, Summary, Types};
+use instep_os::clock::Instant;
 use instep_replay::Saved;
 
 use self::chat::Chat;
 pub use self::game::GamePresenter;
+use self::invitation::Invitation;
 use self::lobby::Lobby;
 use self::mirror::Mirror;
 use self::news::News;
@@ -32,11 +34,11 @@ use self::question::Question;
 pub use self::raw::RawPresenter;
 use self::result::{Next, ResultCard};
 use super::frame::{Cover, Flow, Screen};
-use super::{Order, Sound, chrome, input, sound, theme};
+use super::{Order, Sound, chrome, input, platform, sound, theme};
 use crate::Result;
-use crate::commands::live::{Wishes, news as printed};
 use crate::console::Output;
 use crate::error::Status;
+use crate::live::{Wishes, news as printed};
 
 type Report<P> = <<P as Presenter>::Types as Types>::Report;
 
@@ -47,6 +49,7 @@ pub struct Live<P: Presenter> {
     summary: Option<Summary>,
     /// Where a command that opened the window prints the match's events.
     out: Option<Output>,
+    stats_printed: Instant,
     mirror: Mirror,
 
     news: News,
@@ -78,6 +81,9 @@ pub struct Live<P: Presenter> {
 
 impl<P: Presenter> Live<P> {
     pub fn new(game: P, session: P::Session, wishes: Wishes, out: Option<Output>) -> Self {
+        if session.is_host() {
+            platform::remember_ticket(session.ticket());
+        }
         let mut lobby = Lobby::default();
         lobby.game = wishes.game.clone();
         Self {
@@ -86,6 +92,7 @@ impl<P: Presenter> Live<P> {
             session: Some(session),
             summary: None,
             out,
+            stats_printed: Instant::now(),
             news: News::default(),
             history: network::History::default(),
             desync: None,
@@ -209,6 +216,7 @@ impl<P: Presenter> Live<P> {
     /// In place of a match that has not begun.
     fn waiting_room(&mut self, ui: &mut Ui) {
         if let (Some(session), Phase::Lobby) = (&self.session, self.mirror.phase) {
+            let invitation = self.invitation();
             let Self { game, mirror, chat, question, .. } = self;
             let context = lobby::Context {
                 title: game.title(),
@@ -217,7 +225,7 @@ impl<P: Presenter> Live<P> {
                 chat,
                 question,
             };
-            return self.lobby.show(ui, context, session.ticket(), game.help());
+            return self.lobby.show(ui, context, invitation.as_ref(), game.help());
         }
         let failure = self.summary.as_ref().and_then(|summary| summary.ending.as_ref().err());
         let left = match failure {
@@ -299,6 +307,21 @@ impl<P: Presenter> Live<P> {
         }
     }
 
+    fn print_stats(&mut self) {
+        let is_running = matches!(self.mirror.phase, Phase::Playing | Phase::Spectating);
+        let is_due = self.wishes.stats && self.stats_printed.elapsed() >= printed::STATS_EVERY;
+        if let Some(out) = self.out.as_ref().filter(|_| is_running && is_due) {
+            self.stats_printed = Instant::now();
+            printed::tell_stats(&self.mirror.stats, out);
+        }
+    }
+
+    /// What brings a friend into this match.
+    fn invitation(&self) -> Option<Invitation> {
+        let ticket = self.session.as_ref()?.ticket()?;
+        Some(Invitation::new(ticket, self.game.title(), self.wishes.page.as_deref()))
+    }
+
     fn call_back(&mut self, context: &Context) {
         let is_urgent =
             self.is_playing() && self.mirror.seat.is_some_and(|seat| self.game.is_urgent(seat));
@@ -324,6 +347,7 @@ impl<P: Presenter> Screen for Live<P> {
             self.result.is_some() || events.iter().any(|it| matches!(it, Event::Finished(_)));
         self.mirror = if is_over { self.mirror.with_the_state_of(mirror) } else { mirror };
         self.history.sample(&self.mirror.stats);
+        self.print_stats();
         self.summary = self.session.take_if(|it| !P::is_open(it)).map(|it| self.game.close(it));
         // A player on the way out must still learn that the replay or the save is lost.
         self.leaving &= self

@@ -1,10 +1,11 @@
 //! The network panel: the links' figures, and plots of the last half minute.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use eframe::egui::{Align2, Color32, FontId, Grid, Pos2, Stroke, Ui, pos2, vec2};
 use instep_net::protocol::{PeerStats, Stats};
+use instep_os::clock::Instant;
 use instep_sim::Seat;
 
 use super::mirror::Mirror;

@@ -1,13 +1,14 @@
 //! What is going on in a match, in plain words.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use eframe::egui::Color32;
 use instep_net::protocol::LeaveReason;
 use instep_net::{Event, Phase, Types};
+use instep_os::clock::Instant;
 
 use super::mirror::Mirror;
-use crate::commands::live::news::{self as printed, Evidence};
+use crate::live::news::{self as printed, Evidence};
 use crate::window::{chrome, theme};
 
 const SHOWN_FOR: Duration = Duration::from_secs(6);

@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
-use std::thread;
 
 use eframe::egui::{Context, Ui};
 use instep_net::{Error, Session};
+use instep_os::task::Background;
 use instep_sim::Game;
 
 use super::{GamePresenter, Live};
 use crate::Title;
-use crate::commands::live::Wishes;
+use crate::console::Output;
+use crate::live::Wishes;
+use crate::live::news;
 use crate::window::chrome;
 use crate::window::frame::{Flow, Screen};
 
 pub enum Opening<G: Game> {
-    Waiting(Arc<Title<G>>, Wishes, Receiver<Result<Session<G>, Error>>),
+    Waiting(Arc<Title<G>>, Wishes, Option<Output>, Receiver<Result<Session<G>, Error>>),
     Failed(Error),
     Open(Box<Live<GamePresenter<G>>>),
 }
@@ -24,26 +26,28 @@ impl<G: Game> Opening<G> {
     pub fn new(
         title: Arc<Title<G>>,
         wishes: Wishes,
+        out: Option<Output>,
         open: impl FnOnce() -> Result<Session<G>, Error> + Send + 'static,
     ) -> Self {
         let (done, opened) = mpsc::channel();
-        thread::spawn(move || drop(done.send(open())));
-        Self::Waiting(title, wishes, opened)
+        match Background::spawn("opening", || async move { drop(done.send(open())) }) {
+            Ok(_) => Self::Waiting(title, wishes, out, opened),
+            Err(cause) => Self::Failed(Error::Start(cause)),
+        }
     }
 }
 
 impl<G: Game> Screen for Opening<G> {
     fn poll(&mut self, context: &Context) {
-        if let Self::Waiting(title, wishes, opened) = self
+        if let Self::Waiting(title, wishes, out, opened) = self
             && let Ok(opened) = opened.try_recv()
         {
-            let live = |session| {
-                Live::new(
-                    GamePresenter::new(Arc::clone(title)),
-                    session,
-                    std::mem::take(wishes),
-                    None,
-                )
+            let live = |session: Session<G>| {
+                if let Some((ticket, out)) = session.ticket().zip(out.as_ref()) {
+                    news::tell_ticket(G::NAME, ticket, "This player's ticket", out);
+                }
+                let game = GamePresenter::new(Arc::clone(title));
+                Live::new(game, session, std::mem::take(wishes), out.take())
             };
             *self = opened.map(live).map(Box::new).map_or_else(Self::Failed, Self::Open);
         }

@@ -10,7 +10,7 @@ use instep_replay::Saved;
 use instep_sim::{Encoded, Seat, Seats};
 
 use super::mirror::Mirror;
-use crate::commands::live::news::Evidence;
+use crate::live::news::Evidence;
 use crate::window::frame::Screen;
 use crate::window::{Figures, Order};
 use crate::{RawTitle, Result};

@@ -11,7 +11,7 @@ use instep_sim::{Simulation, Tick};
 use super::game::MOST_SMOOTH_TICKS;
 use super::mirror::Mirror;
 use super::presenter::{Cues, Presenter, Standing};
-use crate::commands::live::runner::Runner;
+use crate::live::runner::Runner;
 use crate::window::raw_view::AnyView;
 use crate::window::stage::Inspector;
 use crate::window::{Order, RawScene};

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
-use std::thread;
 
 use eframe::egui::{Align2, Area, Button, Grid, Label, Order, RichText, Ui, vec2};
+use instep_os::task::{Background, give_way};
 use instep_replay::{Error, Saved};
 use instep_sim::{Game, Seat};
 
 use crate::window::view::Count;
-use crate::window::{Figures, chrome, theme};
+use crate::window::{Figures, chrome, platform, theme};
 
 /// What the player has clicked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,6 +95,7 @@ impl ResultCard {
             let button = ui.add(Button::new("Watch the replay").min_size(size));
             button.on_hover_text(format!("Saved as {}", path.display())).clicked()
         });
+        self.replay.iter().for_each(|path| platform::download_button(ui, path));
         self.is_hidden = chrome::from_right(ui, |ui| ui.button("Hide").clicked());
         again.then_some(Next::PlayAgain).or(watch.then_some(Next::WatchReplay))
     }
@@ -103,17 +104,23 @@ impl ResultCard {
 /// Counts the figures of a whole replay on a thread. The window itself may have missed events, or
 /// have joined late.
 pub fn count_figures<G: Game>(saved: Saved, count: Count<G>) -> Receiver<Figures> {
-    let tally = move || -> Result<Figures, Error> {
+    let tally = async move || -> Result<Figures, Error> {
         let (mut player, mut events, mut figures) =
             (saved.open()?.player::<G>()?, Vec::new(), Figures::default());
         while player.step(&mut events)?.is_some() {
             events
                 .drain(..)
                 .for_each(|event| count(player.setup(), player.state(), &event, &mut figures));
+            give_way().await;
         }
         Ok(figures)
     };
     let (done, counted) = mpsc::channel();
-    thread::spawn(move || tally().map(|figures| done.send(figures)).is_ok());
+    // Without a thread, the card has no figures.
+    let _ =
+        Background::spawn(
+            "figures",
+            || async move { tally().await.map(|it| done.send(it)).is_ok() },
+        );
     counted
 }

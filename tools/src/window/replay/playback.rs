@@ -1,8 +1,9 @@
 //! Moves through a replay in real time, and never for long in one frame.
 
 use std::ops::RangeInclusive;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use instep_os::clock::Instant;
 use instep_replay::{Error, Player};
 use instep_sim::{Game, Tick, TickRate};
 

@@ -2,8 +2,8 @@
 //! make seeks short, and for the verdict.
 
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread;
 
+use instep_os::task::{Background, give_way};
 use instep_replay::{Error, Player, Replay};
 use instep_sim::{Game, Seat, Tick};
 
@@ -44,12 +44,13 @@ enum Finding<G: Game> {
 impl<G: Game> Survey<G> {
     pub fn start(replay: Replay, chapter: Option<Chapter<G>>, names: Vec<String>) -> Self {
         let (found, findings) = mpsc::channel();
-        thread::spawn(move || {
-            if let Err(error) = survey(&replay, chapter, &names, &found) {
+        let started = Background::spawn("survey", move || async move {
+            if let Err(error) = survey(&replay, chapter, &names, &found).await {
                 let _ = found.send(Finding::Verdict(Err(error.to_string())));
             }
         });
-        Self { marks: Vec::new(), reached: Tick::ZERO, player: None, verdict: None, findings }
+        let verdict = started.err().map(|error| Err(error.to_string()));
+        Self { marks: Vec::new(), reached: Tick::ZERO, player: None, verdict, findings }
     }
 
     pub fn poll(&mut self) {
@@ -75,7 +76,7 @@ impl<G: Game> Survey<G> {
     }
 }
 
-fn survey<G: Game>(
+async fn survey<G: Game>(
     replay: &Replay,
     chapter: Option<Chapter<G>>,
     names: &[String],
@@ -101,6 +102,7 @@ fn survey<G: Game>(
             .iter()
             .for_each(|seat| mark(frame.tick, MarkKind::Joined, said(seat, "joined")));
         events.clear();
+        give_way().await;
         // This is also how the thread learns that its replay has been closed.
         if frame.tick.0.is_multiple_of(1024) && found.send(Finding::Reached(frame.tick)).is_err() {
             return Ok(());

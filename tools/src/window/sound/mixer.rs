@@ -6,7 +6,7 @@ use super::Sound;
 
 const MOST_VOICES: usize = 12;
 /// The seconds before a sound can start again. Closer together, two are just one that is louder.
-const GAP: f64 = 0.06;
+pub(super) const GAP: f64 = 0.06;
 
 struct Voice {
     sound: Sound,
@@ -29,8 +29,7 @@ impl Mixer {
         if voices.len() == MOST_VOICES {
             voices.remove(0);
         }
-        // The square makes equal steps of volume sound about equal.
-        voices.push(Voice { sound, gain: volume.min(1.0).powi(2), age: 0.0 });
+        voices.push(Voice { sound, gain: gain(volume), age: 0.0 });
     }
 
     /// Writes the next samples, at `rate` a second, the same to each of the interleaved `channels`.
@@ -51,6 +50,11 @@ impl Mixer {
     fn voices(&self) -> MutexGuard<'_, Vec<Voice>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The square makes equal steps of volume sound about equal.
+pub(super) fn gain(volume: f32) -> f32 {
+    volume.min(1.0).powi(2)
 }
 
 /// False for NaN too.

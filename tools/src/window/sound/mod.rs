@@ -1,10 +1,12 @@
 //! The window's sounds.
 
 mod cues;
+#[cfg(not(target_family = "wasm"))]
 #[cfg_attr(all(unix, not(target_vendor = "apple")), path = "pulse.rs")]
 #[cfg_attr(not(all(unix, not(target_vendor = "apple"))), path = "native.rs")]
 mod device;
 mod mixer;
+#[cfg_attr(target_family = "wasm", path = "browser.rs")]
 mod speaker;
 #[cfg(test)]
 mod tests;

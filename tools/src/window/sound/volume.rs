@@ -1,11 +1,11 @@
 //! The window's one speaker, and the volume that the user has set.
 
-use std::fs;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use eframe::egui::{Context, Id, Slider, Ui};
 use instep_net::Storage;
+use instep_os::fs;
 
 use super::{Sound, Speaker};
 

@@ -7,7 +7,7 @@ use eframe::egui::{Button, Label, RichText, Ui, vec2};
 use super::Preview;
 use crate::Program;
 use crate::args::GameArgs;
-use crate::commands::AnyTitle;
+use crate::title::AnyTitle;
 use crate::window::chrome;
 use crate::window::options::MatchOptions;
 

@@ -1,6 +1,7 @@
 //! The start screen: play, host, join, or open a replay.
 
 mod choice;
+mod invited;
 mod preview;
 mod recent;
 mod unfinished;
@@ -8,17 +9,19 @@ mod unfinished;
 use std::path::Path;
 use std::sync::Arc;
 
-use eframe::egui::{Button, Context, Key, RichText, TextEdit, Ui, vec2};
-use instep_net::{Relay, Ticket};
+use eframe::egui::{Button, Context, Key, Response, RichText, TextEdit, Ui, vec2};
+use instep_net::{Relay, Ticket, TicketError};
+use instep_os::IS_BROWSER;
 use instep_replay::Save;
 
 use self::choice::Choice;
+use self::invited::Answer;
 pub(crate) use self::preview::Preview;
 use self::recent::Recent;
 use self::unfinished::{Entry, Way};
 use super::frame::{Cover, Flow, Screen};
 use super::launch::{Plan, Profile, file_screen};
-use super::{chrome, sound, theme};
+use super::{chrome, platform, sound, theme};
 use crate::args::GameArgs;
 use crate::{Error, Program, Result};
 
@@ -27,9 +30,11 @@ pub struct Start<'a> {
     profile: Profile,
     choice: Choice,
     relayed: bool,
-    /// The relay's URL; empty for a public one.
+    /// The relay's URL; empty for the game's usual one.
     relay: String,
     ticket: String,
+    /// The ticket of a link that the player has opened, and has yet to answer.
+    invitation: Option<Ticket>,
     recent: Vec<Recent>,
     unfinished: Vec<Entry>,
     error: Option<Error>,
@@ -46,9 +51,10 @@ impl<'a> Start<'a> {
         Ok(Self {
             program,
             choice,
-            relayed: false,
+            relayed: IS_BROWSER,
             relay: String::new(),
             ticket: String::new(),
+            invitation: None,
             recent: recent::list(program, &profile.storage),
             unfinished: unfinished::list(program, &profile.storage),
             error: None,
@@ -57,12 +63,49 @@ impl<'a> Start<'a> {
         })
     }
 
+    /// Fills in the relay that a web page names.
+    #[cfg(target_family = "wasm")]
+    pub fn suggest_relay(&mut self, url: String) {
+        self.relay = url;
+    }
+
+    /// Goes back into the match that a reloaded page was in.
+    #[cfg(target_family = "wasm")]
+    pub fn come_back(&mut self, ticket: Ticket) {
+        self.enter(self.follow_ticket(ticket, Plan::Join));
+    }
+
+    /// Takes up what stands after the `#` of a link.
+    pub fn invite(&mut self, link: &str) {
+        match link.parse() {
+            Ok(ticket) => self.invitation = Some(ticket),
+            Err(TicketError::NotATicket) => {}
+            Err(why) => self.error = Some(why.into()),
+        }
+    }
+
+    fn ask_invited(&mut self, ui: &mut Ui) -> Opened {
+        let answer = invited::ask(ui, self.invitation.as_ref()?, &mut self.profile.name)?;
+        let ticket = self.invitation.take()?;
+        match answer {
+            Answer::Join => Some(self.follow_ticket(ticket, Plan::Join)),
+            Answer::Watch => Some(self.follow_ticket(ticket, Plan::Spectate)),
+            Answer::Decline => None,
+        }
+    }
+
+    fn enter(&mut self, opened: Result<Box<dyn Screen>>) {
+        match opened {
+            Ok(screen) => (self.cover.0, self.error) = (Some(screen), None),
+            Err(error) => self.error = Some(error),
+        }
+    }
+
     fn header(&mut self, ui: &mut Ui) {
         ui.horizontal(|ui| {
             ui.label(RichText::new(&self.program.name).size(46.0).color(theme::ACCENT));
             chrome::from_right(ui, |ui| {
-                let field = TextEdit::singleline(&mut self.profile.name).char_limit(20).margin(6);
-                let field = ui.add(field.desired_width(180.0));
+                let field = name_field(ui, &mut self.profile.name);
                 field.labelled_by(ui.label("Your name").id);
                 ui.add_space(24.0);
                 sound::slider(ui);
@@ -83,7 +126,7 @@ impl<'a> Start<'a> {
             let size = vec2(170.0, 38.0);
             let alone = ui.add(theme::primary(alone).min_size(size));
             let host = ui.add_enabled(seats > 1, Button::new("Host for friends").min_size(size));
-            if Relay::SUPPORTED {
+            if Relay::SUPPORTED && !IS_BROWSER {
                 let hint = "Through a relay: for friends who are not on your network";
                 ui.checkbox(&mut self.relayed, "Over the internet").on_hover_text(hint);
             }
@@ -92,7 +135,8 @@ impl<'a> Start<'a> {
         if self.relayed {
             ui.horizontal(|ui| {
                 let label = ui.label("Relay");
-                let hint = "Empty for a public one, or https://relay.example.org";
+                let own = self.choice.title.raw().listing.relay.as_deref();
+                let hint = own.unwrap_or("Empty for a public one, which is meant for development");
                 let field = TextEdit::singleline(&mut self.relay).hint_text(hint).margin(6);
                 ui.add(field.desired_width(f32::INFINITY)).labelled_by(label.id);
             });
@@ -110,7 +154,7 @@ impl<'a> Start<'a> {
     fn relay(&self) -> Result<Option<Relay>> {
         Ok(match self.relay.trim() {
             _ if !self.relayed => None,
-            "" => Some(Relay::Public),
+            "" => Some(self.choice.title.raw().usual_relay()?),
             url => Some(url.parse()?),
         })
     }
@@ -118,8 +162,8 @@ impl<'a> Start<'a> {
     fn join(&mut self, ui: &mut Ui) -> Opened {
         let row = ui.horizontal(|ui| {
             let label = ui.label("Ticket");
-            let field =
-                TextEdit::singleline(&mut self.ticket).hint_text("Paste the host's ticket here");
+            let field = TextEdit::singleline(&mut self.ticket)
+                .hint_text("Paste the host's link or ticket here");
             let field = ui.add(field.margin(6).desired_width(ui.available_width() - 150.0));
             let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             if field.labelled_by(label.id).changed() {
@@ -131,12 +175,14 @@ impl<'a> Start<'a> {
             let watch = watch.clicked().then_some(Plan::Spectate as fn(_) -> _);
             (join.clicked() || (given && entered)).then_some(Plan::Join as fn(_) -> _).or(watch)
         });
-        row.inner.map(|plan| self.follow_ticket(plan))
+        row.inner.map(|plan| self.follow_ticket(self.ticket.parse()?, plan))
     }
 
-    fn follow_ticket(&self, plan: fn(Ticket) -> Plan<'static>) -> Result<Box<dyn Screen>> {
-        // People paste the whole command that `host` prints, too.
-        let ticket: Ticket = self.ticket.rsplit(" join ").next().unwrap_or_default().parse()?;
+    fn follow_ticket(
+        &self,
+        ticket: Ticket,
+        plan: fn(Ticket) -> Plan<'static>,
+    ) -> Result<Box<dyn Screen>> {
         self.program.title_for_ticket(&ticket)?.launch(plan(ticket), self.profile.clone())
     }
 
@@ -198,10 +244,12 @@ impl<'a> Start<'a> {
             });
             left.inner.or(right.inner)
         });
-        let dropped =
-            ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
-        both.inner.or(dropped.map(|path| self.open_file(&path)))
+        both.inner.or_else(|| platform::dropped_file(ui).map(|path| self.open_file(&path?)))
     }
+}
+
+fn name_field(ui: &mut Ui, name: &mut String) -> Response {
+    ui.add(TextEdit::singleline(name).char_limit(20).margin(6).desired_width(180.0))
 }
 
 impl Screen for Start<'_> {
@@ -217,14 +265,18 @@ impl Screen for Start<'_> {
         match self.cover.show(ui) {
             Some(Flow::Stay) => {}
             Some(Flow::Leave) => {
+                platform::remember_ticket(None);
                 self.recent = recent::list(self.program, &self.profile.storage);
                 self.unfinished = unfinished::list(self.program, &self.profile.storage);
             }
-            None => match chrome::centered_page(ui, vec2(1200.0, 684.0), |ui| self.menu(ui)) {
-                Some(Ok(screen)) => (self.cover.0, self.error) = (Some(screen), None),
-                Some(Err(error)) => self.error = Some(error),
-                None => {}
-            },
+            None => {
+                platform::take_link().into_iter().for_each(|link| self.invite(&link));
+                let opened = match self.invitation {
+                    Some(_) => self.ask_invited(ui),
+                    None => chrome::centered_page(ui, vec2(1200.0, 684.0), |ui| self.menu(ui)),
+                };
+                opened.into_iter().for_each(|opened| self.enter(opened));
+            }
         }
         Flow::Stay
     }

@@ -7,7 +7,7 @@ use eframe::egui::{Stroke, StrokeKind, Ui};
 use instep_sim::{Game, Seat, Start, limits};
 
 use crate::Title;
-use crate::commands::live::args::random_seed;
+use crate::live::hosting::random_seed;
 use crate::window::{Sandbox, stage, theme};
 
 /// It is a decoration, which should not keep a laptop's fan running.

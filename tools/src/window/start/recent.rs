@@ -1,15 +1,15 @@
 //! The newest replays and desync reports in the user's folders.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use eframe::egui::{Align2, FontId, ScrollArea, Sense, Ui, vec2};
+use eframe::egui::{Align, Align2, FontId, Layout, ScrollArea, Sense, Ui, UiBuilder, vec2};
 use instep_net::Storage;
+use instep_os::{IS_BROWSER, clock, fs};
 use instep_replay::{Label, Replay};
 
 use crate::Program;
-use crate::window::{chrome, theme};
+use crate::window::{chrome, platform, theme};
 
 const MOST: usize = 30;
 
@@ -54,16 +54,19 @@ pub fn newest_first<const N: usize>(
 
 /// Shows `files`, and returns the one that was clicked.
 pub fn show<'a>(ui: &mut Ui, files: &'a [Recent]) -> Option<&'a Path> {
-    // The windowing library takes no dropped files on Wayland.
-    ui.weak(match std::env::var_os("WAYLAND_DISPLAY").is_some_and(|name| !name.is_empty()) {
-        true => "Every match is recorded here. The command `replay view` opens another file.",
-        false => "Every match is recorded here. To open another file, drop it on this window.",
-    });
+    ui.weak(platform::about_files());
     let mut chosen = None;
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 6.0;
         for file in files {
-            let (_, rect) = ui.allocate_space(vec2(ui.available_width(), 48.0));
+            let (_, mut rect) = ui.allocate_space(vec2(ui.available_width(), 48.0));
+            if IS_BROWSER {
+                let end;
+                (rect, end) = rect.split_left_right_at_x(rect.right() - 104.0);
+                let row =
+                    UiBuilder::new().max_rect(end).layout(Layout::right_to_left(Align::Center));
+                platform::download_button(&mut ui.new_child(row.id_salt(&file.path)), &file.path);
+            }
             let label = file.path.display().to_string();
             let response = theme::control(ui, rect, &label, Sense::click()).on_hover_text(&label);
             let lit = response.hovered() || response.has_focus();
@@ -90,7 +93,7 @@ pub fn show<'a>(ui: &mut Ui, files: &'a [Recent]) -> Option<&'a Path> {
 }
 
 pub fn age(saved: SystemTime) -> String {
-    match saved.elapsed().unwrap_or_default().as_secs() / 60 {
+    match clock::age(saved).as_secs() / 60 {
         0 => "just now".into(),
         minutes @ ..120 => format!("{minutes} min ago"),
         minutes @ ..2880 => format!("{} hours ago", minutes / 60),

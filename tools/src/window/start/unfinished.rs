@@ -8,7 +8,7 @@ use instep_replay::{Replay, SAVE_EXTENSION};
 
 use super::recent::{age, newest_first};
 use crate::Program;
-use crate::window::{chrome, theme};
+use crate::window::{chrome, platform, theme};
 
 const MOST: usize = 8;
 /// No older file is read, so that a full folder does not slow the start.
@@ -74,6 +74,9 @@ pub fn show<'a>(ui: &mut Ui, entries: &'a [Entry]) -> Option<&'a Way> {
                     let text = if matches!(way, Way::Rejoin(_)) { "Rejoin" } else { "Continue" };
                     if ui.add(theme::primary(text).min_size(vec2(100.0, 34.0))).clicked() {
                         chosen = Some(way);
+                    }
+                    if let Way::Continue(file) = way {
+                        platform::download_button(ui, file);
                     }
                     ui.vertical(|ui| {
                         ui.spacing_mut().item_spacing.y = 0.0;

@@ -9,7 +9,7 @@ use instep_sim::Tick;
 use super::*;
 use crate::Program;
 use crate::args::GameArgs;
-use crate::commands::live::Wishes;
+use crate::live::Wishes;
 use crate::window::frame;
 use crate::window::launch::Profile;
 use crate::window::live::{GamePresenter, Live};
@@ -17,7 +17,11 @@ use crate::window::start::Start;
 
 pub fn start<'a>(program: &'a Program, name: &str, home: &Path) -> Window<'a, Start<'a>> {
     let storage = Storage::In(home.join(name));
-    let profile = Profile { name: name.into(), storage, listen: Network::loopback().listen };
+    let profile = Profile {
+        name: name.into(),
+        listen: Network::loopback().listen,
+        ..Profile::recall(storage)
+    };
     window(Start::new(program, &GameArgs::default(), profile).unwrap())
 }
 

@@ -2,7 +2,6 @@
 
 use instep_net::{Client, Raw};
 
-use super::args::PeerArgs;
 use crate::args::GameArgs;
 use crate::{RawTitle, Result};
 
@@ -12,13 +11,13 @@ pub(crate) struct Wishes {
     pub game: GameArgs,
     /// The name of its choice, until the setup is here to say what that is.
     pub choice: Option<String>,
+    /// The page that its links open, instead of the game's own.
+    pub page: Option<String>,
+    /// It wants the links' figures printed every second.
+    pub stats: bool,
 }
 
 impl Wishes {
-    pub fn of(peer: &PeerArgs, game: GameArgs) -> Self {
-        Self { game, choice: peer.choose.clone() }
-    }
-
     /// Makes the choice, if the setup has come.
     pub fn choose(&mut self, title: &RawTitle, client: &mut Client<Raw>) -> Result<()> {
         let setup = self.choice.as_ref().and_then(|_| client.setup_bytes());

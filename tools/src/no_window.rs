@@ -6,12 +6,11 @@ use std::sync::Arc;
 use instep_net::{Options, Raw, Role, Ticket};
 use instep_sim::{Game, Tick};
 
-use super::AnyTitle;
-
-use super::live::Wishes;
 use crate::args::GameArgs;
 use crate::console::Output;
 use crate::error::Status;
+use crate::live::Wishes;
+use crate::title::AnyTitle;
 use crate::{Error, Program, RawTitle, Result, Title};
 
 /// What the window asks of a title: nothing, here.
@@ -26,15 +25,15 @@ fn no_window<T>() -> Result<T> {
 }
 
 /// Fails if no window can be opened.
-pub(super) fn require() -> Result<()> {
+pub(crate) fn require() -> Result<()> {
     no_window()
 }
 
-pub(super) fn start(_: &Program, _: &GameArgs) -> Result<Status> {
+pub(crate) fn start(_: &Program, _: &GameArgs) -> Result<Status> {
     no_window()
 }
 
-pub(super) fn play(
+pub(crate) fn play(
     _: &Program,
     _: Arc<dyn AnyTitle>,
     _: (Role, Options<Raw>),
@@ -45,6 +44,6 @@ pub(super) fn play(
     no_window()
 }
 
-pub(super) fn view(_: &Program, _: &Path, _: Option<Tick>) -> Result<Status> {
+pub(crate) fn view(_: &Program, _: &Path, _: Option<Tick>) -> Result<Status> {
     no_window()
 }

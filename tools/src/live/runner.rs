@@ -35,6 +35,7 @@ impl Runner {
     }
 
     /// Waits up to `limit` for something to play, plays it, and gives the events so far.
+    #[cfg(not(target_family = "wasm"))]
     pub fn play(&mut self, limit: Duration) -> Vec<Event<Raw>> {
         self.guarded(|live, world| live.wait_and_advance_for(world, limit))
     }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use instep_net::protocol::PeerStats;
 use instep_net::{Client, Ending, Event, Owner, Raw, Speed, Stats, Summary, Ticket, Types};
@@ -16,6 +17,7 @@ use crate::{Error, RawTitle, Result};
 
 /// How many of a desync's differences its event holds. The report has them all.
 const FIELDS: usize = 100;
+pub(crate) const STATS_EVERY: Duration = Duration::from_secs(1);
 
 /// A desync report, of a [`Game`] or of any simulation.
 pub(crate) trait Evidence: Display {
@@ -91,7 +93,7 @@ pub(crate) fn times(speed: Speed) -> f64 {
 }
 
 /// The lobby of `client`, as an event's fields and in words.
-pub(super) fn lobby(title: &RawTitle, client: &Client<Raw>) -> (Value, String) {
+pub(crate) fn lobby(title: &RawTitle, client: &Client<Raw>) -> (Value, String) {
     let (players, setup) = (client.players(), client.setup_bytes());
     let offers = setup.as_ref().map(|setup| title.offers(setup)).unwrap_or_default();
     let (mut seats, mut words) = (Vec::new(), Vec::new());
@@ -133,7 +135,7 @@ pub(crate) fn slowed(who: &str, speed: f64) -> String {
 }
 
 /// "seat 2" or "seats 0, 3".
-pub(super) fn named(seats: Seats) -> String {
+pub(crate) fn named(seats: Seats) -> String {
     let numbers: Vec<_> = seats.iter().map(|seat| seat.to_string()).collect();
     format!("seat{} {}", if numbers.len() == 1 { "" } else { "s" }, numbers.join(", "))
 }
@@ -223,7 +225,7 @@ fn tell_save(written: &Result<PathBuf, String>, out: &Output) {
     }
 }
 
-pub(super) fn tell_ticket(game: &str, ticket: &Ticket, text: impl Display, out: &Output) {
+pub(crate) fn tell_ticket(game: &str, ticket: &Ticket, text: impl Display, out: &Output) {
     let fields = json!({"ticket": ticket.to_string(), "watch_ticket": ticket.for_watching().to_string(), "game": game});
     out.event("ticket", fields, format_args!("{text}: {ticket}"));
 }
@@ -234,11 +236,11 @@ pub(crate) fn tell_new_ticket(game: &str, ticket: Option<&Ticket>, out: &Output)
     ticket.into_iter().for_each(|ticket| tell_ticket(game, ticket, text, out));
 }
 
-pub(super) fn ending_fields(ending: &Ending) -> Value {
+pub(crate) fn ending_fields(ending: &Ending) -> Value {
     json!({"ticks": ending.tick, "hash": ending.chain.to_string(), "outcome": ending.outcome})
 }
 
-pub(super) fn tell_stats(stats: &Stats, out: &Output) {
+pub(crate) fn tell_stats(stats: &Stats, out: &Output) {
     let mut text = format!(
         "Tick {}: delay {}, {} of {} ticks stalled, {} rollbacks",
         stats.tick, stats.delay, stats.stalled_ticks, stats.ticks, stats.rollbacks
