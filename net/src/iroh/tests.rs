@@ -65,7 +65,7 @@ fn the_proxy_is_the_systems_with_its_login_and_its_exceptions() {
     let system = hyper_util::client::proxy::matcher::Matcher::builder()
         .https("http://ann:p%40ss%25@proxy.example:3128")
         .no("lan.example")
-        .build();
+        .build_lossy();
     let proxy = |relay: &str| system::proxy_for(&system, &relay.parse().unwrap()).map(String::from);
     assert_eq!(proxy("https://relay.example").unwrap(), "http://ann:p%40ss%25@proxy.example:3128/");
     assert_eq!((proxy("https://lan.example"), proxy("http://relay.example")), (None, None));
