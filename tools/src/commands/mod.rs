@@ -4,6 +4,8 @@ mod check;
 mod live;
 mod parse;
 mod replay;
+#[cfg(feature = "iroh")]
+mod serve;
 mod soak;
 
 use clap::{Args, Parser, Subcommand};
@@ -32,6 +34,9 @@ pub(crate) enum Command {
     Host(live::HostArgs),
     /// Join a match, watch it, or take a seat back after a crash
     Join(live::JoinArgs),
+    /// Run a relay and serve the game's page, on one port
+    #[cfg(feature = "iroh")]
+    Serve(serve::ServeArgs),
     /// Inspect, verify and compare replays
     #[command(subcommand)]
     Replay(replay::ReplayCommand),
@@ -64,6 +69,8 @@ pub(crate) fn run(program: &Program, command: Option<Command>, out: &Output) -> 
             live::host(program, title, &args, out)
         }
         Command::Join(args) => live::join(program, &args, out),
+        #[cfg(feature = "iroh")]
+        Command::Serve(args) => serve::run(&args, out),
         Command::Replay(command) => replay::run(program, &command, out),
         Command::Check(args) => check::run(&*chosen(&args.game)?, &args, out),
         Command::Soak(args) => soak::run(chosen(&args.game)?.raw(), &args, out),
