@@ -10,7 +10,7 @@ import puppeteer from 'puppeteer-core';
 const { INSTEP, SERVER_SPACE, WORK } = process.env;
 export const PAGE = process.env.PAGE ?? join(import.meta.dirname, '../../web/dist');
 export const [NEAR, FAR] = ['192.0.2.1', '198.51.100.1'];
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = 60_000;
 
 export const folder = () => mkdtempSync(join(WORK, 'folder-'));
 
@@ -78,7 +78,7 @@ export async function chromium(t, ...args) {
       '--disable-backgrounding-occluded-windows',
       '--disable-renderer-backgrounding',
     ],
-    args: ['--disable-component-update', '--enable-unsafe-swiftshader', '--no-sandbox', ...args],
+    args: ['--disable-component-update', '--use-angle=swiftshader', '--no-sandbox', ...args],
     userDataDir: folder(),
   });
   t.after(() => browser.close());

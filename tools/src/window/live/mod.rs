@@ -19,6 +19,7 @@ use eframe::egui::{
     self, Align2, Area, Context, Key, Order as Depth, Ui, UserAttentionType, ViewportCommand,
 };
 use instep_net::{Event, Phase, Summary, Types};
+use instep_os::IS_BROWSER;
 use instep_os::clock::Instant;
 use instep_replay::Saved;
 
@@ -35,7 +36,7 @@ pub use self::raw::RawPresenter;
 use self::result::{Next, ResultCard};
 use super::frame::{Cover, Flow, Screen};
 use super::{Order, Sound, chrome, input, platform, sound, theme};
-use crate::Result;
+use crate::{Error, Result};
 use crate::console::Output;
 use crate::error::Status;
 use crate::live::{Wishes, news as printed};
@@ -349,6 +350,10 @@ impl<P: Presenter> Screen for Live<P> {
         self.history.sample(&self.mirror.stats);
         self.print_stats();
         self.summary = self.session.take_if(|it| !P::is_open(it)).map(|it| self.game.close(it));
+        // A page has no end at which a command would print this.
+        if IS_BROWSER && let Some(Err(error)) = self.summary.as_ref().map(|it| &it.ending) {
+            self.out.iter().for_each(|out| out.error(&Error::new(error)));
+        }
         // A player on the way out must still learn that the replay or the save is lost.
         self.leaving &= self
             .summary
