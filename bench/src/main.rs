@@ -71,10 +71,10 @@ enum Name {
     Hash,
     /// How cost grows with the job; needs the instep program, built in the same profile
     Width,
-    /// What `instep serve` needs for 50 matches; needs that program too, and Linux
-    Serve,
     /// Each of the above
     All,
+    /// What `instep serve` needs for 50 matches; needs the instep program, and Linux
+    Serve,
 }
 
 /// What every benchmark is given.
@@ -104,7 +104,9 @@ fn main() -> Result<()> {
     let traces = options.dir.as_deref().map(inputs::traces).transpose()?.unwrap_or_default();
     let table = Table::new(options.json, options.only);
     let mut bench = Bench { seed: options.seed, traces, table };
-    let chosen = |name: &&Name| options.name == Name::All || options.name == **name;
+    let chosen = |name: &&Name| {
+        options.name == **name || (options.name == Name::All && **name != Name::Serve)
+    };
     for name in Name::value_variants().iter().filter(chosen) {
         match name {
             Name::Wire => cases::wire::run(&mut bench),

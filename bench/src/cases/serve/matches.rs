@@ -37,12 +37,11 @@ impl Matches {
             let (progress, (started, start)) = (Arc::<Progress>::default(), mpsc::channel());
             let (shared, relay) = (progress.clone(), relay.to_owned());
             let thread = thread::spawn(move || play(seed, &relay, &shared, &started));
-            if let Err(mpsc::RecvTimeoutError::Timeout) =
-                start.recv_timeout(Duration::from_secs(30))
-            {
+            matches.push((progress, thread));
+            if start.recv_timeout(Duration::from_secs(30)).is_err() {
+                Self(matches).stop()?;
                 bail!("a match has not started");
             }
-            matches.push((progress, thread));
         }
         Ok(Self(matches))
     }

@@ -76,7 +76,7 @@ fn isolate(count: u32, seed: u64) -> Result<Report> {
         .stderr(Stdio::inherit())
         .output()
         .context("cannot run Linux's `unshare`")?;
-    ensure!(output.status.success(), "the run of {count} matches has failed");
+    ensure!(output.status.success(), "{count} matches have failed; 50 need two idle cores");
     Ok(serde_json::from_slice(&output.stdout)?)
 }
 
@@ -102,10 +102,12 @@ pub fn run_isolated(json: &str) -> Result<()> {
         }
         ensure!(matches!(late_host.join(), Ok(false)), "the full server took another host");
         Ok(())
-    })?;
+    });
 
     let peak_megabytes = server.peak_megabytes()?;
     let ticks: f64 = matches.stop()?.into_iter().map(f64::from).sum();
+    // A match that fails frees its places, so its error comes first.
+    let refusing = refusing?;
     let totals = server.stop()?;
     ensure!(totals.connections == 2 * count, "players connected {} times", totals.connections);
     let (packets_a_tick, bytes_a_tick) = (totals.packets / ticks, totals.bytes / ticks);

@@ -10,7 +10,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{HeaderMap, Method, Request, StatusCode, header};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use iroh_relay::http::{RELAY_PATH, RELAY_PROBE_PATH};
+use iroh_relay::http::{RELAY_PROBE_RELATIVE_PATH, RELAY_RELATIVE_PATH};
 use iroh_relay::server::streams::MaybeTlsStream;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
@@ -197,17 +197,18 @@ impl Server {
             response::set(&mut response, header::ALLOW, "GET, HEAD");
             return Ok(response);
         }
-        Ok(match (request.uri().path(), &self.folder) {
-            (RELAY_PROBE_PATH, _) => {
+        let path = request.uri().path();
+        Ok(match (path.strip_prefix('/').unwrap_or(path), &self.folder) {
+            (RELAY_PROBE_RELATIVE_PATH, _) => {
                 self.relay.has_room(visitor)?;
                 response::text(StatusCode::OK, "")
             }
-            (RELAY_PATH, _) => {
+            (RELAY_RELATIVE_PATH, _) => {
                 self.relay.has_room(visitor)?;
                 self.relay.upgrade(request, visitor, self.timeouts.request).await
             }
             (_, Some(folder)) => folder.get(request).await,
-            ("/", None) => response::text(StatusCode::OK, "This is a relay. It serves no page."),
+            ("", None) => response::text(StatusCode::OK, "This is a relay. It serves no page."),
             (_, None) => response::not_found(),
         })
     }

@@ -9,10 +9,10 @@ use iroh_relay::server::reloading_resolver;
 use iroh_relay::server::streams::MaybeTlsStream;
 use tokio::net::TcpStream;
 use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::pki_types::pem::{self, PemObject};
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::sign::CertifiedKey;
-use tokio_rustls::rustls::{ServerConfig, crypto};
 
 use crate::{Error, Result};
 
@@ -22,7 +22,7 @@ const RELOAD_INTERVAL: Duration = Duration::from_secs(3600);
 const HANDSHAKE_RECORD: u8 = 22;
 
 pub(super) async fn acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
-    let provider = Arc::new(crypto::ring::default_provider());
+    let provider = iroh_relay::tls::default_provider();
     let unusable = |cause: String| {
         let (certificate, key) = (certificate.display(), key.display());
         Error::new(format_args!("cannot use the key {key} with {certificate}: {cause}"))

@@ -102,7 +102,7 @@ impl Running {
     async fn player(&self, number: u8) -> Result<Client, ConnectError> {
         let scheme = if self.certificate.is_some() { "https" } else { "http" };
         let url: iroh_base::RelayUrl = format!("{scheme}://{}/", self.address).parse().unwrap();
-        let tls = CaTlsConfig::custom_roots(self.certificate.clone());
+        let tls = CaTlsConfig::embedded().with_extra_roots(self.certificate.clone());
         let client =
             ClientBuilder::new(url, key(number), DnsResolver::builder().disable_fallback().build())
                 .tls_client_config(tls.client_config(default_provider()).unwrap());
