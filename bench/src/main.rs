@@ -40,7 +40,7 @@ struct Options {
     /// Also put each table between its two `<!-- NAME -->` lines in this Markdown file
     #[arg(long, value_name = "FILE", conflicts_with = "only")]
     page: Option<PathBuf>,
-    /// Be one of the peers that `process` starts
+    /// Be a process that `process` or `serve` starts
     #[arg(long, hide = true)]
     peer: Option<String>,
 }
@@ -73,6 +73,8 @@ enum Name {
     Width,
     /// Each of the above
     All,
+    /// What `instep serve` needs for 50 matches; needs the instep program, and Linux
+    Serve,
 }
 
 /// What every benchmark is given.
@@ -94,12 +96,17 @@ impl Bench {
 fn main() -> Result<()> {
     let options = Options::parse();
     if let Some(part) = &options.peer {
-        return cases::process::peer::run(part);
+        return match options.name {
+            Name::Serve => cases::serve::run_isolated(part),
+            _ => cases::process::peer::run(part),
+        };
     }
     let traces = options.dir.as_deref().map(inputs::traces).transpose()?.unwrap_or_default();
     let table = Table::new(options.json, options.only);
     let mut bench = Bench { seed: options.seed, traces, table };
-    let chosen = |name: &&Name| options.name == Name::All || options.name == **name;
+    let chosen = |name: &&Name| {
+        options.name == **name || (options.name == Name::All && **name != Name::Serve)
+    };
     for name in Name::value_variants().iter().filter(chosen) {
         match name {
             Name::Wire => cases::wire::run(&mut bench),
@@ -114,6 +121,7 @@ fn main() -> Result<()> {
             Name::Saves => cases::saves::run(&mut bench),
             Name::Hash => cases::hash::run(&mut bench),
             Name::Width => cases::width::run(&mut bench),
+            Name::Serve => cases::serve::run(&mut bench),
             Name::All => continue,
         }?;
         let value = name.to_possible_value().expect("no name is hidden");

@@ -9,6 +9,7 @@ pub mod replay_size;
 pub mod rollback;
 pub mod saves;
 pub mod seek;
+pub mod serve;
 pub mod sim;
 pub mod width;
 pub mod wire;

@@ -5,6 +5,8 @@ pub(crate) mod live;
 mod replay;
 #[cfg(not(feature = "window"))]
 mod screen;
+#[cfg(all(feature = "iroh", not(target_family = "wasm")))]
+mod serve;
 mod soak;
 
 use clap::{Args, Parser, Subcommand};
@@ -37,6 +39,9 @@ pub(crate) enum Command {
     Host(live::HostArgs),
     /// Join a match, watch it, or take a seat back after a crash
     Join(live::JoinArgs),
+    /// Run a relay and serve the game's page, on one port
+    #[cfg(all(feature = "iroh", not(target_family = "wasm")))]
+    Serve(serve::ServeArgs),
     /// Inspect, verify and compare replays
     #[command(subcommand)]
     Replay(replay::ReplayCommand),
@@ -69,6 +74,8 @@ pub(crate) fn run(program: &Program, command: Option<Command>, out: &Output) -> 
             live::host(program, title, &args, out)
         }
         Command::Join(args) => live::join(program, &args, out),
+        #[cfg(all(feature = "iroh", not(target_family = "wasm")))]
+        Command::Serve(args) => serve::run(&args, out),
         Command::Replay(command) => replay::run(program, &command, out),
         Command::Check(args) => check::run(&*chosen(&args.game)?, &args, out),
         Command::Soak(args) => soak::run(chosen(&args.game)?.raw(), &args, out),
