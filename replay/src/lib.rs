@@ -60,7 +60,7 @@ mod typed;
 pub use archive::{Destination, Saved, Storage};
 pub use error::Error;
 pub use format::header::Versions;
-pub use play::{Mismatch, Parting, RawPlayer, Verdict, Verification};
+pub use play::{Mismatch, Parting, RawPlayer, Verdict, Verification, Verifier};
 pub use record::{RawBotMatch, RawRecorder, RecordOptions};
 pub use replay::{EXTENSION, Info, Label, Replay};
 pub use report::RawReport;

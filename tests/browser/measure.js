@@ -52,7 +52,7 @@ const cases = {
   // The page's thread, while four bots fight defense's boss and one of them is the tab.
   async frame(t) {
     const replay = join(folder(), 'before-the-boss.replay');
-    instep('demo', '--game', 'defense', '--seed', 1, '--max-ticks', process.env.BOSS_TICK ?? 60_000, '--record', replay);
+    instep('demo', '--game', 'defense', '--seed', 1, '--max-ticks', 56_000, '--record', replay);
     const ada = await host(t, await serve(t), '--resume', replay, '--local', 3);
     const tab = await guest(await chromium(t), ada.link, {}, { scale: Number(process.env.SCALE ?? 0.5) });
     await during(tab, 120);

@@ -42,6 +42,19 @@ test('a browser hosts for a native guest, which is sent the link in a message', 
   assert.equal((await bo.event('finished')).hash, (await tab.event('finished')).hash);
 });
 
+test('a host that reloads its lobby is found by the link that it has sent', async t => {
+  const tab = await Tab.open(await chromium(t), await serve(t), { bot: '' });
+  await tab.click(BUTTON.threePlayers);
+  await tab.click(BUTTON.host);
+  const { ticket } = await tab.event('ticket');
+  const early = native(t, 'join', ticket, '--bot');
+  await early.event('lobby');
+  await tab.page.reload();
+  const late = native(t, 'join', ticket, '--bot');
+  const seats = await Promise.all([tab, early, late].map(async it => (await it.event('started')).seat));
+  assert.deepEqual(seats.sort(), [0, 1, 2]);
+});
+
 test('a reload is seated again within 5 s', async t => {
   const ada = await host(t, await serve(t), '--players', 2);
   const tab = await guest(await chromium(t), ada.link);

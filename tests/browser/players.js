@@ -78,7 +78,7 @@ export async function chromium(t, ...args) {
       '--disable-backgrounding-occluded-windows',
       '--disable-renderer-backgrounding',
     ],
-    args: ['--disable-component-update', '--use-angle=swiftshader', '--no-sandbox', ...args],
+    args: ['--disable-component-update', '--use-angle=swiftshader', '--enable-unsafe-swiftshader', '--no-sandbox', ...args],
     userDataDir: folder(),
   });
   t.after(() => browser.close());

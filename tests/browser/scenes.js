@@ -7,6 +7,7 @@ import { Tab, native } from './players.js';
 export const BUTTON = {
   join: [450, 388],
   twoPlayers: [167, 294],
+  threePlayers: [200, 294],
   host: [320, 340],
   leave: [36, 20],
   downloadResult: [557, 641],

@@ -39,6 +39,9 @@ pub enum Role {
     Solo(Hosting<Raw>),
     /// It opens a lobby.
     Host(Hosting<Raw>),
+    /// It opens a lobby in place of the one that it lost in a crash, and to which this ticket of
+    /// its own led. Under the same name, storage and network, the ticket works again.
+    HostAgain(Hosting<Raw>, Ticket),
     /// It joins. With a ticket for watching, or without local players, it watches.
     Guest(Ticket),
 }
@@ -65,6 +68,7 @@ impl Engine {
                 return Err(Error::OtherGame { ticket: ticket.game().into(), ours: game });
             }
             Role::Guest(ticket) => (ticket.secret, Some(ticket.address.clone())),
+            Role::HostAgain(_, ticket) => (ticket.secret, None),
             Role::Host(_) | Role::Solo(_) => (Secret(random()), None),
         };
         report_dir
@@ -267,7 +271,7 @@ fn begin(
                 world,
             );
         }
-        Role::Host(hosting) => {
+        Role::Host(hosting) | Role::HostAgain(hosting, _) => {
             return Playing::host(now, credentials, secret, hosting, config, world);
         }
         Role::Guest(ticket) => ticket,

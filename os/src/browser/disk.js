@@ -20,7 +20,7 @@ try {
   database = await answer(opening);
   backlog = [...await answer(database.transaction(TABLE).objectStore(TABLE).getAll()), ...backlog];
 } catch (error) {
-  trouble = String(error);
+  trouble = error.name;
 }
 
 // Tells `apply` of the stored files, and from now on of other tabs' changes.
@@ -29,33 +29,46 @@ export function follow(apply) {
   backlog.splice(0).forEach(it => apply(...it));
 }
 
-let changes = [];
+let staged = [];
+// Changes stay here until the browser has taken them, so that a refused one is tried again.
+let unstored = [];
 let lastCommit = Promise.resolve(true);
 
 export function stage(path, page, bytes, modified) {
-  changes.push([path, page, bytes ?? null, modified]);
+  staged.push([path, page, bytes ?? null, modified]);
 }
 
 // Stores what is staged, all of it or nothing. It gives false if the browser has refused.
 export function commit() {
-  const staged = changes.splice(0);
-  if (!database || !staged.length) return lastCommit;
-  otherTabs.postMessage(staged);
-  return lastCommit = new Promise((resolve, reject) => {
+  const changes = staged.splice(0);
+  if (!database || !changes.length) return lastCommit;
+  otherTabs.postMessage(changes);
+  for (const change of changes) {
+    unstored = [...unstored.filter(([path, page]) => path !== change[0] || page < change[1]), change];
+  }
+  return lastCommit = lastCommit.then(() => store([...unstored]));
+}
+
+async function store(changes) {
+  try {
     const transaction = database.transaction(TABLE, 'readwrite', { durability: 'strict' });
     const table = transaction.objectStore(TABLE);
-    for (const change of staged) {
+    for (const change of changes) {
       const [path, page, bytes] = change;
       table.delete(IDBKeyRange.bound([path, page], [path, Infinity]));
       if (bytes) table.put(change, [path, page]);
     }
-    transaction.oncomplete = () => resolve(true);
-    transaction.onabort = () => reject(transaction.error);
-    transaction.commit();
-  }).catch(error => {
-    trouble = String(error);
-    return false;
-  });
+    await new Promise((resolve, reject) => {
+      transaction.oncomplete = resolve;
+      transaction.onabort = () => reject(transaction.error);
+      transaction.commit();
+    });
+    unstored = unstored.filter(it => !changes.includes(it));
+    trouble = undefined;
+  } catch (error) {
+    trouble = error?.name ?? 'it gives no reason';
+  }
+  return !trouble;
 }
 
 export function whyNotKept() {

@@ -116,15 +116,13 @@ pub async fn flush() -> bool {
 }
 
 fn stage_changes(disk: &mut Disk) {
-    // After a refusal, a file's earlier pages may be missing.
-    let has_gaps = why_not_kept().is_some();
     disk.removed.drain(..).for_each(|path| stage(&path.to_string_lossy(), 0, None, 0.0));
     for (path, node) in disk.files.iter().filter(|(path, _)| !path.starts_with(TEMPORARY)) {
         let mut contents = node.read();
         let Some(from) = contents.unstored_from.take() else { continue };
         let modified = contents.modified.duration_since(SystemTime::UNIX_EPOCH);
         let modified = modified.unwrap_or_default().as_millis() as f64;
-        let (first, length) = (if has_gaps { 0 } else { from / PAGE_BYTES }, contents.bytes.len());
+        let (first, length) = (from / PAGE_BYTES, contents.bytes.len());
         for page in first.min(length / PAGE_BYTES)..=length / PAGE_BYTES {
             let bytes = &contents.bytes[page * PAGE_BYTES..length.min((page + 1) * PAGE_BYTES)];
             stage(&path.to_string_lossy(), page, Some(bytes.to_vec()), modified);

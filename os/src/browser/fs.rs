@@ -14,7 +14,7 @@ use std::time::SystemTime;
 use super::disk::{self, Node, disk};
 use crate::clock;
 
-/// Why the browser does not keep the files, if it does not. They then last as long as the page.
+/// Why the browser has not stored the last changes, if it has not. Each later change tries again.
 pub fn why_not_kept() -> Option<String> {
     disk::why_not_kept()
 }

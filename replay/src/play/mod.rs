@@ -14,7 +14,7 @@ pub use diff::{Mismatch, Parting};
 use instep_sim::simulation::{self, Cue, Pass, Position, RawCheckpoint};
 use instep_sim::{Digest, RawFrame, Simulation, Step, Tick};
 pub use player::RawPlayer;
-pub use verify::{Verdict, Verification};
+pub use verify::{Verdict, Verification, Verifier};
 
 use crate::Error;
 use crate::archive::{Anchor, Archive};

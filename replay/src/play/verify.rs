@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use instep_sim::simulation::{Cue, Pass};
+use instep_sim::simulation::{Cue, Pass, Position};
 use instep_sim::{Digest, Simulation, Step, Tick};
 
 use super::{Cues, Move, Playback};
@@ -187,15 +187,61 @@ pub fn verify_each(
     mut cues: Option<Cues>,
     each: &mut Observer<'_>,
 ) -> Result<Verification, Error> {
-    let (archive, timeline) = (&*replay.archive, &replay.archive.timeline);
-    let (versions, played) = (archive.maker.versions, Versions::from(&world.identity()));
-    let comparable = versions.state == played.state;
-    let mut playback = Playback::new(&replay.archive, world)?;
-    let mut tally = Tally::default();
-    let pass = if cues.is_some() { Pass::New } else { Pass::Again };
-    let mut step = Some(Move::Jumped);
-    let (mut tick_before, mut chain_before) = (playback.at.tick, playback.at.chain);
-    while let Some(came_by) = step {
+    let mut verifier = Verifier::new(replay, world)?;
+    while verifier.observed_step(world, cues.as_mut(), each)? {}
+    Ok(verifier.finish(world))
+}
+
+/// A verification that goes a tick at a time, for a caller that must not be held up.
+/// Each call takes the world that it was made with.
+pub struct Verifier {
+    replay: Replay,
+    playback: Playback,
+    tally: Tally,
+    /// How the playback came to the tick that is to be compared. `None` after the last.
+    came_by: Option<Move>,
+    before: Position,
+    played: Versions,
+}
+
+impl Verifier {
+    /// Puts `world` at the replay's first tick.
+    pub fn new(replay: &Replay, world: &mut dyn Simulation) -> Result<Self, Error> {
+        let playback = Playback::new(&replay.archive, world)?;
+        Ok(Self {
+            replay: replay.clone(),
+            tally: Tally::default(),
+            came_by: Some(Move::Jumped),
+            before: playback.at,
+            played: Versions::from(&world.identity()),
+            playback,
+        })
+    }
+
+    /// Compares one tick and plays the next. False once there is no next.
+    pub fn step(&mut self, world: &mut dyn Simulation) -> Result<bool, Error> {
+        self.observed_step(world, None, &mut |_, _, _, _| Ok(()))
+    }
+
+    fn observed_step(
+        &mut self,
+        world: &mut dyn Simulation,
+        mut cues: Option<&mut Cues>,
+        each: &mut Observer<'_>,
+    ) -> Result<bool, Error> {
+        let Some(came_by) = self.came_by else { return Ok(false) };
+        self.compare(came_by)?;
+        self.before = self.playback.at;
+        each(world, &self.playback, came_by, cues.as_deref().map_or(&[], Vec::as_slice))?;
+        cues.iter_mut().for_each(|cues| cues.clear());
+        let pass = if cues.is_some() { Pass::New } else { Pass::Again };
+        self.came_by = self.playback.advance(world, &mut Step::new(pass, cues))?;
+        Ok(self.came_by.is_some())
+    }
+
+    fn compare(&mut self, came_by: Move) -> Result<(), Error> {
+        let Self { replay, playback, tally, before, played, .. } = self;
+        let (archive, timeline) = (&*replay.archive, &replay.archive.timeline);
         let at = &playback.at;
         let anchor = timeline.anchors.get(&at.tick);
         match came_by {
@@ -206,11 +252,11 @@ pub fn verify_each(
             }
             Move::Restored(led_to) => {
                 // The state that was kept may itself be the one that went astray at this tick.
-                let vouches = [led_to, chain_before.chained(at.hash)].contains(&at.chain);
+                let vouches = [led_to, before.chain.chained(at.hash)].contains(&at.chain);
                 tally.recover(at.tick, vouches);
             }
             Move::Jumped if anchor.is_some() => {
-                let jumped = tick_before.next()..at.tick.next();
+                let jumped = before.tick.next()..at.tick.next();
                 if !jumped.is_empty() && timeline.holds_any(jumped.clone()) {
                     tally.unplayed.push(jumped);
                 }
@@ -221,37 +267,42 @@ pub fn verify_each(
                 tally.compare(at.tick, equal);
             }
         }
-        if anchor.is_some() && comparable {
+        if anchor.is_some() && archive.maker.versions.state == played.state {
             let stored = value::read_position(&archive.state_chunk(at.tick)?)?;
             tally.compare(at.tick, (stored.hash, stored.chain) == (at.hash, at.chain));
         }
-        (tick_before, chain_before) = (at.tick, at.chain);
-        each(world, &playback, came_by, cues.as_deref().unwrap_or_default())?;
-        cues.iter_mut().for_each(Vec::clear);
-        step = playback.advance(world, &mut Step::new(pass, cues.as_mut()))?;
+        Ok(())
     }
-    let (at, outcome) = (&playback.at, world.outcome());
-    let mut other_outcome = false;
-    if at.tick < timeline.last {
-        tally.unplayed.push(at.tick.next()..timeline.last.next());
-    } else if let Some(end) = &archive.end {
-        tally.compare(at.tick, end.chain.is_none_or(|chain| chain == at.chain));
-        // A player may leave before the end is agreed, and a host may end a match early.
-        let both = end.outcome.as_ref().zip(outcome.as_ref());
-        other_outcome = versions.rules == played.rules && both.is_some_and(|(a, b)| a != b);
+
+    /// What the ticks so far have shown. Any that were not reached count as unplayed.
+    pub fn finish(self, world: &dyn Simulation) -> Verification {
+        let Self { replay, playback, mut tally, played, .. } = self;
+        let (archive, timeline) = (&*replay.archive, &replay.archive.timeline);
+        let versions = archive.maker.versions;
+        let comparable = versions.state == played.state;
+        let (at, outcome) = (&playback.at, world.outcome());
+        let mut other_outcome = false;
+        if at.tick < timeline.last {
+            tally.unplayed.push(at.tick.next()..timeline.last.next());
+        } else if let Some(end) = &archive.end {
+            tally.compare(at.tick, end.chain.is_none_or(|chain| chain == at.chain));
+            // A player may leave before the end is agreed, and a host may end a match early.
+            let both = end.outcome.as_ref().zip(outcome.as_ref());
+            other_outcome = versions.rules == played.rules && both.is_some_and(|(a, b)| a != b);
+        }
+        let info = replay.info();
+        Verification {
+            verdict: tally.verdict(comparable, other_outcome),
+            complete: info.complete(),
+            ticks: at.tick,
+            hash: at.chain,
+            outcome,
+            recorded_outcome: info.outcome,
+            unchecked: if comparable { tally.unchecked } else { Vec::new() },
+            unplayed: tally.unplayed,
+            recoveries: info.recoveries,
+            recorded: versions,
+            played,
+        }
     }
-    let info = replay.info();
-    Ok(Verification {
-        verdict: tally.verdict(comparable, other_outcome),
-        complete: info.complete(),
-        ticks: at.tick,
-        hash: at.chain,
-        outcome,
-        recorded_outcome: info.outcome,
-        unchecked: if comparable { tally.unchecked } else { Vec::new() },
-        unplayed: tally.unplayed,
-        recoveries: info.recoveries,
-        recorded: versions,
-        played,
-    })
 }

@@ -15,6 +15,7 @@ use super::frame::Screen;
 use super::live::{GamePresenter, Live, Opening, RawPresenter};
 use super::start::Preview;
 use super::view::names_of;
+use super::way_back::{Offered, WayBack};
 use super::{Viewer, platform};
 use crate::args::GameArgs;
 use crate::console::Output;
@@ -38,6 +39,8 @@ pub(crate) struct Profile {
     pub inject_desync: Option<Tick>,
     /// Where the events of its matches are printed.
     pub out: Option<Output>,
+    /// The ticket of a lobby that was lost in a reload, and is to lead to the new one.
+    pub lost_lobby: Option<Ticket>,
 }
 
 /// A seat is got back by name, so the name must outlive a crash.
@@ -50,12 +53,19 @@ impl Profile {
         let kept = file.and_then(|file| fs::read_to_string(file).ok());
         let name =
             kept.map_or("player".into(), |name| name.trim_start_matches('\u{feff}').trim().into());
-        Self { name, storage, listen: None, is_bot: false, inject_desync: None, out: None }
+        Self {
+            name,
+            storage,
+            listen: None,
+            is_bot: false,
+            inject_desync: None,
+            out: None,
+            lost_lobby: None,
+        }
     }
 
     /// A folder that cannot be written is reported when the replay goes there.
     fn remember(&self) -> Option<()> {
-        platform::remember_name(&self.name);
         let file = self.storage.path(NAME_FILE).ok()??;
         fs::create_dir_all(file.parent()?).and_then(|()| fs::write(file, &self.name)).ok()
     }
@@ -83,9 +93,24 @@ pub(crate) enum Plan<'a> {
 }
 
 impl Plan<'_> {
+    fn way_back(&self, name: &str) -> WayBack {
+        let (ticket, lobby) = match *self {
+            Self::Alone { .. } => (None, None),
+            Self::Host { game, seats, .. } => {
+                (None, Some(Offered::New { options: game.options.0.0.clone(), seats }))
+            }
+            Self::Continue { file, .. } => (None, Some(Offered::Resumed(file.into()))),
+            Self::Join(ref ticket) => (Some(ticket.to_string()), None),
+            Self::Spectate(ref ticket) => (Some(ticket.for_watching().to_string()), None),
+        };
+        WayBack { name: name.into(), ticket, lobby }
+    }
+
     fn prepare(self, title: &RawTitle, profile: Profile) -> Result<(Role, Options<Raw>, Wishes)> {
         profile.remember();
-        let Profile { name, storage, listen, is_bot, inject_desync, out } = profile;
+        self.way_back(&profile.name).note();
+        let stats = profile.out.is_some();
+        let Profile { name, storage, listen, is_bot, inject_desync, lost_lobby, .. } = profile;
         let config = Config {
             name,
             spare_bot: Some(title.any_bot()),
@@ -99,12 +124,16 @@ impl Plan<'_> {
         let network = Network { listen, ..Network::default() };
         let mut options = Options { config, network, storage, ..Options::default() };
         let page = title.listing.page.clone().or_else(platform::own_page);
-        let mut wishes = Wishes { page, stats: out.is_some(), ..Wishes::default() };
+        let mut wishes = Wishes { page, stats, ..Wishes::default() };
         if let Self::Alone { game, .. } | Self::Host { game, .. } = self {
             wishes.game = game.clone();
         }
         let hosting = |game: &GameArgs, seats| {
             game.setup(title).map(|setup| Hosting::new(setup, seats, random_seed()))
+        };
+        let host = |hosting| match lost_lobby {
+            Some(ticket) => Role::HostAgain(hosting, ticket),
+            None => Role::Host(hosting),
         };
         let role = match self {
             Self::Alone { game, seats } => {
@@ -113,20 +142,16 @@ impl Plan<'_> {
             }
             Self::Host { game, seats, relay } => {
                 options.network.relay = relay;
-                Role::Host(hosting(game, seats)?)
+                host(hosting(game, seats)?)
             }
             Self::Continue { file, relay } => {
                 let hosting = resume::hosting(title, file, &options.storage)?;
                 let people = hosting.owners.iter().filter(|&owner| *owner != Owner::Bot).count();
                 options.network.relay = relay;
-                if people == 1 { Role::Solo(hosting) } else { Role::Host(hosting) }
+                if people == 1 { Role::Solo(hosting) } else { host(hosting) }
             }
-            Self::Join(ticket) => {
-                platform::remember_ticket(Some(&ticket));
-                Role::Guest(ticket)
-            }
+            Self::Join(ticket) => Role::Guest(ticket),
             Self::Spectate(ticket) => {
-                platform::remember_ticket(Some(&ticket.for_watching()));
                 options.config.local.clear();
                 Role::Guest(ticket)
             }

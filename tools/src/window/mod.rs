@@ -24,6 +24,7 @@ mod tests;
 pub mod theme;
 mod tree;
 mod view;
+mod way_back;
 
 pub use eframe::egui;
 pub use figures::Figures;

@@ -171,7 +171,10 @@ pub(super) fn host(
     let announce = |ticket: &Ticket| {
         let (link, watching) =
             (inviter.raw().link(ticket, args.page.as_deref()), ticket.for_watching());
-        let browsers = link.as_ref().map(|link| format!("or in a browser, at:\n\n  {link}\n\n"));
+        let is_sure = args.page.is_some() || inviter.raw().listing.page.is_some();
+        let when = if is_sure { "" } else { " if the relay serves the page," };
+        let browsers =
+            link.as_ref().map(|link| format!("or in a browser,{when} at:\n\n  {link}\n\n"));
         out.event(
             "ticket",
             json!({"ticket": ticket.to_string(), "watch_ticket": watching.to_string(), "link": link,

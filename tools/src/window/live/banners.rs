@@ -6,7 +6,7 @@ use instep_net::Phase;
 use super::Live;
 use super::presenter::Presenter;
 use crate::live::news as printed;
-use crate::window::{chrome, theme};
+use crate::window::{chrome, platform, theme};
 
 impl<P: Presenter> Live<P> {
     pub(super) fn banners(&mut self, ui: &mut Ui) {
@@ -43,6 +43,9 @@ impl<P: Presenter> Live<P> {
                 &format!("The match could not be saved: {why}."),
                 |_| {},
             );
+        }
+        if let Some(trouble) = platform::storage_trouble() {
+            chrome::notice(ui, theme::BAD, &trouble, |_| {});
         }
         self.fork_banner(ui);
         self.desync_banner(ui);

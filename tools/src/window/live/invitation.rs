@@ -13,7 +13,7 @@ pub struct Invitation {
     watch: String,
     /// "link" or "ticket".
     kind: &'static str,
-    is_relayed: bool,
+    caveat: Option<&'static str>,
 }
 
 impl Invitation {
@@ -21,7 +21,16 @@ impl Invitation {
         let [play, watch] = [ticket, &ticket.for_watching()]
             .map(|ticket| title.link(ticket, page).unwrap_or_else(|| ticket.to_string()));
         let kind = if play.contains('#') { "link" } else { "ticket" };
-        Self { play, watch, kind, is_relayed: ticket.relay().is_some() }
+        let caveat = match page.or(title.listing.page.as_deref()) {
+            _ if ticket.relay().is_none() => {
+                Some("Friends outside your network need a forwarded port, a VPN or a relay.")
+            }
+            None if kind == "link" => Some(
+                "The program takes this link, and so does a browser if the relay serves the page.",
+            ),
+            _ => None,
+        };
+        Self { play, watch, kind, caveat }
     }
 
     pub fn show(&self, ui: &mut Ui) {
@@ -34,11 +43,7 @@ impl Invitation {
             self.play_button(ui, theme::primary);
             self.watch_button(ui);
         });
-        if !self.is_relayed {
-            ui.label(theme::caption(
-                "Friends outside your network need a forwarded port, a VPN or a relay.",
-            ));
-        }
+        self.caveat.into_iter().for_each(|caveat| drop(ui.label(theme::caption(caveat))));
     }
 
     pub fn play_button(&self, ui: &mut Ui, button: impl FnOnce(String) -> Button<'static>) {

@@ -35,11 +35,12 @@ use self::question::Question;
 pub use self::raw::RawPresenter;
 use self::result::{Next, ResultCard};
 use super::frame::{Cover, Flow, Screen};
-use super::{Order, Sound, chrome, input, platform, sound, theme};
-use crate::{Error, Result};
+use super::way_back::WayBack;
+use super::{Order, Sound, chrome, input, sound, theme};
 use crate::console::Output;
 use crate::error::Status;
 use crate::live::{Wishes, news as printed};
+use crate::{Error, Result};
 
 type Report<P> = <<P as Presenter>::Types as Types>::Report;
 
@@ -82,9 +83,7 @@ pub struct Live<P: Presenter> {
 
 impl<P: Presenter> Live<P> {
     pub fn new(game: P, session: P::Session, wishes: Wishes, out: Option<Output>) -> Self {
-        if session.is_host() {
-            platform::remember_ticket(session.ticket());
-        }
+        session.ticket().into_iter().for_each(WayBack::note_own_ticket);
         let mut lobby = Lobby::default();
         lobby.game = wishes.game.clone();
         Self {
@@ -130,6 +129,8 @@ impl<P: Presenter> Live<P> {
                 self.game.cues().jumped = true
             }
             Event::TicketChanged => {
+                // Its old ticket would let the player back in who was kicked.
+                WayBack::forget_the_lobby();
                 let (game, session) = (self.game.title().name(), self.session.as_ref());
                 let ticket = session.and_then(|session| session.ticket());
                 self.out.iter().for_each(|out| printed::tell_new_ticket(game, ticket, out));
@@ -137,6 +138,7 @@ impl<P: Presenter> Live<P> {
             Event::Forked => self.is_forked = true,
             Event::Joined { .. } => self.is_forked = false,
             Event::Started { .. } => {
+                WayBack::forget_the_lobby();
                 (self.is_forked, self.is_between_matches, self.result) = (false, false, None)
             }
             Event::Chat { seat, name, text } => {

@@ -29,34 +29,39 @@ export async function readRelayFile() {
   return /^[./]/.test(text) ? new URL(text, location).href : text || undefined;
 }
 
-let seenLink;
-
-// The text after the `#`, if it is new.
-export function takeLink() {
-  const isNew = location.hash !== seenLink;
-  seenLink = location.hash;
-  return isNew && location.hash ? location.hash : undefined;
+// What stands after the `#`.
+export function link() {
+  return location.hash;
 }
+
+// A browser does not load a page again when a new link differs only there.
+addEventListener('hashchange', () => location.hash && location.reload());
 
 export function ownPage() {
   return location.origin + location.pathname;
 }
 
 // sessionStorage outlives a reload, and each tab has its own. A browser may refuse it.
-export function remember(key, value) {
+const NOTE = `instep ${location.pathname}`;
+
+export function tabNote() {
   try {
-    if (value === undefined) sessionStorage.removeItem(`instep ${key}`);
-    else sessionStorage.setItem(`instep ${key}`, value);
-    // The link has been used, and its secret need not stay on the screen.
-    if (key === 'ticket' && value) history.replaceState(null, '', location.pathname + location.search);
+    return sessionStorage.getItem(NOTE) ?? undefined;
   } catch {}
 }
 
-// Only after a reload or a step back. A tab that is sent to a new link goes there.
-export function recall(key) {
+export function setTabNote(note) {
   try {
-    return location.hash ? undefined : sessionStorage.getItem(`instep ${key}`) ?? undefined;
+    if (note === undefined) return sessionStorage.removeItem(NOTE);
+    sessionStorage.setItem(NOTE, note);
+    // The link has been used, and its secret need not stay on the screen.
+    history.replaceState(null, '', location.pathname + location.search);
   } catch {}
+}
+
+// Whether the player has come back to this page, and not to its address anew.
+export function isReloaded() {
+  return Boolean(document.wasDiscarded) || performance.getEntriesByType('navigation')[0]?.type !== 'navigate';
 }
 
 // A page on plain http, as on a LAN, has no `navigator.clipboard`.

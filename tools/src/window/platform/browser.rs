@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use eframe::egui::{Context, Ui};
 use eframe::web_sys::HtmlCanvasElement;
-use instep_net::{Relay, Storage, Ticket};
+use instep_net::{Relay, Storage};
 use instep_os::fs;
 use instep_sim::Tick;
 use wasm_bindgen::prelude::wasm_bindgen;
@@ -18,6 +18,7 @@ use crate::window::chrome;
 use crate::window::frame::{Content, Window, furnish};
 use crate::window::launch::Profile;
 use crate::window::start::Start;
+use crate::window::way_back::WayBack;
 use crate::{Error, Program, Result};
 
 /// A dropped file is read into memory whole.
@@ -33,12 +34,15 @@ extern "C" {
     fn parameter(name: &str) -> Option<String>;
     #[wasm_bindgen(js_name = readRelayFile)]
     async fn read_relay_file() -> wasm_bindgen::JsValue;
-    #[wasm_bindgen(js_name = takeLink)]
-    pub fn take_link() -> Option<String>;
+    fn link() -> String;
     #[wasm_bindgen(js_name = ownPage)]
     pub fn own_page() -> Option<String>;
-    fn remember(key: &str, value: Option<&str>);
-    fn recall(key: &str) -> Option<String>;
+    #[wasm_bindgen(js_name = tabNote)]
+    pub fn tab_note() -> Option<String>;
+    #[wasm_bindgen(js_name = setTabNote)]
+    pub fn set_tab_note(note: Option<&str>);
+    #[wasm_bindgen(js_name = isReloaded)]
+    fn is_reloaded() -> bool;
     #[wasm_bindgen(js_name = copyWithoutHttps)]
     fn copy_without_https(text: &str);
     fn download(name: &str, bytes: &[u8]);
@@ -63,8 +67,13 @@ async fn start(program: &'static Program) -> Result<()> {
     if let Some(relay) = named_relay().await? {
         screen.suggest_relay(relay);
     }
-    let way_back = recall("ticket").and_then(|ticket| ticket.parse().ok());
-    way_back.into_iter().for_each(|ticket| screen.come_back(ticket));
+    match WayBack::recall().filter(|_| is_reloaded()) {
+        Some(way_back) if link().is_empty() => screen.come_back(way_back),
+        _ => {
+            WayBack::forget();
+            screen.invite(&link());
+        }
+    }
 
     let content = Box::leak(Box::new(Content::Open(Box::new(screen))));
     let create: eframe::AppCreator<'_> = Box::new(|creation| {
@@ -78,14 +87,10 @@ async fn start(program: &'static Program) -> Result<()> {
 /// The player, with what the page's address asks for after its `?`.
 fn profile() -> Profile {
     let kept = Profile::recall(Storage::User);
-    let is_back = recall("ticket").is_some();
     Profile {
-        name: recall("name").filter(|_| is_back).or_else(|| parameter("name")).unwrap_or(kept.name),
+        name: parameter("name").unwrap_or(kept.name),
         is_bot: parameter("bot").is_some(),
-        // A drill is not repeated by a player who comes back.
-        inject_desync: parameter("inject-desync")
-            .and_then(|tick| tick.parse().ok().map(Tick))
-            .filter(|_| !is_back),
+        inject_desync: parameter("inject-desync").and_then(|tick| tick.parse().ok().map(Tick)),
         out: parameter("json").map(|_| Output::new(true)),
         ..kept
     }
@@ -125,11 +130,14 @@ pub fn dropped_file(ui: &Ui) -> Option<Result<PathBuf>> {
 }
 
 /// Says where replays are kept, and how another is opened.
-pub fn about_files() -> String {
-    match fs::why_not_kept() {
-        Some(why) => format!("This browser does not keep them ({why}). Download those you want."),
-        None => "Every match is kept in this browser. To open a file, drop it on this page.".into(),
-    }
+pub fn about_files() -> &'static str {
+    "Every match is kept in this browser. To open a file, drop it on this page."
+}
+
+/// A browser refuses a file only after it has been written.
+pub fn storage_trouble() -> Option<String> {
+    let why = fs::why_not_kept()?;
+    Some(format!("This browser does not store saves and replays ({why}). Download those you want."))
 }
 
 pub fn download_button(ui: &mut Ui, path: &Path) {
@@ -138,14 +146,4 @@ pub fn download_button(ui: &mut Ui, path: &Path) {
     {
         download(&path.file_name().unwrap_or_default().to_string_lossy(), &bytes);
     }
-}
-
-/// Notes the match that this tab goes back to when it is reloaded.
-pub fn remember_ticket(ticket: Option<&Ticket>) {
-    remember("ticket", ticket.map(Ticket::to_string).as_deref());
-}
-
-/// Each tab has a name of its own.
-pub fn remember_name(name: &str) {
-    remember("name", Some(name));
 }

@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use eframe::egui::{Context, Ui, ViewportBuilder};
-use instep_net::Ticket;
 
 use crate::error::Status;
 pub(crate) use crate::interrupt::asked as is_interrupted;
@@ -42,20 +41,19 @@ pub fn dropped_file(ui: &Ui) -> Option<Result<PathBuf>> {
 }
 
 /// Says where replays are kept, and how another is opened.
-pub fn about_files() -> String {
+pub fn about_files() -> &'static str {
     // The windowing library takes no dropped files on Wayland.
     match std::env::var_os("WAYLAND_DISPLAY").is_some_and(|name| !name.is_empty()) {
         true => "Every match is recorded here. The command `replay view` opens another file.",
         false => "Every match is recorded here. To open another file, drop it on this window.",
     }
-    .into()
 }
 
 /// Files are on the disk already.
 pub fn download_button(_: &mut Ui, _: &Path) {}
 
-/// A window is not opened by a link.
-pub fn take_link() -> Option<String> {
+/// A failed write is an error at once.
+pub fn storage_trouble() -> Option<String> {
     None
 }
 
@@ -63,7 +61,9 @@ pub fn own_page() -> Option<String> {
     None
 }
 
-/// A window is not reloaded.
-pub fn remember_ticket(_: Option<&Ticket>) {}
+/// A window is not reloaded, and so notes nothing.
+pub fn tab_note() -> Option<String> {
+    None
+}
 
-pub fn remember_name(_: &str) {}
+pub fn set_tab_note(_: Option<&str>) {}

@@ -4,8 +4,8 @@
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use instep_os::task::{Background, give_way};
-use instep_replay::{Error, Player, Replay};
-use instep_sim::{Game, Seat, Tick};
+use instep_replay::{Error, Player, Replay, Verifier};
+use instep_sim::{Game, GameSimulation, Seat, Tick};
 
 use crate::window::view::{Chapter, seat_name};
 
@@ -109,7 +109,12 @@ async fn survey<G: Game>(
         }
     }
     if found.send(Finding::Player(Box::new(player))).is_ok() {
-        let verification = replay.verify::<G>()?;
+        let world = &mut GameSimulation::<G>::new();
+        let mut verifier = Verifier::new(replay, world)?;
+        while verifier.step(world)? {
+            give_way().await;
+        }
+        let verification = verifier.finish(world);
         let verdict = if verification.ok() { Ok(()) } else { Err(verification.to_string()) };
         let _ = found.send(Finding::Verdict(verdict));
     }

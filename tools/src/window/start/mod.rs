@@ -2,6 +2,8 @@
 
 mod choice;
 mod invited;
+#[cfg(target_family = "wasm")]
+mod page;
 mod preview;
 mod recent;
 mod unfinished;
@@ -10,7 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use eframe::egui::{Button, Context, Key, Response, RichText, TextEdit, Ui, vec2};
-use instep_net::{Relay, Ticket, TicketError};
+use instep_net::{Relay, Ticket};
 use instep_os::IS_BROWSER;
 use instep_replay::Save;
 
@@ -21,6 +23,7 @@ use self::recent::Recent;
 use self::unfinished::{Entry, Way};
 use super::frame::{Cover, Flow, Screen};
 use super::launch::{Plan, Profile, file_screen};
+use super::way_back::WayBack;
 use super::{chrome, platform, sound, theme};
 use crate::args::GameArgs;
 use crate::{Error, Program, Result};
@@ -63,27 +66,6 @@ impl<'a> Start<'a> {
         })
     }
 
-    /// Fills in the relay that a web page names.
-    #[cfg(target_family = "wasm")]
-    pub fn suggest_relay(&mut self, url: String) {
-        self.relay = url;
-    }
-
-    /// Goes back into the match that a reloaded page was in.
-    #[cfg(target_family = "wasm")]
-    pub fn come_back(&mut self, ticket: Ticket) {
-        self.enter(self.follow_ticket(ticket, Plan::Join));
-    }
-
-    /// Takes up what stands after the `#` of a link.
-    pub fn invite(&mut self, link: &str) {
-        match link.parse() {
-            Ok(ticket) => self.invitation = Some(ticket),
-            Err(TicketError::NotATicket) => {}
-            Err(why) => self.error = Some(why.into()),
-        }
-    }
-
     fn ask_invited(&mut self, ui: &mut Ui) -> Opened {
         let answer = invited::ask(ui, self.invitation.as_ref()?, &mut self.profile.name)?;
         let ticket = self.invitation.take()?;
@@ -97,7 +79,10 @@ impl<'a> Start<'a> {
     fn enter(&mut self, opened: Result<Box<dyn Screen>>) {
         match opened {
             Ok(screen) => (self.cover.0, self.error) = (Some(screen), None),
-            Err(error) => self.error = Some(error),
+            Err(error) => {
+                WayBack::forget();
+                self.error = Some(error);
+            }
         }
     }
 
@@ -265,12 +250,11 @@ impl Screen for Start<'_> {
         match self.cover.show(ui) {
             Some(Flow::Stay) => {}
             Some(Flow::Leave) => {
-                platform::remember_ticket(None);
+                WayBack::forget();
                 self.recent = recent::list(self.program, &self.profile.storage);
                 self.unfinished = unfinished::list(self.program, &self.profile.storage);
             }
             None => {
-                platform::take_link().into_iter().for_each(|link| self.invite(&link));
                 let opened = match self.invitation {
                     Some(_) => self.ask_invited(ui),
                     None => chrome::centered_page(ui, vec2(1200.0, 684.0), |ui| self.menu(ui)),

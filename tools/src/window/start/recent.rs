@@ -11,7 +11,8 @@ use instep_replay::{Label, Replay};
 use crate::Program;
 use crate::window::{chrome, platform, theme};
 
-const MOST: usize = 30;
+/// In a browser, the list is the only way to a file.
+const MOST: usize = if IS_BROWSER { usize::MAX } else { 30 };
 
 pub struct Recent {
     path: PathBuf,
@@ -54,7 +55,10 @@ pub fn newest_first<const N: usize>(
 
 /// Shows `files`, and returns the one that was clicked.
 pub fn show<'a>(ui: &mut Ui, files: &'a [Recent]) -> Option<&'a Path> {
-    ui.weak(platform::about_files());
+    match platform::storage_trouble() {
+        Some(trouble) => ui.colored_label(theme::BAD, trouble),
+        None => ui.weak(platform::about_files()),
+    };
     let mut chosen = None;
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 6.0;
