@@ -12,7 +12,7 @@ fn real(number: Fx) -> f64 {
 }
 
 /// Every pair of edge values, then seeded pairs of every magnitude.
-fn pairs() -> impl Iterator<Item = (Fx, Fx)> {
+pub fn pairs() -> impl Iterator<Item = (Fx, Fx)> {
     let mut rng = Rng::new(1);
     let mut any = move || rng.range::<i32>(..) >> rng.below(32);
     let edges = EDGES.into_iter().flat_map(|a| EDGES.map(|b| (a, b)));

@@ -2,4 +2,5 @@
 
 mod fx;
 mod grid;
+mod pinned;
 mod rng;
