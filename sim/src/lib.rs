@@ -38,7 +38,8 @@
 //! | For | Use |
 //! |---|---|
 //! | A world that is not one serde value, such as an ECS or an emulator | [`Simulation`] |
-//! | Numbers, chance and geometry | [`Fx`], [`Vec2`], [`Rng`], [`grid`] |
+//! | Numbers, chance and geometry | [`Fx`], [`Fx64`], [`Vec2`], [`Vec3`], [`Quat`], [`Rng`], [`grid`] |
+//! | Things that come and go, and finding them by place | [`Store`], [`SpatialIndex`] |
 //! | A large state that changes little | [`Paged`] |
 //! | Players that are programs | [`Bot`], [`RandomBot`] |
 //! | Bytes, hashes and diffs of a state | [`encoding`], [`inspect`] |
@@ -76,15 +77,18 @@ mod paged;
 mod random_bot;
 mod rng;
 mod runner;
+pub mod saturation;
 mod seat;
 pub mod simulation;
+mod spatial;
+mod store;
 mod tick;
 
 pub use bot::{Bot, Pilot};
 pub use digest::Digest;
 pub use encoded::Encoded;
 pub use frame::{Frame, Start};
-pub use fx::{Fx, ParseFxError, Vec2};
+pub use fx::{Fx, Fx64, Fx64Quat, Fx64Vec2, Fx64Vec3, ParseFxError, Quat, Vec2, Vec3};
 pub use game::{Data, Game};
 pub use paged::Paged;
 pub use random_bot::RandomBot;
@@ -92,4 +96,6 @@ pub use rng::{Integer, Rng};
 pub use runner::{Checkpoint, Runner, advance};
 pub use seat::{Seat, Seats};
 pub use simulation::{GameSimulation, Identity, RawFrame, Simulation, Step};
+pub use spatial::SpatialIndex;
+pub use store::{Id, Store};
 pub use tick::{Tick, TickRate};

@@ -78,13 +78,22 @@ impl FlowField {
 
     /// The cells from `start` to a goal, both included. It is empty if there is no way.
     pub fn path(&self, start: Cell) -> impl Iterator<Item = Cell> {
-        // Each step must get nearer, so that even a field decoded from bad bytes has an end.
-        let nearer = |&at: &Cell| self.next(at).filter(|&to| self.distance(to) < self.distance(at));
-        std::iter::successors(self.distance(start).map(|_| start), nearer)
+        descend(start, |cell| self.distance(cell), |cell| self.next(cell))
     }
 
     /// Every cell that has a way to a goal, with its cost, row by row from the lowest.
     pub fn reached(&self) -> impl Iterator<Item = (Cell, u32)> {
         self.0.iter().filter_map(|(cell, way)| Some((cell, way.as_ref()?.distance)))
     }
+}
+
+/// The path from `start` through a flow field.
+pub(super) fn descend(
+    start: Cell,
+    distance: impl Fn(Cell) -> Option<u32>,
+    next: impl Fn(Cell) -> Option<Cell>,
+) -> impl Iterator<Item = Cell> {
+    let first = distance(start).map(|_| start);
+    // Each step must get nearer, so that even a field decoded from bad bytes has an end.
+    std::iter::successors(first, move |&at| next(at).filter(|&to| distance(to) < distance(at)))
 }

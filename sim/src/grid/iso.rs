@@ -5,12 +5,14 @@ use super::Cell;
 use crate::{Fx, Vec2};
 
 /// Where the top corner of `cell` is on the screen, when a cell is `width` wide.
+#[track_caller]
 pub fn top_corner(cell: Cell, width: Fx) -> Vec2 {
     let Vec2 { x, y } = cell.center();
     Vec2::new((x - y) * Fx::HALF * width, (x + y) / 4 * width)
 }
 
 /// Where the middle of `cell` is on the screen, when a cell is `width` wide.
+#[track_caller]
 pub fn center(cell: Cell, width: Fx) -> Vec2 {
     top_corner(cell, width) + Vec2::new(Fx::ZERO, width / 4)
 }

@@ -20,6 +20,7 @@ pub fn ray(start: Cell, step: Cell, length: u8) -> impl Iterator<Item = Cell> + 
 }
 
 /// The cells that a box of `size` around `center` overlaps. Touching an edge is no overlap.
+#[track_caller]
 pub fn covered(center: Vec2, size: Vec2) -> Rect {
     let half = size * Fx::HALF;
     let inside = Vec2::new(Fx::EPSILON, Fx::EPSILON);
