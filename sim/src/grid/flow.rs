@@ -1,7 +1,6 @@
 //! Shortest paths from everywhere to a goal.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +12,7 @@ use super::{Cell, Dir, Grid, Rect};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FlowField(Grid<Option<Way>>);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Way {
     distance: u32,
     /// `None` on a goal.
@@ -41,8 +40,9 @@ impl FlowField {
     ) -> Self {
         let mut ways = Grid::filled(bounds, None);
         let arrived = Way { distance: 0, dir: None };
-        let mut open: BinaryHeap<_> = goals.into_iter().map(|at| Reverse((arrived, at))).collect();
-        while let Some(Reverse((way, to))) = open.pop() {
+        let mut open = Queue::default();
+        goals.into_iter().for_each(|goal| open.push(arrived, goal));
+        while let Some((way, to)) = open.pop() {
             let Some(unsettled @ None) = ways.get_mut(to) else { continue };
             *unsettled = Some(way);
             for dir in Dir::ALL {
@@ -51,7 +51,7 @@ impl FlowField {
                     && let Some(cost) = cost(from, to)
                 {
                     let distance = way.distance.saturating_add(cost.max(1));
-                    open.push(Reverse((Way { distance, dir: Some(dir) }, from)));
+                    open.push(Way { distance, dir: Some(dir) }, from);
                 }
             }
         }
@@ -84,6 +84,42 @@ impl FlowField {
     /// Every cell that has a way to a goal, with its cost, row by row from the lowest.
     pub fn reached(&self) -> impl Iterator<Item = (Cell, u32)> {
         self.0.iter().filter_map(|(cell, way)| Some((cell, way.as_ref()?.distance)))
+    }
+}
+
+/// Ways to cells, to be taken by distance, then direction, then cell. Sorting all of one distance
+/// at once is much faster than a heap.
+#[derive(Default)]
+struct Queue {
+    distance: u32,
+    /// The ways of that distance, with the next at the end.
+    nearest: Vec<(Option<Dir>, Cell)>,
+    further: BTreeMap<u32, Vec<(Option<Dir>, Cell)>>,
+}
+
+impl Queue {
+    #[inline]
+    fn push(&mut self, Way { distance, dir }: Way, cell: Cell) {
+        if distance == self.distance && !self.nearest.is_empty() {
+            // Only once distances saturate.
+            let place = self.nearest.partition_point(|&other| other > (dir, cell));
+            self.nearest.insert(place, (dir, cell));
+        } else {
+            self.further.entry(distance).or_default().push((dir, cell));
+        }
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<(Way, Cell)> {
+        if self.nearest.is_empty() {
+            (self.distance, self.nearest) = self.further.pop_first()?;
+            self.nearest.sort_by_key(|&(dir, Cell { x, y })| {
+                let rank = dir.map_or(-1, |dir| dir as i64);
+                rank << 32 | i64::from(x.abs_diff(i16::MIN)) << 16 | i64::from(y.abs_diff(i16::MIN))
+            });
+            self.nearest.reverse();
+        }
+        self.nearest.pop().map(|(dir, cell)| (Way { distance: self.distance, dir }, cell))
     }
 }
 

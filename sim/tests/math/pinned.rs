@@ -1,7 +1,8 @@
-//! Stored replays depend on every bit that `Fx` and `Vec2` give. These hashes come from the
-//! algorithms of release 0.1, and must never be regenerated.
+//! Stored replays depend on every bit that `Fx`, `Vec2` and `FlowField` give. These hashes come
+//! from the algorithms of release 0.1, and must never be regenerated.
 
-use instep_sim::{Fx, Vec2, encoding};
+use instep_sim::grid::{Cell, FlowField, Rect};
+use instep_sim::{Fx, Rng, Vec2, encoding};
 use serde::Serialize;
 
 use crate::fx::pairs;
@@ -48,4 +49,17 @@ fn vectors_have_their_released_bits() {
         (products, sizes, operators, moved, Vec2::from_angle(a), u.within(v, a))
     }));
     assert_eq!(vectors, "0ff666521e9a85cb");
+}
+
+/// Each cost is drawn as it is asked for, so the order of the questions counts too.
+#[test]
+fn flow_fields_have_their_released_ways() {
+    let fields = hash((0..60).map(|seed| {
+        let mut rng = Rng::new(seed);
+        let dearest = *rng.choose(&[1, 4, u32::MAX]).unwrap();
+        let goals = [(); 3].map(|()| Cell::new(rng.range(-9..9), rng.range(-9..9)));
+        let cost = |_, _| rng.chance(4, 5).then(|| rng.range(0..=dearest));
+        FlowField::weighted(Rect::new(Cell::new(-8, -6), Cell::new(7, 9)), goals, cost)
+    }));
+    assert_eq!(fields, "11d9d329402ca66a");
 }

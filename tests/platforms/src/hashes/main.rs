@@ -1,11 +1,14 @@
 //! Prints a line for every tick of some matches: the game, the seed, the tick and the hash.
 //! Every platform must print the same, but for the games with planted faults.
 
+mod containers;
 mod floats;
+mod maths;
 mod numbers;
 #[path = "../play.rs"]
 mod play;
 
+use containers::Containers;
 use floats::{Floats, PlantedSine};
 use instep_defense::{Content, Defense, Files};
 use instep_sim::RandomBot;
@@ -49,6 +52,7 @@ fn report() -> Result<String> {
     play::<Defense>(defense, instep_defense::bot, &mut lines)?;
     play::<Tactics>(tactics, TacticsBot, &mut lines)?;
     play::<Arithmetic>((), RandomBot, &mut lines)?;
+    play::<Containers>((), RandomBot, &mut lines)?;
     play::<Floats>((), RandomBot, &mut lines)?;
     play::<PlantedCast>((), RandomBot, &mut lines)?;
     play::<PlantedSine>((), RandomBot, &mut lines)?;

@@ -2,6 +2,8 @@
 
 use instep_sim::{Frame, Fx, Game, Paged, Rng, Start, Vec2};
 
+use crate::maths;
+
 /// The smallest and largest values, zero to divide by, half a turn, and their neighbours.
 const EDGES: [Fx; 12] = [
     Fx::MIN,
@@ -26,17 +28,17 @@ impl Game for Arithmetic {
     const NAME: &'static str = "arithmetic";
     const RULES_VERSION: u32 = 1;
     type Setup = ();
-    type State = (u32, Rng, Paged<i32, 64>);
+    type State = (u32, Rng, Paged<i32, 64>, Vec<i64>);
     type Input = (Fx, Fx);
     type Event = ();
 
     fn start(_: &(), start: &Start) -> Self::State {
-        (0, Rng::new(start.seed), Paged::new())
+        (0, Rng::new(start.seed), Paged::new(), Vec::new())
     }
 
     fn step(
         _: &(),
-        (tick, rng, results): &mut Self::State,
+        (tick, rng, results, both_widths): &mut Self::State,
         frame: &Frame<(Fx, Fx)>,
         _: &mut Vec<()>,
     ) {
@@ -57,6 +59,7 @@ impl Game for Arithmetic {
             results.extend([a.floor(), a.ceil(), a.round(), a.scale(b.to_bits())]);
             results.push(rng.range(a.to_bits()..=b.to_bits()));
         }
+        *both_widths = [maths::narrow(*tick, rng), maths::wide(*tick, rng)].concat();
         *tick += 1;
     }
 
