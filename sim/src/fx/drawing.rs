@@ -10,7 +10,7 @@ use super::{Fx, Fx64, Fx64Quat, Fx64Vec2, Fx64Vec3, Quat, Vec2, Vec3};
 macro_rules! number {
     ($($Fx:ident)+) => {$(
         impl $Fx {
-            /// The nearest float, for drawing. Nothing that is computed from it may reach the state.
+            /// The nearest float, for drawing. Nothing computed from it may reach the state.
             pub fn to_f32(self) -> f32 {
                 self.0.to_num()
             }

@@ -105,7 +105,7 @@ macro_rules! exact {
                 mut vector: [Self; N],
                 length: Self,
             ) -> [Self; N] {
-                // Scaled up first, so that a tiny vector's length is known as finely as a large one's.
+                // Scaled up first, to know a tiny vector's length as finely as a large one's.
                 let shift =
                     Self::spare_bits(vector.map(Self::wide)).saturating_sub($Bits::BITS + 1);
                 let large = vector.map(|part| Self::from_steps(part.wide() << shift));

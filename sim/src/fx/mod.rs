@@ -42,7 +42,8 @@ pub use vec3::{Fx64Vec3, Vec3};
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fx(I16F16);
 
-/// A number from -2³¹ to just under 2³¹ (2,147,483,648), in steps of 2⁻³². It takes eight bytes.
+/// A number from -2,147,483,648 to just under 2,147,483,648, in steps of 2^-32. It takes eight
+/// bytes.
 ///
 /// It has the methods of [`Fx`], and the same rules for rounding and overflow.
 ///

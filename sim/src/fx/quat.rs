@@ -9,7 +9,8 @@ use super::{Fx, Fx64, Fx64Vec3, Vec3, operator};
 
 macro_rules! quat {
     ($Quat:ident, $Vec:ident, $Fx:ident) => {
-        #[doc = concat!("A rotation in space: a quaternion of length 1, made of [`", stringify!($Fx), "`].")]
+        /// A rotation in space: a quaternion of length 1,
+        #[doc = concat!("made of [`", stringify!($Fx), "`].")]
         ///
         /// `rotation * vector` turns a vector, and `a * b` turns by `b` and then by `a`, as in
         /// glam. Rounding lets the length drift over many products, so keep a rotation that is
@@ -47,12 +48,13 @@ macro_rules! quat {
             /// The shortest rotation from one direction to another. They may have any lengths.
             pub fn from_rotation_arc(from: $Vec, to: $Vec) -> Self {
                 // Opposite directions have no cross product, and any axis across them will do.
-                let mut axes = [to, $Vec::X, $Vec::Y].into_iter().map(|other| from.exact_cross(other));
-                let axis = axes.find(|&axis| axis != [0; 3]).unwrap_or_default();
-                Self::from_axis_angle($Vec::from_array($Fx::proportional(axis)), from.angle_between(to))
+                let axes = [to, $Vec::X, $Vec::Y].map(|other| from.exact_cross(other));
+                let axis = axes.into_iter().find(|&axis| axis != [0; 3]).unwrap_or_default();
+                let axis = $Vec::from_array($Fx::proportional(axis));
+                Self::from_axis_angle(axis, from.angle_between(to))
             }
 
-            /// The axis, of length 1, and the angle from 0 to 2π. With no rotation the axis is zero.
+            /// The axis, of length 1, and the angle from 0 to 2π. The identity's axis is zero.
             #[track_caller]
             pub fn to_axis_angle(self) -> ($Vec, $Fx) {
                 let axis = $Vec::new(self.x, self.y, self.z);

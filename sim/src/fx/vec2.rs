@@ -9,7 +9,8 @@ use super::{Fx, Fx64, operator};
 
 macro_rules! vec2 {
     ($Vec:ident, $Fx:ident) => {
-        #[doc = concat!("A point or a displacement in the plane, made of [`", stringify!($Fx), "`].")]
+        /// A point or a displacement in the plane,
+        #[doc = concat!("made of [`", stringify!($Fx), "`].")]
         ///
         /// Lengths and distances are worked out in twice the bits, so they hold where a square
         /// would not fit.

@@ -148,8 +148,12 @@ macro_rules! vector {
             }
         }
 
-        operator!(Add add, AddAssign add_assign, |a: $Vec, b: $Vec| Self::new($(a.$part + b.$part),+));
-        operator!(Sub sub, SubAssign sub_assign, |a: $Vec, b: $Vec| Self::new($(a.$part - b.$part),+));
+        operator!(Add add, AddAssign add_assign, |a: $Vec, b: $Vec| {
+            Self::new($(a.$part + b.$part),+)
+        });
+        operator!(Sub sub, SubAssign sub_assign, |a: $Vec, b: $Vec| {
+            Self::new($(a.$part - b.$part),+)
+        });
         operator!(Mul mul, MulAssign mul_assign, |a: $Vec, b: $Fx| Self::new($(a.$part * b),+));
         operator!(Div div, DivAssign div_assign, |a: $Vec, b: $Fx| Self::new($(a.$part / b),+));
     };

@@ -22,8 +22,8 @@ const ARRIVED: Way = Way { distance: 0, step: u8::MAX };
 /// ```
 /// use instep_sim::grid::{Cell, FlowField8, Rect};
 ///
-/// let wall = Cell::new(1, 0);
-/// let field = FlowField8::new(Rect::sized(4, 3), [Cell::ZERO], |cell| (cell != wall).then_some(1));
+/// let cost = |cell| (cell != Cell::new(1, 0)).then_some(1); // one wall
+/// let field = FlowField8::new(Rect::sized(4, 3), [Cell::ZERO], cost);
 /// assert_eq!(field.direction(Cell::new(3, 0)), Some(Cell::new(-1, 1)));
 /// assert_eq!(field.distance(Cell::new(3, 0)), Some(14 + 10 + 10 + 10));
 /// ```

@@ -66,7 +66,7 @@ pub fn lists<const N: usize>() -> impl Iterator<Item = [Fx; N]> {
     }))
 }
 
-/// Requires every result within `steps` of the exact one, or of the end of the range that it passes.
+/// Requires every result within `steps` of the exact one, or of the limit that it passes.
 #[track_caller]
 pub fn measure<I: Copy + Debug, const N: usize>(
     name: &str,
