@@ -102,6 +102,9 @@ pub struct Config<T: Types> {
     pub rematches: u32,
     /// The input delay.
     pub delay: Delay,
+    /// How many of the worst hiccups of the last 24 s the others' input delay need not cover.
+    /// More of them mean less delay and more stalls. A match with a relay adds 4.
+    pub hiccups: u8,
     /// How many ticks to predict past the confirmed state, at most [`MAX_PREDICTION`](crate::protocol::MAX_PREDICTION).
     /// 0 is plain lockstep.
     pub rollback: u32,
@@ -129,6 +132,7 @@ impl<T: Types> Default for Config<T> {
             wait_for_ready: false,
             rematches: 0,
             delay: Delay::Auto,
+            hiccups: 0,
             rollback: 0,
             silence: Duration::from_secs(2),
             patience: Duration::from_secs(60),
@@ -151,6 +155,7 @@ impl<T: Types> Config<T> {
             wait_for_ready: self.wait_for_ready,
             rematches: self.rematches,
             delay: self.delay,
+            hiccups: self.hiccups,
             rollback: self.rollback,
             silence: self.silence,
             patience: self.patience,
@@ -174,6 +179,7 @@ impl<T: Types> Config<T> {
             waits_for_ready: self.wait_for_ready,
             rematches: self.rematches,
             delay,
+            hiccups: self.hiccups,
             rollback,
             silence,
             patience,

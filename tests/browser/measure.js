@@ -34,7 +34,8 @@ const cases = {
     const tab = await guest(await chromium(t), ada.link);
     for (const loss of [0, 2]) {
       lose(loss);
-      await during(ada, 600);
+      // The delay remembers 24 s.
+      await during(ada, 1800);
       const [before, began] = [farBytes(), performance.now()];
       const both = await Promise.all([ada, tab].map(player => during(player, TICKS)));
       const [down, up] = farBytes().map((bytes, way) => (bytes - before[way]) / (performance.now() - began) * 1000);

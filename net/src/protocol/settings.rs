@@ -162,6 +162,8 @@ pub struct Settings {
     pub rematches: u32,
     /// The input delay.
     pub delay: Delay,
+    /// How many of the worst recent hiccups the input delay need not cover.
+    pub hiccups: u8,
     /// How many ticks rollback predicts.
     pub rollback: u32,
     /// How long a player may be silent before it loses its seat.

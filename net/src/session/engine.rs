@@ -93,7 +93,7 @@ impl Engine {
         let person = if config.local.is_empty() { 0 } else { storage.person(&config.name) };
         let begun = NetworkThread::spawn(request).and_then(|network| {
             notes.port = network.port;
-            config.silence = config.silence.saturating_add(network.stall);
+            allow_for_stalls(&mut config, network.stall);
             let ticket = match &role {
                 Role::Guest(ticket) => ticket.clone(),
                 _ => Ticket::to_game(&game, network.address.clone(), secret),
@@ -188,6 +188,15 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         self.finish();
+    }
+}
+
+/// Where a lost packet holds up those behind it, the longest waits are too rare to be worth a
+/// delay, and an outage lasts longer by `stall`.
+fn allow_for_stalls(config: &mut Config<Raw>, stall: Duration) {
+    if !stall.is_zero() {
+        config.silence = config.silence.saturating_add(stall);
+        config.hiccups = config.hiccups.saturating_add(4);
     }
 }
 

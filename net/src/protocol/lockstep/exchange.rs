@@ -258,9 +258,9 @@ impl Exchange {
         }
     }
 
-    /// Lateness beyond `outage` ticks is not worth a delay.
-    pub fn upkeep(&mut self, now: Time, outage: f64) {
-        self.remotes.iter_mut().for_each(|remote| remote.gauge.upkeep(now, outage));
+    /// Lateness beyond `outage` ticks is not worth a delay, nor are the worst few `hiccups`.
+    pub fn upkeep(&mut self, now: Time, outage: f64, hiccups: u8) {
+        self.remotes.iter_mut().for_each(|remote| remote.gauge.upkeep(now, outage, hiccups));
         let oldest = self.remotes().map(|remote| remote.epoch).min();
         self.fences.retain(|&(epoch, _)| oldest.is_some_and(|oldest| oldest <= epoch));
     }

@@ -112,8 +112,9 @@ impl Gauge {
         self.spreads.iter_mut().rev().take(2).for_each(|spread| *spread = 0.0);
     }
 
-    /// Closes the bucket if it is time. Lateness beyond `outage` ticks is not worth a delay.
-    pub fn upkeep(&mut self, now: Time, outage: f64) {
+    /// Closes the bucket if it is time. Lateness beyond `outage` ticks is not worth a delay,
+    /// nor are the worst few `hiccups`.
+    pub fn upkeep(&mut self, now: Time, outage: f64, hiccups: u8) {
         if now < self.closes_at || self.open.count == 0.0 {
             return;
         }
@@ -131,11 +132,33 @@ impl Gauge {
             self.spreads.pop_front();
         }
         self.spreads.push_back(if spread < outage { spread.max(0.0) } else { 0.0 });
-        let (worst, second) =
-            self.spreads.iter().fold((0.0_f64, 0.0_f64), |(worst, second), &spread| {
-                (worst.max(spread), second.max(worst.min(spread)))
-            });
+        let mut sorted = [0.0; BUCKETS];
+        sorted.iter_mut().zip(&self.spreads).for_each(|(place, spread)| *place = *spread);
+        sorted.sort_unstable_by(|a, b| b.total_cmp(a));
+        let skipped = usize::from(hiccups).min(BUCKETS - 2);
+        let (worst, second) = (sorted[skipped], sorted[skipped + 1]);
         // One hiccup is no reason to raise the delay for long; two are.
         self.tail = if worst > second + 2.0 && self.spreads.len() > 1 { second } else { worst };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The tail after 20 s at 60 Hz, in which five packets are late by 3 to 7 ticks.
+    fn tail(hiccups: u8) -> f64 {
+        let mut gauge = Gauge::new(Time::ZERO);
+        for tick in 1..1200 {
+            let late = if tick % 200 == 0 { 2 + tick / 200 } else { 0 };
+            gauge.sample(f64::from(tick + 1 + late), tick.into(), 1, 0);
+            gauge.upkeep(Time::from_secs(1) * tick / 60, 18.0, hiccups);
+        }
+        gauge.tail
+    }
+
+    #[test]
+    fn the_tail_leaves_out_the_worst_hiccups() {
+        assert_eq!([0, 2, 5].map(|hiccups| tail(hiccups).round()), [7.0, 5.0, 0.0]);
     }
 }

@@ -72,6 +72,7 @@ pub struct Lockstep {
     pub leaving: Option<Leaving>,
     streams: Streams,
     governor: Governor,
+    hiccups: u8,
     epoch: Epoch,
     timing: Timing,
     /// The tick that was due when inputs were last taken.
@@ -110,6 +111,7 @@ impl Lockstep {
             epoch: roster.epoch,
             due_at_write: me.hears_from - 1,
             timing: roster.timing,
+            hiccups: settings.hiccups,
             predicts: settings.rollback > 0 && rate.is_some(),
             clock_is_set: me.votes(),
             fence: None,
@@ -385,7 +387,7 @@ impl Lockstep {
 
     /// Steers the clock and the delay, twenty times a second.
     pub fn upkeep(&mut self, now: Time, replica: &Replica, connections: &Connections) {
-        self.exchange.upkeep(now, self.clock.ticks_in(OUTAGE).max(2.0));
+        self.exchange.upkeep(now, self.clock.ticks_in(OUTAGE).max(2.0), self.hiccups);
         if self.me.votes() && self.clock.is_running() {
             let playable = replica.complete().min(self.clock.due()).min(self.recovery.limit());
             self.governor.observe(now, replica.played(), playable);
