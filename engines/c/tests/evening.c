@@ -17,6 +17,7 @@ typedef struct {
 
 static Peer ann, bob;
 static InstepGame game;
+static Coins saved;
 
 static void step(void *world, const InstepFrame *frame, InstepCall *call) {
     Peer *peer = world;
@@ -111,6 +112,9 @@ static void play_and_save(void) {
     EXPECT(ann.world.players[0].x == 1 && !memcmp(&ann.world, &bob.world, sizeof(Coins)));
     OK(instep_save(bob.match, "slot.save"));
     UNTIL(strstr(SEEN(bob, SAVED).path, "slot.save"));
+    saved = bob.world;
+    OK(instep_pause(bob.match, false));
+    BOTH_SEE(RESUMED);
     OK(instep_leave(bob.match));
     UNTIL(SEEN(ann, LEFT).count);
     EXPECT(!strcmp(SEEN(ann, LEFT).text, "quit") && seat(&ann, 0).presence == INSTEP_PRESENCE_GONE);
@@ -123,7 +127,6 @@ static void play_and_save(void) {
 }
 
 static void resume(void) {
-    Coins saved = bob.world;
     ann = bob = (Peer){0};
     OK(instep_host(&game, &bob, SIZED(InstepHosting, .resume = "slot.save"), OPTIONS(bob), &bob.match));
     EXPECT(!memcmp(&saved, &bob.world, sizeof saved));
@@ -182,6 +185,7 @@ static void replay(const char *path) {
 int main(void) {
     game = COINS;
     game.step = step;
+    game.commands = true;
     lobby();
     play_and_save();
     resume();

@@ -16,7 +16,8 @@ PATIENCE = 120
 
 
 class Program:
-    def __init__(self, command, folder, environment):
+    def __init__(self, command, folder, environment, transcript):
+        self.transcript = transcript
         self.command, self.output, self.ended = command, "", False
         self.changed = threading.Condition()
         self.process = subprocess.Popen(
@@ -40,14 +41,14 @@ class Program:
         with self.changed:
             self.changed.wait_for(lambda: find() or self.ended, PATIENCE)
         found = find()
-        assert found, f"{self.command} never said {pattern!r}:\n{self.output}"
+        assert found, f"{self.command} never said {pattern!r}\n{self.transcript()}"
         return found[1 if found.groups() else 0]
 
     def ends(self, status=0):
         with self.changed:
             self.changed.wait_for(lambda: self.ended, PATIENCE)
-        assert self.ended, f"{self.command} does not end:\n{self.output}"
-        assert self.process.wait() == status, f"{self.command}: {self.process.returncode}\n{self.output}"
+        assert self.ended, f"{self.command} does not end\n{self.transcript()}"
+        assert self.process.wait() == status, f"{self.command}: {self.process.returncode}\n{self.transcript()}"
         return self
 
     def kill(self):
@@ -61,17 +62,21 @@ class Test(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
-        self.folder = folder.name
+        self.folder, self.programs = folder.name, []
+
+    def transcript(self):
+        return "".join(f"$ {' '.join(it.command)}\n{it.output}" for it in self.programs)
 
     def start(self, *command, home="home", **variables):
         environment = {**os.environ, "INSTEP_HOME": f"{self.folder}/{home}", **variables}
-        program = Program([str(word) for word in command], self.folder, environment)
+        program = Program([str(word) for word in command], self.folder, environment, self.transcript)
+        self.programs.append(program)
         self.addCleanup(program.kill)
         return program
 
     def one_hash(self, *programs):
         hashes = {program.ends().says(r"^hash (\w{64})$") for program in programs}
-        self.assertEqual(len(hashes), 1, "\n".join(program.output for program in programs))
+        self.assertEqual(len(hashes), 1, self.transcript())
         return hashes.pop()
 
 

@@ -64,7 +64,7 @@ class Emulator(Test):
             self.assertEqual(odd ^ kept, 0x5A)
 
     def test_the_check_passes(self):
-        self.frontend("check", 300).ends().says("600 ticks")
+        self.frontend("check", 600).ends().says("600 ticks")
 
 
 class Coins(Test):

@@ -64,9 +64,9 @@ static class Program
                 pad[0] = world.Chase(number);
                 if (seat.Local == 0 && match.Status().Phase == Phase.Playing) match.Hold(0, pad);
             }
+            rollbacks = Math.Max(rollbacks, match.Stats().Rollbacks);
             var (tick, now) = (match.Status().Tick, GC.GetAllocatedBytesForCurrentThread());
-            if (tick > SteadyFrom && tick < SteadyUntil)
-                (frames, allocated, rollbacks) = (frames + 1, allocated + now - before, match.Stats().Rollbacks);
+            if (tick > SteadyFrom && tick < SteadyUntil) (frames, allocated) = (frames + 1, allocated + now - before);
             before = now;
         }
         var end = match.Close();

@@ -65,6 +65,9 @@ class Broken : Coins
 
 class WithBot : Coins, IBot, IHash
 {
+    // Held controls would carry the bot past the coin before it looks again.
+    public WithBot() => Game.Commands = true;
+
     public void Bot(uint seat, ulong random, Call call) => call.Write([Chase((int)seat)]);
 
     public void Hash(Call call) => Save(call);

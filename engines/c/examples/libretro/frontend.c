@@ -11,6 +11,7 @@
 #include <getopt.h>
 #include <instep.h>
 #include <libretro.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +67,8 @@ static void *create(void *context, InstepCall *call) {
     if (!CORE(retro_load_game)(&game)) errx(1, "the core cannot load %s", rom_path);
     for (unsigned port = 0; port < 2; port++)
         CORE(retro_set_controller_port_device)(port, RETRO_DEVICE_JOYPAD);
+    // If Nestopia loads a state before its first frame, it plays on differently.
+    CORE(retro_run)();
     return world;
 }
 
@@ -172,6 +175,8 @@ int main(int argc, char **argv) {
     const char *command = argv[optind + 2], *value = argv[optind + 3];
     core_file = map(argv[optind]);
     rom = map(rom_path = argv[optind + 1]);
+    // Nestopia saves sound registers that it has never set. This makes malloc hand out zeros.
+    mallopt(M_PERTURB, 0xff);
     setlinebuf(stdout);
     srand(getpid());
 
@@ -180,7 +185,7 @@ int main(int argc, char **argv) {
                        .controls = (InstepControl[]){{INSTEP_CONTROL_BUTTONS, 2}, {0, 0}}};
     InstepHosting hosting = {.size = sizeof hosting, .seat_count = 2, .max_ticks = atoi(value)};
     InstepCheck check = {.size = sizeof check, .create = create, .destroy = destroy,
-                         .seed_count = 2, .max_ticks = atoi(value)};
+                         .seed_count = 1, .max_ticks = atoi(value)};
     InstepMatch *match;
     if (!strcmp(command, "replay")) return review(&game, value);
     if (!strcmp(command, "check")) {

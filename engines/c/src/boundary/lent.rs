@@ -3,9 +3,12 @@
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 use std::fmt::Display;
+use std::sync::{Mutex, PoisonError};
 use std::thread::LocalKey;
 
 use super::InstepBytes;
+
+static FOR_GOOD: Mutex<Vec<Lent>> = Mutex::new(Vec::new());
 
 /// What one function has lent.
 #[derive(Default)]
@@ -28,7 +31,7 @@ impl Lent {
         match key.try_with(|_| ()) {
             Ok(()) => key.set(lent),
             // In an `atexit` handler the thread's storage is gone, so the loan is for good.
-            Err(_) => std::mem::forget(lent),
+            Err(_) => FOR_GOOD.lock().unwrap_or_else(PoisonError::into_inner).push(lent),
         }
         result
     }
