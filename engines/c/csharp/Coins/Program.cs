@@ -49,6 +49,7 @@ static class Program
         Span<byte> pad = stackalloc byte[1];
         long frames = 0, allocated = 0, coins = 0;
         ulong rollbacks = 0;
+        var isWarm = false;
         for (var before = GC.GetAllocatedBytesForCurrentThread(); match.Advance(); Thread.Sleep(16))
         {
             while (match.PollEvent(out var next))
@@ -66,7 +67,9 @@ static class Program
             }
             rollbacks = Math.Max(rollbacks, match.Stats().Rollbacks);
             var (tick, now) = (match.Status().Tick, GC.GetAllocatedBytesForCurrentThread());
-            if (tick > SteadyFrom && tick < SteadyUntil) (frames, allocated) = (frames + 1, allocated + now - before);
+            if (isWarm && tick < SteadyUntil) (frames, allocated) = (frames + 1, allocated + now - before);
+            // The runtime allocates when it first calls a native function, such as that for a cue.
+            isWarm = tick > SteadyFrom && coins > 0;
             before = now;
         }
         var end = match.Close();

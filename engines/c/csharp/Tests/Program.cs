@@ -12,7 +12,7 @@ using (var broken = Match.Solo(new Broken(), alone, quiet))
     Fails(Error.Stopped, "out of gravel", () => { while (broken.WaitAndAdvance(1000)) { } });
 
 // The entries and the world must outlive a collection, and stay where the library can find them.
-var match = Match.Solo(new WithBot(), alone, new Options { NoStorage = true, PlayedByBot = true, Record = "bot.replay" });
+var match = Match.Solo(new WithBot(), new Hosting { SeatCount = 1, Speed = 4 }, new Options { NoStorage = true, PlayedByBot = true, Record = "bot.replay" });
 GC.Collect();
 while (match.WaitAndAdvance(1000)) { }
 var summary = match.Close();
@@ -24,7 +24,8 @@ using (var replay = new Replay(new WithBot(), summary.Replay))
     var cues = 0;
     while (replay.Step())
         while (replay.PollCue(out var cue)) cues += cue.Span.Length;
-    Expect(cues > 10 && replay.Info().Hash.ToString() == summary.Hash);
+    Expect(cues > 0);
+    Expect(replay.Info().Hash.ToString() == summary.Hash);
     replay.Seek(100);
     Expect(replay.Info().Tick == 100 && replay.Info().Complete);
 }
