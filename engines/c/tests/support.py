@@ -74,6 +74,11 @@ class Test(unittest.TestCase):
         self.addCleanup(program.kill)
         return program
 
+    def link(self):
+        link = LossyLink()
+        self.addCleanup(link.close)
+        return link
+
     def one_hash(self, *programs):
         hashes = {program.ends().says(r"^hash (\w{64})$") for program in programs}
         self.assertEqual(len(hashes), 1, self.transcript())
@@ -93,7 +98,8 @@ class LossyLink:
         self.front, self.chance = udp_socket(), random.Random(1)
         with udp_socket() as free:
             self.player = free.getsockname()
-        self.options = ["--listen", "%s:%d" % self.player, "--advertise", "%s:%d" % self.front.getsockname()]
+        self.listen, self.advertise = "%s:%d" % self.player, "%s:%d" % self.front.getsockname()
+        self.options = ["--listen", self.listen, "--advertise", self.advertise]
         self.lost = self.passed = 0
         self.is_open = True
         self.thread = threading.Thread(target=self._forward, daemon=True)

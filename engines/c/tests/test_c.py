@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from support import LossyLink, Test
+from support import Test
 
 HERE = Path(__file__).resolve().parent
 BUILT = Path(os.environ["BUILT"])
@@ -21,11 +21,6 @@ class Emulator(Test):
     def frontend(self, *arguments, name="player"):
         return self.start(BUILT / "frontend", os.environ["CORE"], os.environ["ROM"], *arguments,
                           "--name", name, home=name)
-
-    def link(self):
-        link = LossyLink()
-        self.addCleanup(link.close)
-        return link
 
     def test_a_crash_and_a_spectator_on_a_lossy_link(self):
         to_ann, to_bob = self.link(), self.link()
@@ -97,7 +92,8 @@ class CSharp(Test):
         return self.start("dotnet", BUILT / "csharp" / f"{name}.dll", *arguments)
 
     def test_a_match_against_c_allocates_nothing(self):
-        c = self.start(COINS, "host", LOOPBACK)
+        link = self.link()
+        c = self.start(COINS, "host", link.listen, link.advertise)
         sharp = self.dotnet("Coins", "join", c.says(r"^ticket (\S+)"))
         end = self.one_hash(c, sharp)
         self.assertEqual(c.says(r"(\d+) coins found"), sharp.says(r"(\d+) coins found"))

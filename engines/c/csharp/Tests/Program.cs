@@ -30,7 +30,7 @@ using (var replay = new Replay(new WithBot(), summary.Replay))
     Expect(replay.Info().Tick == 100 && replay.Info().Complete);
 }
 
-var hosting = new Hosting { SeatCount = 2, Setup = new byte[] { 1, 2 }, Speed = 4 };
+var hosting = new Hosting { SeatCount = 2, Setup = new byte[] { 1, 2 } };
 using var host = Match.Host(new Coins(), hosting, new Options { Storage = "host", Listen = "127.0.0.1:0", WaitForReady = true });
 using var guest = Match.Join(new Coins(), host.Ticket()!, new Options { Name = "Zoë", NoStorage = true, InjectDesync = 50 });
 var report = "";
@@ -41,10 +41,11 @@ while (report == "" && host.WaitAndAdvance(2) && guest.WaitAndAdvance(2))
     while (host.PollEvent(out var next))
         if (next.Kind == EventKind.Desync) report = next.Path.ToString();
 }
-Expect(guest.Setup() is [1, 2] && Match.Unfinished(new Coins(), new Options { Storage = "host" }).Count == 1);
+Expect(guest.Setup() is [1, 2]);
 Expect(Replay.ReadReport(new Coins(), report).StartsWith("tick 50, seat 1: players[1].y is 1"));
-guest.Leave();
-while (guest.WaitAndAdvance(2)) host.Advance();
+host.Leave();
+while (host.WaitAndAdvance(2)) guest.Advance();
+Expect(!host.Close().Finished && Match.Unfinished(new Coins(), new Options { Storage = "host" }) is [(_, "player")]);
 Console.WriteLine("the binding works");
 
 static void Expect(bool holds, [CallerArgumentExpression(nameof(holds))] string condition = "")

@@ -1,6 +1,6 @@
 // Plays Coins online without a window. Its player chases the coin.
 //
-//   coins host [HOST:PORT]    coins join TICKET    coins verify REPLAY    coins check
+//   coins host [LISTEN [ADVERTISE...]]    coins join TICKET    coins verify REPLAY    coins check
 #define _POSIX_C_SOURCE 200809L
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,6 +64,7 @@ int main(int argc, char **argv) {
     if (!strcmp(command, "host")) {
         InstepHosting hosting = {.size = sizeof hosting, .seat_count = 2, .seed = time(NULL)};
         options.listen = argument;
+        options.advertise = argument ? (const char *const *)argv + 3 : NULL;
         must(instep_host(&COINS, &world, &hosting, &options, &match));
         must(instep_ticket(match, false, &text));
         printf("ticket %s\n", text);
@@ -77,7 +78,7 @@ int main(int argc, char **argv) {
     bool passed = false;
     if (!strcmp(command, "check")) passed = must(instep_check(&COINS, &check, &text));
     else if (!strcmp(command, "verify")) passed = must(instep_replay_verify(&COINS, &world, argument, &text));
-    else text = "usage: coins host [HOST:PORT] | join TICKET | verify REPLAY | check";
+    else text = "usage: coins host [LISTEN [ADVERTISE...]] | join TICKET | verify REPLAY | check";
     puts(text);
     return !passed;
 }
