@@ -77,8 +77,8 @@ int main(int argc, char **argv) {
     InstepCheck check = {.size = sizeof check, .create = coins_create, .destroy = coins_destroy};
     bool passed = false;
     if (!strcmp(command, "check")) passed = must(instep_check(&COINS, &check, &text));
-    else if (!strcmp(command, "verify")) passed = must(instep_replay_verify(&COINS, &world, argument, &text));
-    else text = "usage: coins host [LISTEN [ADVERTISE...]] | join TICKET | verify REPLAY | check";
+    else if (strcmp(command, "verify")) text = "give host, join TICKET, verify REPLAY or check";
+    else passed = must(instep_replay_verify(&COINS, &world, argument, &text));
     puts(text);
     return !passed;
 }

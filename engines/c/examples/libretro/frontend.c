@@ -171,7 +171,7 @@ int main(int argc, char **argv) {
         if (flag == 's') seek_tick = atoi(optarg);
         if (flag == '?') return 2;
     }
-    if (argc - optind != 4) errx(2, "give CORE ROM and host, join, watch, replay or check with its value");
+    if (argc - optind != 4) errx(2, "give CORE ROM host|join|watch|replay|check VALUE");
     const char *command = argv[optind + 2], *value = argv[optind + 3];
     core_file = map(argv[optind]);
     rom = map(rom_path = argv[optind + 1]);
