@@ -1,5 +1,5 @@
 //! Times one frame of the same tiny game through the C interface and through Rust: hold an input,
-//! advance, take the events, and read the tick. With `--json`, `ours` is C and `rival` is Rust.
+//! advance, take the events, and read the status. With `--json`, `ours` is C and `rival` is Rust.
 //!
 //! Both matches run in this process and take turns, so they meet the same noise.
 
@@ -92,6 +92,9 @@ fn measure(case: &Case) -> [f64; 2] {
         online.advance(&mut world);
         assert!(online.is_open());
         while black_box(online.poll_event()).is_some() {}
+        // All that `instep_status` asks.
+        black_box((online.confirmed().is_some(), online.is_host(), online.phase()));
+        black_box((online.fraction(), online.seat_count(), online.seats()));
         online.tick().0
     };
 
