@@ -24,7 +24,7 @@ class Emulator(Test):
 
     def test_a_crash_and_a_spectator_on_a_lossy_link(self):
         to_ann, to_bob = self.link(), self.link()
-        ann = self.frontend("host", 1200, *to_ann.options, name="ann")
+        ann = self.frontend("host", 1800, *to_ann.options, name="ann")
         join = ["join", ann.says(r"^ticket (\S+)"), *to_bob.options]
         bob = self.frontend(*join, name="bob")
         bob.says(r"^tick 1[2-9]\d has")
@@ -44,8 +44,8 @@ class Emulator(Test):
 
         tick, live = re.findall(r"^tick (\d+) has (\w+)", bob.output, re.MULTILINE)[-3]
         review = self.frontend("replay", ann.says("^replay (.+)"), "--seek", tick).ends()
-        review.says(f"^it verifies: 1200 ticks, hash {end[:16]}$")
-        review.says(f"^tick 1200 has {end}\ntick {tick} has {live}$")
+        review.says(f"^it verifies: 1800 ticks, hash {end[:16]}$")
+        review.says(f"^tick 1800 has {end}\ntick {tick} has {live}$")
         print(f"\nlost {to_ann.lost + to_bob.lost} of {to_ann.passed + to_bob.passed} packets;",
               "rollbacks:", *(player.says(r"^rollbacks (\d+)") for player in (ann, bob)))
 
@@ -63,11 +63,9 @@ class Emulator(Test):
 
 
 class Coins(Test):
-    def test_a_match_is_clean_under_valgrind(self):
-        # valgrind takes every tag from ring's AES-GCM assembly for undefined, though the other
-        # peer verifies it. So with a socket it looks only for bad accesses and leaks.
-        host = self.start(*VALGRIND, "--undef-value-errors=no", COINS, "host", LOOPBACK)
-        guest = self.start(COINS, "join", host.says(r"^ticket (\S+)"))
+    def test_a_match_is_clean_under_the_sanitizers_and_its_replay_under_valgrind(self):
+        host = self.start(BUILT / "coins-sanitized", "host", LOOPBACK)
+        guest = self.start(BUILT / "coins-sanitized", "join", host.says(r"^ticket (\S+)"))
         end = self.one_hash(host, guest)
         self.start(*VALGRIND, COINS, "verify", guest.says("^replay (.+)")).ends().says(end[:16])
 
