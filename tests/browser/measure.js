@@ -23,9 +23,8 @@ const cases = {
     await tab.event('started');
     await browser.newPage();
     const stats = await during(ada, 6 * 60 * 60);
-    const minutes = [0, 1, 2, 3, 4, 5].map(minute => ticksPerSecond(stats.slice(minute * 55, minute * 55 + 60)));
     const isHidden = await tab.page.evaluate(() => document.hidden);
-    print({ case: 'hidden', isHidden, drops: ada.all('left').length, rate: ticksPerSecond(stats), lastMinute: ticksPerSecond(stats.slice(-60)), minutes });
+    print({ case: 'hidden', isHidden, drops: ada.all('left').length, rate: ticksPerSecond(stats), lastMinute: ticksPerSecond(stats.slice(-60)) });
   },
 
   // A tab behind the far link, and a native host beside the relay.
@@ -55,7 +54,9 @@ const cases = {
     const replay = join(folder(), 'before-the-boss.replay');
     instep('demo', '--game', 'defense', '--seed', 1, '--max-ticks', 56_000, '--record', replay);
     const ada = await host(t, await serve(t), '--resume', replay, '--local', 3);
-    const tab = await guest(await chromium(t), ada.link, {}, { scale: Number(process.env.SCALE ?? 0.5) });
+    // A processor that stands in for the GPU would manage only a few frames a second.
+    const prepare = page => page.evaluateOnNewDocument(() => WebGL2RenderingContext.prototype.drawElements = () => {});
+    const tab = await guest(await chromium(t), ada.link, {}, { scale: 0.5, prepare });
     await during(tab, 120);
     const session = await tab.page.createCDPSession();
     await session.send('Performance.enable', { timeDomain: 'threadTicks' });
@@ -67,7 +68,6 @@ const cases = {
     const before = await busy();
     const stats = await during(tab, 900);
     const [ms, frames] = [await busy() - before, await tab.page.evaluate(() => globalThis.frameCount)];
-    await tab.page.screenshot({ path: process.env.SHOT ?? join(folder(), 'boss.png') });
     print({ case: 'frame', msPerFrame: ms / frames, frames, ticks: stats.at(-1).tick - stats[0].tick });
   },
 };
