@@ -81,17 +81,21 @@ test('an injected desync is named in the page, and recovered from', async t => {
   assert.equal((await tab.event('finished')).hash, (await ada.event('finished')).hash);
 });
 
-test('two tabs of one name are two players, and the hidden one stalls nobody', async t => {
-  const [ada, browser] = [await host(t, await serve(t), '--players', 3), await chromium(t)];
-  const tabs = [await guest(browser, ada.link), await guest(browser, ada.link)];
-  const seats = await Promise.all(tabs.map(async tab => (await tab.event('started')).seat));
-  assert.deepEqual(seats.sort(), [1, 2]);
-  assert.equal(await tabs[0].page.evaluate(() => document.hidden), true);
+// With a visible or a native player, its packets would wake the others in time.
+test('two tabs of one name are two players, and play on when both are hidden', async t => {
+  const [url, browser] = [await serve(t), await chromium(t)];
+  const first = await Tab.open(browser, url, { bot: '' });
+  await first.click(BUTTON.twoPlayers);
+  await first.click(BUTTON.host);
+  const tabs = [first, await guest(browser, `${url}#${(await first.event('ticket')).ticket}`)];
+  assert.deepEqual(await Promise.all(tabs.map(async tab => (await tab.event('started')).seat)), [0, 1]);
 
-  const rate = ticksPerSecond(await during(ada, 900));
+  await browser.newPage();
+  for (const tab of tabs) assert.equal(await tab.page.evaluate(() => document.hidden), true);
+  const rate = ticksPerSecond(await during(first, 600));
   t.diagnostic(`${rate.toFixed(1)} ticks a second`);
-  assert.ok(rate > 55);
-  assert.deepEqual(ada.all('left'), []);
+  assert.ok(rate > 50);
+  assert.deepEqual(first.all('left'), []);
 });
 
 test('a blackout of 1 s costs no seat', async t => {

@@ -14,6 +14,7 @@ pub(crate) struct Wishes {
     /// The page that its links open, instead of the game's own.
     pub page: Option<String>,
     /// It wants the links' figures printed every second.
+    #[cfg_attr(not(feature = "window"), allow(dead_code))]
     pub stats: bool,
 }
 
