@@ -50,6 +50,7 @@ impl State {
     }
 
     /// The same resources without any entity.
+    #[cfg(feature = "check")]
     pub fn without_entities(&self) -> Self {
         let mut state = Self { next_id: self.next_id, ..Self::empty(self.layout.clone()) };
         for ((format, ours), theirs) in self.named_columns().zip(&mut state.columns) {

@@ -6,7 +6,10 @@ use super::*;
 
 fn check(systems: fn(&mut App)) -> Check<Toy> {
     let game = move |app: &mut App| systems(app.add_plugins(toy).add_systems(MatchStart, spawn));
-    Check::new(game, &()).seeds([0]).max_ticks(80)
+    // Two faults may shrink to the same match, whose file would then have the same name.
+    let test = std::thread::current().name().unwrap_or_default().replace("::", "-");
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(test);
+    Check::new(game, &()).seeds([0]).max_ticks(80).with(|check| check.save_in(folder))
 }
 
 #[track_caller]

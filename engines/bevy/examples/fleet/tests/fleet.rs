@@ -15,6 +15,9 @@ use instep_bevy::{BevySimulation, Check, Typed};
 use instep_net::lab::{Count, Counts, Lab, Node, Profile, Soak, Wire};
 use instep_net::{Config, Event, Network, Phase, Storage, Types};
 
+/// How long a test on real sockets waits for anything.
+const PATIENCE: Duration = Duration::from_secs(120);
+
 fn worlds() -> Factory {
     BevySimulation::<Fleet>::factory(fleet::plugin)
 }
@@ -135,6 +138,8 @@ fn options(name: &str, folder: &Path) -> Options<Fleet> {
     let (network, storage) = (Network::loopback(), Storage::In(folder.join(name)));
     let mut options = Options::<Fleet> { network, storage, ..Options::default() }.named(name);
     options.config.rollback = 8;
+    // A busy machine must not cost an app its seat.
+    (options.config.silence, options.config.patience) = (PATIENCE / 4, PATIENCE);
     options.config.local = vec![Some(fleet::bot)];
     options
 }
@@ -143,7 +148,7 @@ fn options(name: &str, folder: &Path) -> Options<Fleet> {
 fn run_until(apps: &mut [App], done: impl Fn(&World) -> bool) {
     let began = Instant::now();
     while !apps.iter().all(|app| done(app.world())) {
-        assert!(began.elapsed() < Duration::from_secs(120), "the apps have not got there");
+        assert!(began.elapsed() < PATIENCE, "the apps have not got there");
         apps.iter_mut().for_each(App::update);
         std::thread::yield_now();
     }

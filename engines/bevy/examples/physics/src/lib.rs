@@ -34,6 +34,10 @@ impl Rules for Pile {
 #[derive(Resource, Default, Serialize, Deserialize)]
 struct Physics(PhysicsWorld);
 
+/// Ticks until the next ball may be dropped.
+#[derive(Resource, Default, Serialize, Deserialize)]
+struct Wait(u8);
+
 /// A ball, and who has dropped it.
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub struct Ball(pub Seat);
@@ -49,6 +53,8 @@ pub struct Position(pub Vector);
 pub fn plugin(app: &mut App) {
     app.add_plugins(InstepPlugin::<Pile>::default())
         .rollback_resource::<Physics>()
+        .rollback_resource::<Wait>()
+        .init_resource::<Wait>()
         .rollback_component::<Ball>()
         .rollback_component::<Body>()
         .rollback_component::<Position>()
@@ -67,10 +73,16 @@ fn build_bowl(mut commands: Commands) {
     commands.insert_resource(Physics(world));
 }
 
-fn drop_balls(inputs: Res<Inputs<Pile>>, mut physics: ResMut<Physics>, mut commands: Commands) {
-    // Each seat has a turn every 24 ticks.
-    let turns = inputs.by_seat().filter(|(seat, _)| inputs.tick.0 % 24 == u32::from(seat.0) * 6);
-    for (seat, x) in turns.filter_map(|(seat, input)| Some((seat, (*input)?))) {
+fn drop_balls(
+    inputs: Res<Inputs<Pile>>,
+    mut wait: ResMut<Wait>,
+    mut physics: ResMut<Physics>,
+    mut commands: Commands,
+) {
+    wait.0 = wait.0.saturating_sub(1);
+    let first = inputs.by_seat().find_map(|(seat, input)| Some((seat, (*input)?)));
+    if let Some((seat, x)) = first.filter(|_| wait.0 == 0) {
+        wait.0 = 12;
         let at = Vector::new(f32::from(x) / 100.0, 2.0);
         let body = RigidBodyBuilder::dynamic().translation(at).linvel(Vector::new(0.0, -4.0));
         let (handle, _) = physics.0.insert(body, ColliderBuilder::ball(0.5).restitution(0.4));

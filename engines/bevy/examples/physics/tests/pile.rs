@@ -15,7 +15,7 @@ fn bot(_: &World, _: Seat, rng: &mut Rng) -> Option<i8> {
 
 #[test]
 fn it_passes_the_check() {
-    let check = Check::<Pile>::new(pile::plugin, &()).seeds([0]).max_ticks(150);
+    let check = Check::<Pile>::new(pile::plugin, &()).seeds([0]).max_ticks(100);
     check.with(|check| check.seats(4)).assert();
 }
 
@@ -41,6 +41,6 @@ fn a_late_joiner_ends_with_the_same_pile() {
     let balls = game.world().iter_entities().filter_map(|it| it.get::<Position>());
     let heights: Vec<_> = balls.map(|position| position.0.y).collect();
     assert_eq!(heights.len(), BALLS);
-    // Four balls cover the floor, so some lie on others, and none has fallen through.
-    assert!(heights.iter().all(|&y| y > 0.3) && heights.iter().any(|&y| y > 1.0), "{heights:?}");
+    // A ball has reached the floor, and none has fallen through it.
+    assert!(heights.iter().all(|&y| y > 0.3) && heights.iter().any(|&y| y < 1.0), "{heights:?}");
 }

@@ -2,31 +2,33 @@
 //!
 //! With no argument you play beside a bot. `host` opens a lobby for two and prints its ticket,
 //! a ticket joins one, and the path of a replay plays it.
+//!
+//! It paints into a plain pixel buffer, which builds much faster than Bevy's renderer. A game with
+//! sprites would have the same systems, and write `Transform`s where these fill rectangles.
 
-use bevy::prelude::*;
+use bevy_app::ScheduleRunnerPlugin;
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
 use fleet::{Burst, Fleet, Missile, Pad, Position, Rock, Score, Setup, Ship, Turret};
 use instep_bevy::prelude::*;
 use instep_bevy::replay::Replay;
+use instep_bevy::sim::Vec2;
+use minifb::{Key, Window, WindowOptions};
 
-/// Pixels to a unit of the field.
-const SCALE: f32 = 10.0;
-const SHIP_COLORS: [Color; 4] = [
-    Color::srgb(0.3, 0.7, 1.0),
-    Color::srgb(0.4, 0.9, 0.4),
-    Color::srgb(1.0, 0.5, 0.8),
-    Color::srgb(1.0, 0.8, 0.3),
-];
+/// The window's width and height.
+const SIDE: usize = 660;
+const SHIP_COLORS: [u32; 4] = [0x4db3ff, 0x66e666, 0xff80cc, 0xffcc4d];
 
 fn main() -> Result<AppExit> {
-    let window = Window { resolution: (660, 660).into(), ..default() };
+    let mut window = Window::new("Fleet", SIDE, SIDE, WindowOptions::default())?;
+    window.set_target_fps(120);
     let mut app = App::new();
-    app.add_plugins(DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }))
-        .add_plugins(fleet::plugin)
+    app.add_plugins((ScheduleRunnerPlugin::default(), fleet::plugin))
         .interpolate::<Position>()
-        .insert_resource(ClearColor(Color::srgb(0.03, 0.03, 0.08)))
-        .add_systems(Startup, |mut commands: Commands| _ = commands.spawn(Camera2d))
+        .insert_non_send(window)
+        .insert_resource(Canvas(vec![0; SIDE * SIDE]))
         .add_systems(RunFixedMainLoop, read_keys.before(InstepSystems))
-        .add_systems(Update, (dress, (place, place_turrets), flash, fade, set_title).chain());
+        .add_systems(Update, (dress, flash, draw_things, draw_flashes, present).chain());
     open(app.world_mut(), std::env::args().nth(1).as_deref())?;
     Ok(app.run())
 }
@@ -43,7 +45,7 @@ fn open(world: &mut World, argument: Option<&str>) -> Result {
         }
         Some("host") => Online::host(world, hosting, options)?,
         Some(path) if path.ends_with(".replay") => {
-            Playback::open::<Fleet>(world, &Replay::open(path)?)?
+            Playback::open::<Fleet>(world, &Replay::open(path)?)?;
         }
         Some(ticket) => Online::join(world, &ticket.parse()?, options)?,
     }
@@ -51,77 +53,101 @@ fn open(world: &mut World, argument: Option<&str>) -> Result {
     Ok(())
 }
 
-fn read_keys(keys: Res<ButtonInput<KeyCode>>, mut online: If<ResMut<Online<Fleet>>>) -> Result {
-    let axis = |less, more| i8::from(keys.pressed(more)) - i8::from(keys.pressed(less));
-    let x = axis(KeyCode::ArrowLeft, KeyCode::ArrowRight);
-    let y = axis(KeyCode::ArrowDown, KeyCode::ArrowUp);
-    Ok(online.hold(0, Pad { x, y, fire: keys.pressed(KeyCode::Space) })?)
+fn read_keys(window: NonSend<Window>, mut online: If<ResMut<Online<Fleet>>>) -> Result {
+    let axis = |less, more| i8::from(window.is_key_down(more)) - i8::from(window.is_key_down(less));
+    let (x, y) = (axis(Key::Left, Key::Right), axis(Key::Down, Key::Up));
+    Ok(online.hold(0, Pad { x, y, fire: window.is_key_down(Key::Space) })?)
 }
 
-type Looks<'a> = AnyOf<(&'a Ship, &'a Rock, &'a Missile, &'a Turret)>;
+#[derive(Resource)]
+struct Canvas(Vec<u32>);
 
-/// Sprites are no part of the match, so they also go on entities that a rollback has brought back.
-fn dress(bare: Query<(Entity, Looks), Without<Sprite>>, mut commands: Commands) {
-    for (entity, looks) in bare {
-        let (color, size) = match looks {
-            (Some(Ship(seat)), ..) => (SHIP_COLORS[seat.index() % 4], vec2(44.0, 20.0)),
-            (_, Some(_), ..) => (Color::srgb(0.55, 0.5, 0.45), vec2(26.0, 26.0)),
-            (_, _, Some(_), _) => (Color::srgb(1.0, 0.3, 0.2), vec2(6.0, 6.0)),
-            _ => (Color::WHITE, vec2(5.0, 12.0)),
+impl Canvas {
+    fn fill(&mut self, [x, y]: [f32; 2], [width, height]: [f32; 2], color: u32) {
+        let pixel = |at: f32| (at as usize).min(SIDE);
+        let span = |middle, length: f32| pixel(middle - length / 2.0)..pixel(middle + length / 2.0);
+        span(y, height).for_each(|row| self.0[row * SIDE..][span(x, width)].fill(color));
+    }
+}
+
+fn pixels(at: Vec2) -> [f32; 2] {
+    [at.x, -at.y].map(|units| SIDE as f32 / 2.0 + units.to_f32() * 10.0)
+}
+
+/// How a thing looks. It is not registered, so it is no part of the match.
+#[derive(Component)]
+struct Sprite {
+    color: u32,
+    size: [f32; 2],
+}
+
+type Sort<'a> = AnyOf<(&'a Ship, &'a Rock, &'a Missile)>;
+
+/// Gives sprites to new entities, and to those that a rollback or a late join has brought.
+fn dress(bare: Query<(Entity, Sort), Without<Sprite>>, mut commands: Commands) {
+    for (entity, sort) in bare {
+        let (color, size) = match sort {
+            (Some(Ship(seat)), ..) => (SHIP_COLORS[seat.index() % 4], [44.0, 20.0]),
+            (_, Some(_), _) => (0x8c8073, [26.0, 26.0]),
+            _ => (0xff4d33, [6.0, 6.0]),
         };
-        commands.entity(entity).insert(Sprite::from_color(color, size));
+        commands.entity(entity).insert(Sprite { color, size });
     }
 }
 
-fn pixels(at: instep_bevy::sim::Vec2) -> Vec2 {
-    vec2(at.x.to_f32(), at.y.to_f32()) * SCALE
-}
-
-fn place(progress: Res<Progress>, things: Query<(Interpolated<Position>, &mut Transform)>) {
-    for (position, mut transform) in things {
-        let (from, to) = position.ends();
-        transform.translation = pixels(from.0).lerp(pixels(to.0), progress.fraction).extend(0.0);
-    }
-}
-
-fn place_turrets(
-    ships: Query<&Children, With<Ship>>,
-    mut turrets: Query<&mut Transform, With<Turret>>,
+fn draw_things(
+    progress: Res<Progress>,
+    things: Query<(Interpolated<Position>, &Sprite, Option<&Children>)>,
+    turrets: Query<(), With<Turret>>,
+    mut canvas: ResMut<Canvas>,
 ) {
-    for children in ships {
-        for (index, child) in children.iter().enumerate() {
-            if let Ok(mut transform) = turrets.get_mut(child) {
-                transform.translation = vec3(11.0 * index as f32 - 16.5, 16.0, 0.0);
-            }
+    for (position, sprite, children) in &things {
+        let (from, to) = position.ends();
+        let (from, to) = (pixels(from.0), pixels(to.0));
+        let [x, y] = [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * progress.fraction);
+        canvas.fill([x, y], sprite.size, sprite.color);
+        for index in 0..turrets.iter_many(children.into_iter().flatten()).count() {
+            canvas.fill([x - 16.5 + 11.0 * index as f32, y - 16.0], [5.0, 12.0], 0xffffff);
         }
     }
 }
 
+/// Where a rock has burst, and how wide its flash still is.
 #[derive(Component)]
-struct Flash;
+struct Flash(Vec2, f32);
 
 fn flash(mut events: MessageReader<MatchEvent<Fleet>>, mut commands: Commands) {
     for Burst(at) in events.read().filter_map(MatchEvent::new_cue) {
-        let sprite = Sprite::from_color(Color::srgb(1.0, 0.9, 0.4), Vec2::splat(40.0));
-        commands.spawn((Flash, sprite, Transform::from_translation(pixels(*at).extend(1.0))));
+        commands.spawn(Flash(*at, 44.0));
     }
 }
 
-fn fade(
-    time: Res<Time>,
-    flashes: Query<(Entity, &mut Sprite), With<Flash>>,
+fn draw_flashes(
+    flashes: Query<(Entity, &mut Flash)>,
+    mut canvas: ResMut<Canvas>,
     mut commands: Commands,
 ) {
-    for (entity, mut sprite) in flashes {
-        let alpha = sprite.color.alpha() - 2.0 * time.delta_secs();
-        sprite.color.set_alpha(alpha);
-        if alpha <= 0.0 {
+    for (entity, mut flash) in flashes {
+        canvas.fill(pixels(flash.0), [flash.1; 2], 0xffe666);
+        flash.1 -= 2.0;
+        if flash.1 <= 0.0 {
             commands.entity(entity).despawn();
         }
     }
 }
 
-fn set_title(lobby: Res<Lobby>, score: Option<Res<Score>>, mut window: Single<&mut Window>) {
+fn present(
+    (lobby, score): (Res<Lobby>, Option<Res<Score>>),
+    mut canvas: ResMut<Canvas>,
+    mut window: NonSendMut<Window>,
+    mut exit: MessageWriter<AppExit>,
+) -> Result {
     let (rocks, seconds) = score.map_or((0, 0), |score| (score.rocks, score.ticks_left / 60));
-    window.title = format!("Fleet ({:?}): {rocks} rocks, {seconds} s left", lobby.phase);
+    window.set_title(&format!("Fleet ({:?}): {rocks} rocks, {seconds} s left", lobby.phase));
+    window.update_with_buffer(&canvas.0, SIDE, SIDE)?;
+    canvas.0.fill(0x080814);
+    if !window.is_open() || window.is_key_down(Key::Escape) {
+        exit.write(AppExit::Success);
+    }
+    Ok(())
 }
