@@ -188,7 +188,7 @@ fn a_rollback_touches_only_what_differs_and_nothing_outside_the_match() {
     tick(&mut game, |_| ());
     assert_eq!(game.hash().unwrap(), Some(saved.hash().unwrap()));
 
-    tick(&mut game, move |world| _ = world.insert_batch([(one, health(5)), (camera, health(6))]));
+    tick(&mut game, move |world| world.insert_batch([(one, health(5)), (camera, health(6))]));
     let changed =
         |game: &Game| game.world().entity(two).get_change_ticks::<Health>().unwrap().changed;
     let before = changed(&game);
