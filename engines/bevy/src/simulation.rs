@@ -127,6 +127,7 @@ impl<G: Rules> Simulation for BevySimulation<G> {
 
     fn import(&mut self, bytes: &[u8]) -> Result<(), Error> {
         let state = self.read(bytes)?;
+        self.mirror().check_references(&state)?;
         // This may be the cure for a desync, so what other schedules have changed must go too.
         Mirror::scope(&mut self.0, Mirror::capture);
         self.restore(&state)

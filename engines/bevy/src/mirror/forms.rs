@@ -28,7 +28,7 @@ pub trait Form: Send + Sync + 'static {
         Ok(())
     }
 
-    /// Says whether hooks or observers may have run.
+    /// Says whether the world may hold something else than was written, as it may after a hook.
     fn write(entity: EntityWorldMut<'_>, stored: Self::Stored) -> bool;
 
     fn erase(mut entity: EntityWorldMut<'_>) {
@@ -131,16 +131,20 @@ impl<T: RelationshipTarget> Form for Sources<T> {
         stored.map_entities(mapper);
     }
 
+    /// Says whether the members differ from `stored`.
     fn write(mut entity: EntityWorldMut<'_>, stored: Vec<Entity>) -> bool {
         if let Some(mut live) = entity.get_mut::<T>() {
-            let places: EntityHashMap<usize> = stored.into_iter().zip(0..).collect();
+            let places: EntityHashMap<usize> = stored.iter().zip(0..).collect();
             let mut sources: Vec<_> = live.iter().collect();
             sources.sort_by_key(|source| places.get(source).copied().unwrap_or(usize::MAX));
             live.collection_mut_risky().clear();
             live.collection_mut_risky().extend_from_iter(sources);
         }
-        false
+        entity.get::<T>().and_then(|live| Self::read(live, entity.resource())) != Some(stored)
     }
 
-    fn erase(_: EntityWorldMut<'_>) {}
+    fn erase(mut entity: EntityWorldMut<'_>) {
+        // So that the next capture finds any members that remain.
+        entity.get_mut::<T>().into_iter().for_each(|mut live| live.set_changed());
+    }
 }

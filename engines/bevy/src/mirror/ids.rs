@@ -1,21 +1,25 @@
 //! Which entities are in the match, and the ids by which all peers know them.
 
+use std::any::TypeId;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::entity::{Entities, EntityHashMap, EntityMapper};
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemChangeTick;
 use bevy_ecs::world::DeferredWorld;
 
-use crate::state::FIRST_ID;
+use crate::state::{FIRST_ID, ID_LIMIT};
 
 /// Marks an entity of the match. Unlike an `Entity`, it is the same on every peer and after a
 /// rollback. Ids rise in the order of spawning, and a desync names an entity by its id.
 ///
-/// The plugin adds it to every entity that is spawned with a registered component in
-/// [`MatchStart`](crate::MatchStart) or [`MatchUpdate`](crate::MatchUpdate).
+/// The plugin adds it to every entity that [`MatchStart`](crate::MatchStart) or
+/// [`MatchUpdate`](crate::MatchUpdate) spawns with a component that the game has registered.
+/// `ChildOf`, `Children` and `Disabled` do not count.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[component(immutable, clone_behavior = Ignore, on_remove = note_removal)]
 pub struct RollbackId(pub(super) u32);
@@ -47,6 +51,8 @@ pub struct Ids {
     by_entity: EntityHashMap<u32>,
     by_id: HashMap<u32, Entity>,
     pub next: u32,
+    /// Whether an entity has found no id left since the last capture.
+    pub ran_out: bool,
     /// While the match's code runs: entities that are spawned after this tick join the match.
     pub open_since: Option<Tick>,
     /// The ids that were spawned or despawned since the last capture.
@@ -77,6 +83,11 @@ impl Ids {
         self.by_entity.insert(entity, id);
     }
 
+    /// Whether the code of the match that is running `now` has made an entity `spawned` then.
+    fn is_new(&self, spawned: Tick, now: Tick) -> bool {
+        self.open_since.is_some_and(|since| spawned.is_newer_than(since, now))
+    }
+
     /// Whether the map has grown enough since the last sweep to pay for another.
     pub fn needs_sweep(&self) -> bool {
         self.by_id.len() > 2 * self.swept_to + 256
@@ -94,23 +105,33 @@ pub fn living(world: &World, id: u32) -> Option<Entity> {
     world.resource::<Ids>().entity(id).filter(|&entity| world.entities().contains_spawned(entity))
 }
 
+/// Whether a registered `C` takes a new entity into the match. Those that the plugin registers do
+/// not: an observer may give them to a sprite in the middle of a tick, on some peers only.
+pub fn admits<C: Component>() -> bool {
+    let built_in = [TypeId::of::<ChildOf>(), TypeId::of::<Children>(), TypeId::of::<Disabled>()];
+    !built_in.contains(&TypeId::of::<C>())
+}
+
 /// Takes an entity into the match as it gets a registered component, if the match has spawned it.
 pub fn adopt<C: Component>(
     added: On<Add, C>,
     mut ids: ResMut<Ids>,
     entities: &Entities,
+    ticks: SystemChangeTick,
     mut commands: Commands,
 ) {
     let (entity, id) = (added.entity, ids.next);
     let spawned = entities.entity_get_spawn_or_despawn_tick(entity);
-    let is_new = ids.open_since.zip(spawned).is_some_and(|(since, spawned)| {
-        // Bevy's ticks wrap around.
-        spawned.get().wrapping_sub(since.get()).cast_signed() > 0
-    });
-    if is_new && ids.id(entity).is_none() {
-        ids.next = id.checked_add(1).expect("a match can spawn at most 2^32 entities");
+    let is_new = spawned.is_some_and(|spawned| ids.is_new(spawned, ticks.this_run()));
+    if !is_new || ids.id(entity).is_some() {
+        return;
+    }
+    if id < ID_LIMIT {
+        ids.next = id + 1;
         ids.add(id, entity);
         commands.entity(entity).try_insert(RollbackId(id));
+    } else {
+        ids.ran_out = true;
     }
 }
 
@@ -159,4 +180,22 @@ impl EntityMapper for ToEntities<'_> {
     }
 
     fn set_mapped(&mut self, _: Entity, _: Entity) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entity_is_new_only_if_this_run_has_spawned_it() {
+        for since in [5, u32::MAX] {
+            let at = |offset| Tick::new(since.wrapping_add(offset));
+            let ids = Ids { open_since: Some(at(0)), ..Ids::default() };
+            assert!(ids.is_new(at(1), at(9)) && ids.is_new(at(9), at(9)));
+            // Bevy lets a tick grow older than 2^31.
+            for age in [0, 1, 3_000_000_000u32] {
+                assert!(!ids.is_new(at(age.wrapping_neg()), at(9)), "{age} before {since}");
+            }
+        }
+    }
 }

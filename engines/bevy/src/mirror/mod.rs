@@ -5,6 +5,7 @@
 
 mod forms;
 mod ids;
+mod references;
 mod trackers;
 
 use std::any::TypeId;
@@ -110,6 +111,11 @@ impl Mirror {
         self.fault.clone().map_or(Ok(&self.state), Err)
     }
 
+    /// Refuses a state from outside whose references no match could have made.
+    pub fn check_references(&self, state: &State) -> Result<(), Error> {
+        references::check(&self.types, state)
+    }
+
     /// Runs code of the match, whose new entities join it. A [capture](Self::capture) must follow.
     pub fn run<T>(world: &mut World, code: impl FnOnce(&mut World) -> T) -> T {
         let since = world.increment_change_tick();
@@ -142,6 +148,9 @@ impl Mirror {
         }
         state.entities.apply(edits);
         state.next_id = world.resource::<Ids>().next;
+        if std::mem::take(&mut world.resource_mut::<Ids>().ran_out) {
+            self.fault.get_or_insert("the match has no id left for a new entity".into());
+        }
         for (index, Registered { tracker, links, .. }) in types.iter_mut().enumerate() {
             let mut capture =
                 Capture { codec: state.layout.codec, since, edits, links, fault: None };
@@ -180,12 +189,13 @@ impl Mirror {
         let difference = self.state.first_difference(target).map(|it| format!(" ({it})"));
         Err(Error::new(format_args!(
             "the world does not keep a state that is put into it{}: a hook or an observer changes \
-             it each time, or a value does not come back from its bytes, as a HashMap does not",
+             it each time, the two sides of a relationship disagree, or a value does not come back \
+             from its bytes, as a HashMap does not",
             difference.unwrap_or_default()
         )))
     }
 
-    /// Says whether hooks or observers may have run.
+    /// Says whether the world may hold something else than was written, as it may after a hook.
     fn write_differences(&mut self, world: &mut World, target: &State) -> Result<bool, Error> {
         let ids = self.state.entities.differences(&target.entities);
         let (missing, surplus): (HashSet<u32>, HashSet<u32>) =

@@ -13,7 +13,8 @@ use instep_sim::encoding::Codec;
 use instep_sim::simulation::Error;
 
 use super::forms::Form;
-use super::ids::{Ids, RollbackId, ToEntities, ToIds, adopt, living};
+use super::ids::{Ids, RollbackId, ToEntities, ToIds, admits, adopt, living};
+use super::references::Targets;
 use crate::state::{Edits, RESOURCE};
 
 /// For each value of a column that points at entities, their ids.
@@ -61,7 +62,7 @@ impl Capture<'_> {
     fn refuse_living(&mut self, id: u32, strangers: &[Entity], world: &World) {
         if strangers.iter().any(|&entity| world.entities().contains_spawned(entity)) {
             let why = "it points at an entity that is not in the match; spawn that one in \
-                       `MatchStart` or `MatchUpdate`, with a registered component";
+                       `MatchStart` or `MatchUpdate`, with a component that the game registers";
             self.refuse(id, why.into());
         }
     }
@@ -77,7 +78,7 @@ impl Capture<'_> {
 pub struct Written {
     /// The ids that it points at.
     pub targets: Vec<u32>,
-    /// Whether hooks or observers may have run.
+    /// Whether the world may hold something else than was written, as it may after a hook has run.
     pub has_effects: bool,
 }
 
@@ -94,6 +95,9 @@ pub trait Tracker: Send + Sync {
     ) -> Result<Written, Error>;
 
     fn erase(&self, world: &mut World, id: u32);
+
+    /// What an encoded value points at.
+    fn targets(&self, codec: Codec, bytes: &[u8]) -> Result<Targets, Error>;
 }
 
 /// The ids of the entities that have lost a `C` since the last capture.
@@ -111,7 +115,9 @@ pub struct ComponentTracker<F: Form>(Changes<F::Live>);
 impl<F: Form> ComponentTracker<F> {
     pub fn new(world: &mut World) -> Self {
         world.insert_resource(Lost::<F::Live>(Vec::new(), PhantomData));
-        world.add_observer(adopt::<F::Live>);
+        if admits::<F::Live>() {
+            world.add_observer(adopt::<F::Live>);
+        }
         world.add_observer(note_loss::<F::Live>);
         // Disabled entities are a part of the state too.
         let filters = world.remove_resource::<DefaultQueryFilters>();
@@ -151,6 +157,10 @@ impl<F: Form> Tracker for ComponentTracker<F> {
         F::validate(&stored, world)?;
         let entity = living(world, id);
         let has_effects = entity.is_none_or(|entity| F::write(world.entity_mut(entity), stored));
+        if has_effects && entity.is_some_and(|entity| world.get::<F::Live>(entity).is_none()) {
+            // The value has not arrived, and no change tick would tell the next capture so.
+            world.resource_mut::<Lost<F::Live>>().0.push(id);
+        }
         Ok(Written { targets, has_effects })
     }
 
@@ -158,6 +168,12 @@ impl<F: Form> Tracker for ComponentTracker<F> {
         if let Some(entity) = living(world, id) {
             F::erase(world.entity_mut(entity));
         }
+    }
+
+    fn targets(&self, codec: Codec, bytes: &[u8]) -> Result<Targets, Error> {
+        let mut targets = Targets::default();
+        F::map(&mut codec.decode(bytes)?, &mut targets);
+        Ok(targets)
     }
 }
 
@@ -207,5 +223,11 @@ impl<R: Resource<Mutability = Mutable> + Data> Tracker for ResourceTracker<R> {
 
     fn erase(&self, world: &mut World, _: u32) {
         world.remove_resource::<R>();
+    }
+
+    fn targets(&self, codec: Codec, bytes: &[u8]) -> Result<Targets, Error> {
+        let mut targets = Targets::default();
+        R::map_entities(&mut codec.decode(bytes)?, &mut targets);
+        Ok(targets)
     }
 }

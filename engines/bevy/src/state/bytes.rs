@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::layout::Convert;
-use super::{Edits, FIRST_ID, Format, Kind, Layout, RESOURCE, State};
+use super::{Edits, FIRST_ID, Format, ID_LIMIT, Kind, Layout, RESOURCE, State};
 
 /// What both kinds of bytes hold. They differ in how this and each value in it is encoded.
 #[derive(Serialize, Deserialize)]
@@ -79,6 +79,9 @@ impl State {
         Document { next_id, entities, columns }: &Document,
         convert: impl Fn(&Format, &[u8], &mut Vec<u8>) -> Result<(), Error>,
     ) -> Result<Self, Error> {
+        if *next_id > ID_LIMIT {
+            return Err(format!("next_id is {next_id}, but ids end at {ID_LIMIT}").into());
+        }
         let bounded = [&(FIRST_ID - 1)].into_iter().chain(entities).chain([next_id]);
         if !bounded.is_sorted_by(|a, b| a < b) {
             return Err(format!("the entities' ids do not rise from {FIRST_ID} to the next").into());

@@ -17,6 +17,8 @@ pub use layout::{Format, Kind, Layout};
 pub const RESOURCE: u32 = 0;
 /// The first entity's id. A reference to `Entity::PLACEHOLDER` is encoded as 1.
 pub const FIRST_ID: u32 = 2;
+/// Every id is below this, and `next_id` does not pass it.
+pub const ID_LIMIT: u32 = u32::MAX - 1;
 
 /// The state at one tick. A clone shares every page with it.
 #[derive(Clone)]

@@ -6,6 +6,7 @@ mod states;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
+use bevy_ecs::relationship::RelationshipHookMode;
 use instep_bevy::BevySimulation;
 use instep_bevy::prelude::*;
 use instep_bevy::sim::simulation::Pass;
@@ -66,6 +67,19 @@ fn scripted(more: impl FnOnce(&mut App)) -> Game {
 fn tick(game: &mut Game, run: impl FnOnce(&mut World) + Send + Sync + 'static) {
     game.world_mut().insert_resource(Script(Box::new(run)));
     game.step(&RawFrame::new(Tick(1), vec![vec![0]]), &mut Step::new(Pass::New, None));
+}
+
+/// Has every value encoded anew, so that an export shows the world and not what was loaded.
+fn touch_all(world: &mut World) {
+    world.query::<&mut Health>().iter_mut(world).for_each(|mut it| it.set_changed());
+    world.query::<&mut Aim>().iter_mut(world).for_each(|mut it| it.set_changed());
+    world.query::<&mut Children>().iter_mut(world).for_each(|mut it| it.set_changed());
+    world.get_resource_mut::<Total>().into_iter().for_each(|mut it| it.set_changed());
+    let mut links = world.query::<(Entity, &ChildOf)>();
+    for (child, link) in Vec::from_iter(links.iter(world).map(|it| (it.0, it.1.clone()))) {
+        let mut child = world.entity_mut(child);
+        child.insert_with_relationship_hook_mode(link, RelationshipHookMode::Skip);
+    }
 }
 
 fn export(game: &mut Game) -> Vec<u8> {

@@ -23,16 +23,9 @@ fn after_both(
     joiner.import(&bytes).unwrap();
     for game in [&mut game, &mut joiner] {
         look(game.world());
-        // Everything is encoded anew, so that the world is compared and not what was loaded.
         tick(game, touch_all);
         assert_eq!(export(game), bytes);
     }
-}
-
-fn touch_all(world: &mut World) {
-    world.query::<&mut Health>().iter_mut(world).for_each(|mut it| it.set_changed());
-    world.query::<&mut Aim>().iter_mut(world).for_each(|mut it| it.set_changed());
-    world.query::<&mut Children>().iter_mut(world).for_each(|mut it| it.set_changed());
 }
 
 fn children(world: &World, points: u32) -> Vec<u32> {
@@ -196,6 +189,52 @@ fn a_rollback_touches_only_what_differs_and_nothing_outside_the_match() {
     assert_eq!([1, 2, 6].map(|n| with(game.world(), n)), [one, two, camera]);
     assert_eq!(game.world().get::<Children>(one).unwrap()[..], [sprite]);
     assert_eq!(changed(&game), before);
+}
+
+#[test]
+fn sprites_that_an_observer_adds_stay_outside_the_match() {
+    #[derive(Component)]
+    struct Sprite;
+    fn draw(app: &mut App) {
+        app.add_observer(|added: On<Add, Health>, mut commands: Commands| {
+            commands.spawn((Sprite, ChildOf(added.entity), children![(Sprite, Disabled)]));
+        });
+    }
+    let [mut headless, mut windowed, mut joiner] =
+        [scripted(|_| ()), scripted(draw), scripted(draw)];
+    for game in [&mut headless, &mut windowed] {
+        tick(game, |world| _ = world.spawn((health(1), children![health(2)])));
+    }
+    joiner.import(&export(&mut headless)).unwrap();
+    for game in [&mut windowed, &mut joiner] {
+        tick(game, touch_all);
+        assert_eq!(game.hash(), headless.hash());
+        let sprites = game.world().iter_entities().filter(|it| it.contains::<Sprite>());
+        assert_eq!(Vec::from_iter(sprites.map(|it| it.contains::<RollbackId>())), [false; 4]);
+    }
+}
+
+#[test]
+fn a_group_joins_the_match_by_a_registered_marker() {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    struct Group;
+    let mut game = scripted(|_| ());
+    tick(&mut game, |world| _ = world.spawn(children![health(1)]));
+    let error = game.hash().unwrap_err().to_string();
+    assert!(
+        error.starts_with("entities[2].ChildOf: it points at an entity that is not"),
+        "{error}"
+    );
+
+    fn group(world: &World) -> Entity {
+        world.get::<ChildOf>(with(world, 2)).unwrap().0
+    }
+    after_both(
+        |app| _ = app.rollback_component::<Group>(),
+        |world| _ = world.spawn((health(1), children![(Group, children![health(2)])])),
+        |world| _ = world.despawn(group(world)),
+        |world| assert_eq!(world.get::<Children>(with(world, 1)).unwrap()[..], [group(world)]),
+    );
 }
 
 #[test]
