@@ -9,6 +9,9 @@
 mod system;
 
 pub mod clock;
+mod lock;
+
+pub use lock::Lockable;
 pub use system::fs;
 #[cfg(feature = "tasks")]
 pub use system::{task, timer};

@@ -9,6 +9,7 @@ use std::net::{Ipv4Addr, UdpSocket};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use instep_os::Lockable;
 use instep_os::clock;
 use instep_os::fs::{self, File, OpenOptions, TryLockError};
 use instep_sim::encoding;
@@ -62,7 +63,7 @@ pub(super) struct KeyFile {
     pub path: PathBuf,
     pub key: PrivateKey,
     /// Holds the lock.
-    file: File,
+    file: Lockable,
 }
 
 impl KeyFile {
@@ -104,7 +105,7 @@ impl KeyFile {
 
     /// `None` if a live process has it.
     fn open(path: PathBuf) -> io::Result<Option<Self>> {
-        let file = File::options().read(true).write(true).open(&path)?;
+        let mut file = Lockable(File::options().read(true).write(true).open(&path)?);
         let is_taken = match file.try_lock() {
             Ok(()) => false,
             Err(TryLockError::WouldBlock) => true,
@@ -115,7 +116,7 @@ impl KeyFile {
             return Ok(None);
         }
         let mut bytes = Vec::new();
-        (&file).take(64).read_to_end(&mut bytes)?;
+        (&mut file).take(64).read_to_end(&mut bytes)?;
         let key = bytes
             .strip_prefix(MAGIC)
             .and_then(|key| key.try_into().ok())
@@ -127,7 +128,7 @@ impl KeyFile {
     fn create(path: PathBuf) -> io::Result<Option<Self>> {
         let mut file = match private().create_new(true).open(&path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
-            file => file?,
+            file => Lockable(file?),
         };
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Ok(None);

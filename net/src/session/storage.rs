@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use instep_os::Lockable;
 use instep_os::clock;
 use instep_os::fs::{self, File, TryLockError};
 use instep_replay::{Destination, EXTENSION, Info, Owner, replace_file};
@@ -167,7 +168,8 @@ pub(super) fn path_of(to: Option<&Destination>) -> Option<PathBuf> {
 
 /// A recorder locks its file.
 fn is_being_recorded(path: &Path) -> bool {
-    let is_locked = |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+    let is_locked =
+        |file| matches!(Lockable(file).try_lock_shared(), Err(TryLockError::WouldBlock));
     is_file(path) && File::open(path).is_ok_and(is_locked)
 }
 

@@ -81,11 +81,16 @@ impl File {
         let is_locked = disk::is_locked(&self.path.to_string_lossy());
         if is_locked { Err(TryLockError::WouldBlock) } else { Ok(()) }
     }
+
+    pub fn unlock(&mut self) -> io::Result<()> {
+        self.lock.take().into_iter().for_each(|name| disk::unlock(&name));
+        Ok(())
+    }
 }
 
 impl Drop for File {
     fn drop(&mut self) {
-        self.lock.get().into_iter().for_each(|name| disk::unlock(name));
+        let _ = self.unlock();
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
+use instep_os::Lockable;
 use instep_os::fs::{self, File, TryLockError};
 use instep_sim::Tick;
 
@@ -90,7 +91,7 @@ impl Destination {
     }
 
     /// Makes sure that the file may be written, and locks one that is there. It makes no file.
-    pub(crate) fn reserve(&self) -> Result<Option<File>, Error> {
+    pub(crate) fn reserve(&self) -> Result<Option<Lockable>, Error> {
         match self {
             Self::File { path, overwrite } if fs::metadata(path).is_ok() => {
                 claim(path, *overwrite).map(Some)
@@ -106,7 +107,7 @@ impl Destination {
         &self,
         archive: &mut Archive,
         tick_hashes: bool,
-        reserved: Option<File>,
+        reserved: Option<Lockable>,
     ) -> Result<Saved, Error> {
         let Self::File { path, .. } = self else {
             let mut bytes = Vec::new();
@@ -132,7 +133,7 @@ fn make_folder(file: &Path) -> Result<(), Error> {
 }
 
 /// Opens and locks `path` for reading and writing, as a new file unless `overwrite`.
-fn claim(path: &Path, overwrite: bool) -> Result<File, Error> {
+fn claim(path: &Path, overwrite: bool) -> Result<Lockable, Error> {
     let failed = |error: io::Error| Error::writing(path, &error);
     if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
         return Err(failed(io::Error::other("it is not a regular file")));
@@ -140,7 +141,7 @@ fn claim(path: &Path, overwrite: bool) -> Result<File, Error> {
     make_folder(path)?;
     let mut options = File::options();
     options.read(true).write(true).create(overwrite).create_new(!overwrite);
-    let file = options.open(path).map_err(|error| match error.kind() {
+    let file = options.open(path).map(Lockable).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => Error::Exists(path.into()),
         _ => failed(error),
     })?;

@@ -4,8 +4,6 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use instep_os::fs::File;
-
 /// Anything that behaves like a file.
 pub trait Storage: Read + Write + Seek + Send {}
 
@@ -33,7 +31,7 @@ impl Store {
     }
 
     /// A store in `file`, which holds `written` bytes.
-    pub fn in_file(file: File, written: u64) -> Self {
+    pub fn in_file(file: impl Storage + 'static, written: u64) -> Self {
         Self { written, ..Self::in_storage(Arc::new(Mutex::new(file))) }
     }
 
