@@ -44,6 +44,9 @@ pub use session::{
 pub use ticket::{Ticket, TicketError};
 pub use types::{OnTick, Raw, RawOnTick, Types};
 
+/// The outcome of a match that was stopped at [`Hosting::max_ticks`].
+pub const TICK_LIMIT: &str = "tick limit";
+
 /// The port in the manual must compile.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/from-ggrs.md")]

@@ -61,7 +61,7 @@ pub use archive::{Destination, Saved, Storage};
 pub use error::Error;
 pub use format::header::Versions;
 pub use play::{Mismatch, Parting, RawPlayer, Verdict, Verification, Verifier};
-pub use record::{RawBotMatch, RawRecorder, RecordOptions};
+pub use record::{RawBotMatch, RawRecorder, RecordOptions, Rerecording};
 pub use replay::{EXTENSION, Info, Label, Replay};
 pub use report::RawReport;
 pub use save::{Owner, Person, SAVE_EXTENSION, Save, SavedMatch, replace_file};

@@ -16,11 +16,10 @@ use crate::archive::{Archive, Store, draft};
 
 use crate::format::chunk::Kind;
 use crate::format::header::{Maker, printable};
-use crate::play::{Cursor, diff, resume, summary, verify};
-use crate::record::rewrite;
+use crate::play::{Cursor, Inputs, diff, resume, summary, verify};
 use crate::{
-    Destination, Error, Parting, Player, RawPlayer, RecordOptions, Saved, Verification, Versions,
-    typed,
+    Destination, Error, Parting, Player, RawPlayer, RecordOptions, Rerecording, Saved,
+    Verification, Versions, typed,
 };
 
 /// The usual extension of a replay's file.
@@ -132,20 +131,20 @@ impl Replay {
         self.archive.timeline.reached_by(Tick::MAX)
     }
 
-    /// Every frame that the replay holds, in order, without playing them.
+    /// Every frame that the replay holds, in order, with its inputs as they are stored.
     pub fn raw_frames(&self) -> impl Iterator<Item = Result<RawFrame, Error>> {
         self.read_frames(Cursor::new(self.archive.header.start.seats), RawFrame::clone)
     }
 
-    /// The same, each through `convert`, refusing an input that `world` does not accept.
+    /// The same, each through `convert`, with its inputs as `world` takes them.
     pub(crate) fn accepted_frames<'a, T>(
         &'a self,
         world: &dyn Simulation,
         convert: fn(&RawFrame) -> T,
     ) -> Result<impl Iterator<Item = Result<T, Error>> + use<'a, T>, Error> {
-        let Archive { maker, header, .. } = &*self.archive;
-        maker.check(world)?;
-        Ok(self.read_frames(Cursor::checked(header.start.seats, world, maker), convert))
+        self.archive.maker.check(world)?;
+        let (seats, inputs) = (self.archive.header.start.seats, Inputs::of(&self.archive, world));
+        Ok(self.read_frames(Cursor::checked(seats, inputs), convert))
     }
 
     fn read_frames<T>(
@@ -170,6 +169,14 @@ impl Replay {
     /// The match's setup.
     pub fn raw_setup(&self, world: &dyn Simulation) -> Result<Vec<u8>, Error> {
         self.archive.read_setup(world)
+    }
+
+    /// Every frame that the replay holds, in order, with its inputs as `world` takes them.
+    pub fn frames_with<'a>(
+        &'a self,
+        world: &dyn Simulation,
+    ) -> Result<impl Iterator<Item = Result<RawFrame, Error>> + use<'a>, Error> {
+        self.accepted_frames(world, RawFrame::clone)
     }
 
     /// The checkpoint that a resumed match began at, if any.
@@ -243,9 +250,32 @@ impl Replay {
         to: Destination,
         options: RecordOptions,
     ) -> Result<Saved, Error> {
-        let mut archive = rewrite::record_again(&self, world, options)?;
-        drop(self);
-        to.save(&mut archive, options.tick_hashes, to.reserve()?)
+        let again = self.rerecord_with(world, options)?;
+        match again.found() {
+            found if found.ok() => again.save(to),
+            found => Err(Error::Unplayable(format!("it is not rewritten, as {found}"))),
+        }
+    }
+
+    /// Plays the replay, and records how this build plays it, whatever the hashes say. This gives
+    /// a test new hashes after a change of the state's layout. Nothing is written yet.
+    pub fn rerecord_with(
+        self,
+        world: &mut dyn Simulation,
+        options: RecordOptions,
+    ) -> Result<Rerecording, Error> {
+        Rerecording::of(&self, world, options)
+    }
+
+    /// The options that it was recorded with, as far as the file shows them.
+    pub fn options(&self) -> RecordOptions {
+        let anchors = self.archive.timeline.anchors.iter();
+        let mut keyframes = anchors.filter(|(_, at)| at.kind == Kind::KEYFRAME).map(|it| *it.0);
+        let keyframe_every = keyframes.next().map(|first| match keyframes.next() {
+            Some(second) => second.since(first),
+            None => first.0,
+        });
+        RecordOptions { tick_hashes: self.info().tick_hashes, keyframe_every }
     }
 }
 

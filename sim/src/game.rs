@@ -95,4 +95,11 @@ pub trait Game: Sized + 'static {
     fn merge(_earlier: &Self::Input, _later: &Self::Input) -> Option<Self::Input> {
         None
     }
+
+    /// Reads an input from a replay of another [`RULES_VERSION`](Self::RULES_VERSION): keep the old
+    /// type, [`decode`](crate::encoding::decode) it and convert it. With `None`, the default, the
+    /// kit matches fields and variants by name, and gives a new field its `#[serde(default)]`.
+    fn migrate_input(_rules_version: u32, _bytes: &[u8]) -> Option<Self::Input> {
+        None
+    }
 }

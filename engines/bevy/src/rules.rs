@@ -65,6 +65,11 @@ pub trait Rules: Send + Sync + 'static {
     fn merge(_earlier: &Self::Input, _later: &Self::Input) -> Option<Self::Input> {
         None
     }
+
+    /// Reads an input from a replay of another rules version. By default fields match by name.
+    fn migrate_input(_rules_version: u32, _bytes: &[u8]) -> Option<Self::Input> {
+        None
+    }
 }
 
 /// The kit's own adapter, which does all that concerns the setup and the inputs.
@@ -109,5 +114,9 @@ impl<G: Rules> Game for WithoutState<G> {
 
     fn merge(earlier: &G::Input, later: &G::Input) -> Option<G::Input> {
         G::merge(earlier, later)
+    }
+
+    fn migrate_input(rules_version: u32, bytes: &[u8]) -> Option<G::Input> {
+        G::migrate_input(rules_version, bytes)
     }
 }

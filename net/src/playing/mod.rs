@@ -159,7 +159,7 @@ impl Playing {
     fn go_on_with(&mut self, replay: &Replay, world: &mut dyn Simulation) -> Option<()> {
         let (setup, origin) = (replay.raw_setup(world).ok()?.into(), replay.origin(world).ok()?);
         self.open(world, Arc::new(Opening::new(setup, replay.info().start, origin))).ok()?;
-        self.recording.reopen(replay);
+        self.recording.reopen(world, replay);
         self.report_move();
         Some(())
     }

@@ -52,11 +52,12 @@ impl Recording {
 
     /// Goes on with the replay of an earlier process. It is kept in memory if it cannot be written,
     /// since the match may have to be revived from it.
-    pub fn reopen(&mut self, earlier: &Replay) {
+    pub fn reopen(&mut self, world: &dyn Simulation, earlier: &Replay) {
         let reopen = |to| RawRecorder::reopen(to, self.options, earlier);
         let written =
             self.to.clone().and_then(|to| reopen(to).map_err(|error| self.errors.push(error)).ok());
         self.recorder = written.or_else(|| reopen(Destination::Memory).ok());
+        self.recorder.iter_mut().for_each(|recorder| recorder.name_inputs(world));
     }
 
     /// Creates the replay, unless it exists. The match begins at `origin`.

@@ -112,7 +112,7 @@ impl Timeline {
     }
 
     pub fn progress(&self, last: Tick) -> Progress {
-        let limit = || (self.at.tick >= last).then(|| "tick limit".into());
+        let limit = || (self.at.tick >= last).then(|| crate::TICK_LIMIT.into());
         Progress {
             at: self.at,
             outcome: self.facts.outcome.clone().or_else(limit),

@@ -9,6 +9,7 @@ use crate::Error;
 use crate::format::block::{Block, MOST_TICKS, WIDEST_STRIDE};
 use crate::format::chunk::Kind;
 use crate::format::pack::Effort;
+use crate::format::shape::InputShape;
 use crate::format::value;
 
 /// Longer chunks compress better, but a cold seek must decode a whole one.
@@ -26,7 +27,7 @@ pub fn write(archive: &Archive, tick_hashes: bool, out: &mut dyn Write) -> Resul
     let kept = timeline.anchors.iter().filter(|(_, at)| !whole || at.kind != Kind::SNAPSHOT);
     let mut anchors = kept.map(|(tick, _)| *tick).peekable();
     let block = Block::new(Tick::ZERO, archive.header.start.seats, WIDEST_STRIDE);
-    let mut writer = Writer { archive, block, out };
+    let mut writer = Writer { archive, block, shape: InputShape::default(), out };
     for span in timeline.spans.values() {
         let source = archive.block(span)?;
         let stride = if tick_hashes && span.stride == 1 { 1 } else { WIDEST_STRIDE };
@@ -42,6 +43,8 @@ pub fn write(archive: &Archive, tick_hashes: bool, out: &mut dyn Write) -> Resul
     }
     anchors.try_for_each(|tick| writer.state(tick))?;
     writer.flush()?;
+    let Writer { shape, .. } = writer;
+    out.write_all(&shape.write().unwrap_or_default())?;
     if let Some(end) = &archive.end {
         out.write_all(&end_chunk(timeline.last, end)?)?;
     }
@@ -51,6 +54,7 @@ pub fn write(archive: &Archive, tick_hashes: bool, out: &mut dyn Write) -> Resul
 struct Writer<'a> {
     archive: &'a Archive,
     block: Block,
+    shape: InputShape,
     out: &'a mut dyn Write,
 }
 
@@ -82,6 +86,9 @@ impl Writer<'_> {
 
     fn flush(&mut self) -> Result<(), Error> {
         if self.block.len() > 0 {
+            if let Some(rules) = &self.archive.input_rules {
+                self.shape.learn(&**rules, &self.block);
+            }
             let mut chunk = Vec::new();
             self.block.write(Some(Effort::Best), &mut chunk);
             self.out.write_all(&chunk)?;

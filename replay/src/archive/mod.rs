@@ -8,9 +8,10 @@ mod timeline;
 
 use std::io::BufRead;
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use destination::{Destination, Saved};
-use instep_sim::simulation::RawCheckpoint;
+use instep_sim::simulation::{InputRules, RawCheckpoint};
 use instep_sim::{Simulation, Tick, TickRate, limits};
 pub use store::{Storage, Store};
 pub use timeline::{Anchor, Span, Timeline};
@@ -19,6 +20,7 @@ use crate::Error;
 use crate::format::block::Block;
 use crate::format::chunk::{self, Chunk, Head, Kind};
 use crate::format::header::{End, Header, Maker, fields};
+use crate::format::shape::InputShape;
 use crate::format::{FORMAT, value};
 
 #[derive(Clone)]
@@ -31,6 +33,10 @@ pub struct Archive {
     pub begin: Option<u32>,
     pub timeline: Timeline,
     pub end: Option<End>,
+    /// What the file says of its inputs.
+    pub input_shape: Option<InputShape>,
+    /// Those of the game that records, from which the compact file gets its shape.
+    pub input_rules: Option<Arc<dyn InputRules>>,
     /// In a file that was scanned, where the end chunk or the cut begins.
     scanned_to: Option<u64>,
 }
@@ -50,8 +56,20 @@ impl Archive {
     }
 
     fn empty(maker: Maker, header: Header, setup: Range<u64>) -> Self {
-        let (store, timeline) = Default::default();
-        Self { store, maker, header, setup, begin: None, timeline, end: None, scanned_to: None }
+        let (store, timeline, begin, end, input_shape, input_rules, scanned_to) =
+            Default::default();
+        Self {
+            store,
+            maker,
+            header,
+            setup,
+            begin,
+            timeline,
+            end,
+            input_shape,
+            input_rules,
+            scanned_to,
+        }
     }
 
     /// Gives the index the bytes that it describes.
@@ -90,6 +108,10 @@ impl Archive {
 
     fn index(&mut self, chunk: &Chunk, offset: u64) -> Result<(), Error> {
         match chunk.head.kind {
+            Kind::INPUT_SHAPE => {
+                self.input_shape = Some(InputShape::read(chunk)?);
+                return Ok(());
+            }
             kind if kind.is_optional() => return Ok(()),
             _ if self.end.is_some() => return Err(Error::damaged("a chunk follows the end")),
             Kind::BEGIN => {

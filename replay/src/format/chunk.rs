@@ -32,6 +32,7 @@ impl Kind {
     pub const END: Self = Self(10);
     pub const REPORT: Self = Self(11);
     pub const SAVE: Self = Self(12);
+    pub const INPUT_SHAPE: Self = Self(128);
 
     /// Whether a reader that does not know this kind may pass over it.
     pub fn is_optional(self) -> bool {

@@ -6,6 +6,7 @@ pub mod header;
 mod model;
 pub mod pack;
 mod runs;
+pub mod shape;
 pub mod value;
 
 /// What every replay, desync report and save begins with.

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use instep_sim::simulation::InputRules;
-use instep_sim::{RawFrame, Simulation, Tick};
+use instep_sim::{RawFrame, Tick};
 
+use super::Inputs;
+use crate::Error;
 use crate::archive::Archive;
 use crate::format::block::{self, Block};
-use crate::format::header::Maker;
-use crate::{Error, Versions};
 
 /// How much of the decoded frames is kept for later seeks.
 const CACHE_WEIGHT: usize = 16 << 20;
@@ -23,8 +22,8 @@ pub struct Cursor {
     /// By first tick, for a cursor that seeks.
     cache: Option<BTreeMap<Tick, Arc<Block>>>,
     cache_weight: usize,
-    /// What inputs must keep to, and the versions to name if one does not.
-    rules: Option<(Arc<dyn InputRules>, String)>,
+    /// Without them, inputs are given as they are stored.
+    inputs: Option<Inputs>,
 }
 
 impl Cursor {
@@ -35,14 +34,13 @@ impl Cursor {
             upcoming: Vec::new(),
             cache: None,
             cache_weight: 0,
-            rules: None,
+            inputs: None,
         }
     }
 
-    /// A cursor that refuses the inputs that `world` does not accept.
-    pub fn checked(seats: u8, world: &dyn Simulation, maker: &Maker) -> Self {
-        let versions = maker.versus(Versions::from(&world.identity()));
-        Self { rules: Some((world.input_rules(), versions)), ..Self::new(seats) }
+    /// A cursor that reads each input through `inputs`.
+    pub fn checked(seats: u8, inputs: Inputs) -> Self {
+        Self { inputs: Some(inputs), ..Self::new(seats) }
     }
 
     /// From now on, keeps what it decodes.
@@ -93,13 +91,11 @@ impl Cursor {
             match index.checked_sub(1) {
                 None => block::set_control(&mut self.frame, value)?,
                 Some(seat) => {
-                    if let Some((rules, versions)) = &self.rules
-                        && !rules.accepts(value)
-                    {
-                        let what = format!("the input of seat {seat} at tick {tick}");
-                        return Err(Error::unplayable(&what, "its bytes are no input", versions));
+                    let what = || format!("the input of seat {seat} at tick {tick}");
+                    match &self.inputs {
+                        Some(inputs) => inputs.read(value, &mut self.frame.inputs[seat], what)?,
+                        None => value.clone_into(&mut self.frame.inputs[seat]),
                     }
-                    value.clone_into(&mut self.frame.inputs[seat]);
                 }
             }
             *run += 1;

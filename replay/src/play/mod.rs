@@ -2,6 +2,7 @@
 
 mod cursor;
 pub mod diff;
+mod inputs;
 mod player;
 pub mod resume;
 pub mod summary;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 pub use cursor::Cursor;
 pub use diff::{Mismatch, Parting};
+pub use inputs::Inputs;
 use instep_sim::simulation::{self, Cue, Pass, Position, RawCheckpoint};
 use instep_sim::{Digest, RawFrame, Simulation, Step, Tick};
 pub use player::RawPlayer;
@@ -71,7 +73,7 @@ impl Playback {
         let mut playback = Self {
             archive: archive.clone(),
             at: Position::default(),
-            cursor: Cursor::checked(start.seats, world, &archive.maker),
+            cursor: Cursor::checked(start.seats, Inputs::of(archive, world)),
             scratch: Vec::new(),
         };
         if archive.timeline.anchors.get(&origin).is_some_and(Anchor::binds) {

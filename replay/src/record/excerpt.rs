@@ -10,7 +10,7 @@ use crate::format::block::Block;
 use crate::format::chunk::{self, Chunk, Kind};
 use crate::format::pack::Effort;
 use crate::format::value;
-use crate::play::Cursor;
+use crate::play::{Cursor, Inputs};
 
 /// The largest snapshot that an excerpt begins with.
 const STATE_BYTES: usize = 8 << 20;
@@ -102,7 +102,7 @@ impl Gap<'_> {
         if gap.start < end {
             let block = block.slice(gap.start..end);
             block.write(Some(Effort::Quick), &mut wanted);
-            Cursor::checked(seats, self.world, &self.archive.maker).check(block)?;
+            Cursor::checked(seats, Inputs::exactly(self.world)).check(block)?;
         }
         if let [restore] = rest {
             if (restore.head.kind, restore.head.tick.next()) != (Kind::RESTORE, block.ticks.end) {

@@ -2,13 +2,14 @@
 
 pub mod bots;
 mod excerpt;
-pub mod rewrite;
+mod rewrite;
 
 use std::ops::Range;
 
 pub use bots::RawBotMatch;
 use instep_sim::simulation::{Position, RawCheckpoint};
 use instep_sim::{Digest, RawFrame, Simulation, Start, Tick, TickRate, limits};
+pub use rewrite::Rerecording;
 
 use crate::archive::{self, Archive};
 use crate::format::block::{self, Block, WIDEST_STRIDE};
@@ -88,6 +89,7 @@ impl RawRecorder {
         let mut archive = Archive::create(to.create(0)?, Maker::of(world), header, &setup)?;
         archive.append(&state.unwrap_or_default())?;
         let mut recorder = Self::over(archive, to, options);
+        recorder.name_inputs(world);
         recorder.chain = origin.map(|origin| origin.at.chain);
         recorder.flush();
         Ok(recorder)
@@ -110,6 +112,12 @@ impl RawRecorder {
         recorder.chain = end.and_then(|end| end.chain);
         recorder.flush();
         Ok(recorder)
+    }
+
+    /// Has the finished replay name the fields of `world`'s inputs, so that it still plays once
+    /// they have changed. Only a recorder from [`Self::reopen`] needs to be told.
+    pub fn name_inputs(&mut self, world: &dyn Simulation) {
+        self.archive.input_rules = Some(world.input_rules());
     }
 
     fn over(archive: Archive, to: Destination, options: RecordOptions) -> Self {

@@ -37,7 +37,7 @@ struct WiderSetup {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct WiderState {
+pub struct WiderState {
     rng: Rng,
     #[serde(default)]
     gusts: u32,
@@ -66,7 +66,7 @@ impl Game for WithWind {
     }
 }
 
-struct WithGusts;
+pub struct WithGusts;
 
 impl Game for WithGusts {
     const NAME: &'static str = "walk";

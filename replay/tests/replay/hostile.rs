@@ -17,7 +17,7 @@ pub fn seeded(cases: u32) -> ProptestConfig {
     }
 }
 
-/// The header, the setup, the first hash, the frames and the end of a short match.
+/// The header, the setup, the first hash, the frames, the shape and the end of a short match.
 fn parts() -> Vec<Chunk> {
     forge::split(&recorded(100, PLAIN))
 }
@@ -54,7 +54,7 @@ fn huge_claims_are_refused_by_the_name_of_the_limit() {
     assert!(refusal([forge::join(&parts()[..1]), head].concat()).contains("limit of 256 MiB"));
 
     let mut parts = parts();
-    parts[4].fields[5..].copy_from_slice(&(24 * 3600 * 60 + 1u32).to_le_bytes());
+    parts.last_mut().unwrap().fields[5..].copy_from_slice(&(24 * 3600 * 60 + 1u32).to_le_bytes());
     assert!(refusal(forge::join(&parts)).contains("over the limit of 24 hours"));
     // The tick rate follows the format, the name and the two versions.
     parts[0].body[22..26].copy_from_slice(&huge);
@@ -103,7 +103,7 @@ fn a_bad_excerpt_changes_nothing() {
     let (mut donor, mut joiner) = (Peer::in_memory(PLAIN), Peer::in_memory(PLAIN));
     let too_late = donor.play_to(300).recorder.excerpt(Tick(2)..Tick(301)).unwrap();
     let good = donor.recorder.excerpt(Tick(1)..Tick(301)).unwrap();
-    let (mut no_inputs, end) = (parts()[3].clone(), parts()[4].bytes());
+    let (mut no_inputs, end) = (parts()[3].clone(), parts().last().unwrap().bytes());
     (no_inputs.fields[1], no_inputs.body) = (0, vec![100, 5, 0, 0, 0, 0, 0, 100, 0, 100, 0]);
     joiner.skip_to(truth(300));
     let with_end = [&good[..], &end].concat();

@@ -11,6 +11,7 @@ mod golden;
 mod history;
 mod hostile;
 mod opaque;
+mod patches;
 mod processes;
 mod saves;
 mod seeking;

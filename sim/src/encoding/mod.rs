@@ -14,12 +14,15 @@ mod guard;
 mod hasher;
 mod layout;
 mod named;
+mod shape;
+mod short;
 mod tamper;
 
 use std::marker::PhantomData;
 
 use bincode::config::{self, Configuration, Fixint, Limit, LittleEndian};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
+use serde::de::{DeserializeOwned, DeserializeSeed};
 
 use crate::{Digest, Game, limits};
 use encoder::{Output, Sink};
@@ -31,6 +34,8 @@ pub use hasher::Hasher;
 pub(crate) use hasher::{PageHash, hash_page, is_hashing};
 pub(crate) use layout::fields;
 pub use named::to_cbor;
+pub use shape::Shape;
+pub(crate) use short::decode_short;
 
 const CONFIG: Configuration<LittleEndian, Fixint, Limit<{ limits::STATE_BYTES }>> =
     config::legacy().with_limit();
@@ -77,9 +82,17 @@ impl Codec {
 
     /// See [`decode_prefix`].
     pub fn decode_prefix<T: DeserializeOwned>(self, bytes: &[u8]) -> Result<(T, &[u8]), Error> {
+        self.decode_seed(PhantomData, bytes)
+    }
+
+    #[inline]
+    fn decode_seed<'de, S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+        bytes: &'de [u8],
+    ) -> Result<(S::Value, &'de [u8]), Error> {
         let budget = guard::Budget::for_slice(self, bytes.len());
-        let seed = budget.guard(PhantomData::<T>);
-        match bincode::serde::seed_decode_from_slice(seed, bytes, CONFIG) {
+        match bincode::serde::seed_decode_from_slice(budget.guard(seed), bytes, CONFIG) {
             Ok((value, used)) => Ok((value, &bytes[used..])),
             Err(error) => Err(budget.locate(Fault::from(error))),
         }

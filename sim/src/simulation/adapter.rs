@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{
-    Error, Factory, Field, Identity, InputRules, Naming, Part, Position, RawBot, RawCheckpoint,
-    RawFrame, Simulation, Snapshot, StateRef, Step, Terms, raw_bot,
+    Error, Factory, Field, Identity, InputRules, Naming, OldInput, Part, Position, RawBot,
+    RawCheckpoint, RawFrame, Simulation, Snapshot, StateRef, Step, Terms, raw_bot,
 };
-use crate::encoding::{self, Codec};
+use crate::encoding::{self, Codec, Shape};
 use crate::inspect::{self, Value};
 use crate::{Bot, Checkpoint, Digest, Frame, Game, RandomBot, Rng, Start, Tick};
 
@@ -294,6 +294,24 @@ impl<G: Game> InputRules for GameInputs<G> {
     fn random(&self, rng: &mut Rng) -> Vec<u8> {
         let input = RandomBot::value::<G::Input>(rng).unwrap_or_default();
         GameSimulation::<G>::encode(&input).unwrap_or_default()
+    }
+
+    fn learn_shape(&self, input: &[u8], shape: &mut Shape) -> bool {
+        GameSimulation::<G>::decode::<G::Input>(input).is_ok_and(|input| shape.learn(&input))
+    }
+
+    fn upgrade(&self, old: &OldInput<'_>) -> Result<Option<Vec<u8>>, Error> {
+        let &OldInput { bytes, rules_version, shape } = old;
+        let migrated = (rules_version != G::RULES_VERSION)
+            .then(|| G::migrate_input(rules_version, bytes))
+            .flatten();
+        let input = match (migrated, shape) {
+            (Some(input), _) => Some(input),
+            (None, Some(shape)) => Some(Codec::of::<G>().from_cbor(&shape.to_named(bytes)?)?),
+            (None, None) if self.accepts(bytes) => None,
+            (None, None) => encoding::decode_short(Codec::of::<G>(), bytes),
+        };
+        Ok(input.as_ref().map(GameSimulation::<G>::encode).transpose()?)
     }
 }
 

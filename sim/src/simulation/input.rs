@@ -1,6 +1,8 @@
 //! What the kit needs to know about a simulation's inputs.
 
+use super::Error;
 use crate::Rng;
+use crate::encoding::Shape;
 
 /// The rules for one seat's input, as bytes. They need no world, so any thread can ask.
 pub trait InputRules: Send + Sync + 'static {
@@ -37,6 +39,29 @@ pub trait InputRules: Send + Sync + 'static {
         let length = Some(self.idle().len()).filter(|&length| length > 0).unwrap_or(4);
         (0..length).map(|_| rng.next_u64().to_le_bytes()[0]).collect()
     }
+
+    /// Adds what `input` shows of its type to `shape`, as [`Shape::learn`] does. A replay stores
+    /// the shape for [`upgrade`](Self::upgrade). By default inputs have none.
+    fn learn_shape(&self, _input: &[u8], _shape: &mut Shape) -> bool {
+        false
+    }
+
+    /// This build's bytes for an input from a replay whose rules version or shape is another, or
+    /// whose bytes are refused. With `None`, the default, the bytes are taken as they are.
+    fn upgrade(&self, _old: &OldInput<'_>) -> Result<Option<Vec<u8>>, Error> {
+        Ok(None)
+    }
+}
+
+/// An input as another version of the game has recorded it.
+#[derive(Clone, Copy, Debug)]
+pub struct OldInput<'a> {
+    /// Its bytes.
+    pub bytes: &'a [u8],
+    /// The rules version of its replay.
+    pub rules_version: u32,
+    /// The shape of that replay's inputs, if it is stored and is not this build's.
+    pub shape: Option<&'a Shape>,
 }
 
 /// One field of an input. A number in it is a width: 1 to 16 bytes, little-endian.

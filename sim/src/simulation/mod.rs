@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use adapter::{GameSimulation, GameSnapshot};
 pub use cue::{Cue, Pass, Step};
-pub use input::{Field, InputRules, OpaqueInputs};
+pub use input::{Field, InputRules, OldInput, OpaqueInputs};
 pub use latch::Latch;
 pub use position::{Position, RawCheckpoint};
 pub use snapshot::{Snapshot, StateRef};
