@@ -1,13 +1,14 @@
 //! What a host decides for everyone, and what each peer decides for itself.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use instep_replay::{Destination, Owner, RecordOptions, Save};
+use instep_replay::{Destination, Label, Owner, RecordOptions, Replay, Save};
 use instep_sim::{Encoded, Game, GameSimulation, Simulation, Tick};
 
 use crate::protocol::{Delay, Failure, Settings, Speed};
-use crate::{Raw, Types};
+use crate::{Raw, Storage, Types};
 
 /// The match that a host opens.
 pub struct Hosting<T: Types> {
@@ -66,6 +67,27 @@ impl Hosting<Raw> {
         let saved = save.load(world)?;
         let hosting = Self::new(saved.setup, saved.start.seats, saved.start.seed);
         Ok(Self { resume: Some(saved.checkpoint), owners: saved.owners, ..hosting })
+    }
+
+    /// A match that goes on from a save, or from the end of a replay. The players of a replay are
+    /// known only to a `storage` that was used in its match.
+    pub fn from_file_with(
+        file: &Path,
+        world: &mut dyn Simulation,
+        storage: &Storage,
+    ) -> Result<Self, instep_replay::Error> {
+        let hosting = if Label::of(file)?.is_save {
+            Self::from_save_with(&Save::open(file)?, world)?
+        } else {
+            let replay = Replay::open(file)?;
+            let ((setup, checkpoint), info) = (replay.last_checkpoint_with(world)?, replay.info());
+            let owners = storage.owners_in(file, &info).unwrap_or_default();
+            let hosting = Self::new(setup, info.start.seats, info.start.seed);
+            Self { resume: Some(checkpoint), owners, ..hosting }
+        };
+        let is_over =
+            |outcome| instep_replay::Error::Unplayable(format!("this match is over: {outcome}"));
+        world.outcome().map(is_over).map_or(Ok(hosting), Err)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
+use std::time::Duration;
 
 use instep_replay::check::{Case, RawCheck, SEEDS};
 use instep_sim::limits;
@@ -47,8 +48,11 @@ pub struct InstepCheck {
     pub seat_count: u32,
     /// Where such a match stops if it has not ended. Default 100000.
     pub max_ticks: u32,
+    /// About how many seconds the check takes at most. Default: 60, or no limit if seeds or replays
+    /// are given.
+    pub budget_seconds: u64,
 }
-growable!(InstepCheck, first ended with max_ticks: u32);
+growable!(InstepCheck, first ended with budget_seconds: u64);
 
 /// More would take days, so it is a field that was never set.
 const MOST_SEEDS: u32 = 1 << 20;
@@ -88,9 +92,14 @@ impl InstepCheck {
             }
         };
 
-        let mut check = RawCheck::of(self.factory(game.clone())?, setup)
-            .seeds((self.first_seed.into()..).take(seeds))
-            .repeat_with(repeat);
+        let mut check = RawCheck::of(self.factory(game.clone())?, setup).repeat_with(repeat);
+        if (self.first_seed, self.seed_count) != (0, 0) || !replays.is_empty() {
+            check = check.seeds((self.first_seed.into()..).take(seeds));
+        }
+        if self.budget_seconds > 0 {
+            let seconds = self.budget_seconds.min(u32::MAX.into());
+            check = check.budget(Duration::from_secs(seconds));
+        }
         check = replays.into_iter().fold(check, RawCheck::replay);
         check = game.bot().into_iter().fold(check, RawCheck::raw_bot);
         check = save_in.into_iter().fold(check, RawCheck::save_in);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use instep_sim::simulation::Position;
-use instep_sim::{Digest, RawFrame, Tick};
+use instep_sim::{Digest, Tick};
 
 use super::Cause;
 use super::finding::attempt;
@@ -34,7 +34,7 @@ pub(super) fn load(subject: &Subject, path: &Path) -> Result<Vec<Script>, crate:
 
     let mut scripts = Vec::new();
     let (mut script, mut last) = (stretch_from(info.first_tick)?, info.first_tick);
-    for frame in replay.accepted_frames(&*world, RawFrame::clone)? {
+    for frame in replay.frames_with(&*world)? {
         let frame = frame?;
         if frame.tick != last.next() || info.recoveries.contains(&last) {
             scripts.push(std::mem::replace(&mut script, stretch_from(frame.tick - 1)?));

@@ -9,7 +9,7 @@ use instep_sim::inspect::Difference;
 use instep_sim::{Tick, simulation};
 use serde::{Deserialize, Serialize};
 
-use super::Cause;
+use super::{Cause, Saturation};
 
 /// The first thing that went wrong in a match.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub struct Finding {
     pub field_count: usize,
     /// What stopped the run, if something did: a panic's message, or an encoding error.
     pub message: Option<String>,
-    /// The file, line and column of a panic.
+    /// The file, line and column of a panic, or of an operation that saturated.
     pub location: Option<String>,
 }
 
@@ -44,6 +44,13 @@ impl Finding {
         location: Option<String>,
     ) -> Self {
         Self { message: Some(message), location, ..Self::differs(cause, tick, Vec::new()) }
+    }
+
+    /// The first operation among `found`, if there is one.
+    pub(super) fn saturated(found: &[Saturation]) -> Option<Self> {
+        let Saturation { place, tick, .. } = found.iter().find(|found| !found.is_field)?;
+        let message = "a result does not fit, and becomes the least or the greatest number".into();
+        Some(Self::stopped(Cause::Saturation, *tick, message, Some(place.clone())))
     }
 
     /// A panic that the plain run does not have is put down to what was done differently.

@@ -12,20 +12,25 @@
 //!
 //! For any other [`Simulation`], begin with [`RawCheck::of`].
 //!
-//! Each match is played twice side by side; restored from bytes at every tick; as ticks that nobody
-//! sees; rolled back at every tick; in a second process; and by any other build. The first match is
-//! also played again a second later. A failure is shrunk, saved as a replay, and explained.
+//! Each match is played twice side by side; restored from bytes; as ticks that nobody sees; rolled
+//! back; in a second process, which looks like another machine; and by any other build. A failure
+//! is shrunk and saved as a replay, and experiments show its cause.
 
+mod answer;
+mod budget;
 mod cause;
 mod checker;
+mod experiments;
 mod files;
 mod finding;
 mod game;
+mod machine;
 mod players;
 mod portable;
 mod process;
 mod report;
 mod run;
+mod saturation;
 mod script;
 mod shrink;
 mod subject;
@@ -35,7 +40,9 @@ use std::ffi::OsString;
 use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+pub use answer::{answer, answer_with};
 pub use cause::Cause;
 use checker::Checker;
 pub use finding::Finding;
@@ -44,12 +51,14 @@ use instep_sim::{Bot, Game, Simulation};
 use players::Chooser;
 pub use players::Players;
 use process::Program;
-pub use process::{answer, answer_with};
-pub use report::{Case, Failure, Played, Shrunk, Summary};
+pub use report::{Case, Coverage, Failure, Played, Shrunk, Summary};
+pub use saturation::Saturation;
 use subject::Subject;
 
 /// The seeds that a check plays unless it is given others.
 pub const SEEDS: std::ops::Range<u64> = 0..8;
+/// About how long a check takes at most, unless it is given seeds, replays or another budget.
+pub const BUDGET: Duration = Duration::from_secs(60);
 /// Where a check stops a match that has not ended, unless it is given another limit.
 pub const MAX_TICKS: u32 = 100_000;
 
@@ -86,7 +95,10 @@ struct Plan {
     /// Its bytes, or why it or an input cannot be sent.
     setup: Result<Arc<[u8]>, simulation::Error>,
     bot: Option<Chooser>,
-    seeds: Vec<u64>,
+    /// `None` for the default ones.
+    seeds: Option<Vec<u64>>,
+    budget: Option<Duration>,
+    allow_saturation: bool,
     replays: Vec<PathBuf>,
     allow_unfinished: bool,
     seats: Option<u8>,
@@ -101,7 +113,9 @@ impl Plan {
         Self {
             setup,
             bot: None,
-            seeds: SEEDS.collect(),
+            seeds: None,
+            budget: None,
+            allow_saturation: false,
             replays: Vec::new(),
             allow_unfinished: false,
             seats: None,
@@ -113,13 +127,18 @@ impl Plan {
     }
 
     fn cases(&self) -> Vec<Case> {
+        let mut cases = self.made_up(self.seeds.clone().unwrap_or_else(|| SEEDS.collect()));
+        cases.extend(self.replays.iter().cloned().map(Case::Replay));
+        cases
+    }
+
+    fn made_up(&self, seeds: impl IntoIterator<Item = u64>) -> Vec<Case> {
         let players: &[_] = match self.bot {
             Some(_) => &[Players::Mixed, Players::Bots, Players::Random],
             None => &[Players::Random],
         };
-        let seeds = self.seeds.iter();
-        let made_up = seeds.flat_map(|&seed| players.iter().map(move |&who| Case::Seed(seed, who)));
-        made_up.chain(self.replays.iter().cloned().map(Case::Replay)).collect()
+        let of_seed = |seed| players.iter().map(move |&who| Case::Seed(seed, who));
+        seeds.into_iter().flat_map(of_seed).collect()
     }
 }
 
@@ -182,7 +201,18 @@ impl<G: ?Sized> Check<G> {
 
     /// Plays these seeds instead of the default ones. There may be none.
     pub fn seeds(self, seeds: impl IntoIterator<Item = u64>) -> Self {
-        self.with(|plan| plan.seeds = seeds.into_iter().collect())
+        self.with(|plan| plan.seeds = Some(seeds.into_iter().collect()))
+    }
+
+    /// Ends the check after about this long. Unless seeds are named, it plays more of them until
+    /// then. Without this call, named seeds and replays are played whole, however long that takes.
+    pub fn budget(self, budget: Duration) -> Self {
+        self.with(|plan| plan.budget = Some(budget))
+    }
+
+    /// Lets the check pass where fixed-point arithmetic saturates. The places are still listed.
+    pub fn allow_saturation(self) -> Self {
+        self.with(|plan| plan.allow_saturation = true)
     }
 
     /// Adds the match in a replay, on its own setup. Its recorded hashes play no part.
@@ -227,7 +257,7 @@ impl<G: ?Sized> Check<G> {
         self.with(|plan| plan.repeat = Some(Box::new(command)))
     }
 
-    /// The matches that it will play.
+    /// The matches that it will play, as far as its budget goes.
     pub fn cases(&self) -> Vec<Case> {
         self.plan.cases()
     }
@@ -246,7 +276,8 @@ impl<G: ?Sized> Check<G> {
     #[track_caller]
     pub fn assert(self) {
         match self.run() {
-            Ok(summary) => assert!(summary.passed(), "\n{summary}\n"),
+            Ok(summary) if summary.passed() => println!("{}", summary.closing(true)),
+            Ok(summary) => panic!("\n{summary}\n"),
             Err(error) => panic!("{error}"),
         }
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use instep_sim::simulation::{self, Pass};
 use instep_sim::{RawFrame, Rng, Seat, Seats, Simulation, Start, Step, Tick};
 
+use super::budget::{LEAST_TICKS, Slice};
 use super::finding::{Finding, attempt};
 use super::script::Script;
 use super::subject::Subject;
@@ -41,8 +42,8 @@ impl fmt::Display for Players {
 }
 
 impl Players {
-    /// Plays a match to its end or to `max_ticks`. After a panic, the script holds the frames up
-    /// to the one that was being played.
+    /// Plays a match to its end, to `max_ticks`, or for its `slice` of time, and says whether that
+    /// has cut it short. After a panic, the script ends with the frame that was being played.
     pub(super) fn play(
         self,
         subject: &Subject,
@@ -50,7 +51,9 @@ impl Players {
         start: Start,
         bot: Option<&Chooser>,
         max_ticks: u32,
-    ) -> (Script, Result<(), Finding>) {
+        slice: Slice,
+    ) -> (Script, Result<bool, Finding>) {
+        let is_late = slice.timer(1);
         let seats = Seats::first(start.seats);
         let mut table = Table {
             players: self,
@@ -69,6 +72,9 @@ impl Players {
                 if attempt(tick - 1, || Ok(world.outcome()))?.is_some() {
                     break;
                 }
+                if frames.len() >= LEAST_TICKS && is_late() {
+                    return Ok(true);
+                }
                 attempt(tick, || {
                     frames.push(table.frame(&*world, tick)?);
                     if let Some(frame) = frames.last().filter(|frame| !frame.paused) {
@@ -77,7 +83,7 @@ impl Players {
                     Ok(())
                 })?;
             }
-            Ok(())
+            Ok(false)
         });
         (Script { setup: setup.clone(), start, origin: None, frames }, played)
     }

@@ -8,93 +8,75 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::PathBuf;
 use std::process::Command;
 
-use instep_sim::simulation::Factory;
-use instep_sim::{Digest, Game, Identity, Tick, limits};
+use instep_sim::{Digest, Identity, limits};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::Error;
-use super::finding::{Finding, attempt};
-use super::portable::{self, PortableScript};
+use super::finding::Finding;
+use super::machine::Machine;
 use super::script::Script;
 use super::subject::Subject;
-use super::trial::{Departure, Trial, follow};
+use super::trial::{Departure, Trial};
+use super::{Error, Saturation, portable};
 
 /// Set to a game's name in a process that is there to answer.
 pub(super) const ASKED: &str = "INSTEP_CHECK_ANSWER";
 /// Parts the answer from whatever the game or a test harness printed before it.
-const MARKER: &[u8] = b"\n--- instep check answer 1 ---\n";
+pub(super) const MARKER: &[u8] = b"\n--- instep check answer 1 ---\n";
 
 /// What comes first in a question, and can be read without the game's types.
 #[derive(PartialEq, Serialize, Deserialize)]
-struct Edition {
-    game: String,
-    state_version: u32,
+pub(super) struct Edition {
+    pub game: String,
+    pub state_version: u32,
 }
 
 impl Edition {
-    fn of(identity: &Identity) -> Self {
+    pub fn of(identity: &Identity) -> Self {
         Self { game: identity.name.clone(), state_version: identity.state }
     }
 }
 
 #[derive(Serialize, Deserialize)]
-enum Answer {
+pub(super) enum Answer {
     /// To a question with hashes.
     Followed(Result<Option<Departure>, Finding>),
     /// To a question without: the chain at the end, unless the run stopped.
     Chain(Option<Digest>),
     Refused(String),
+    /// To a question with hashes and conditions.
+    Visited(Visit),
 }
 
-/// Reads a check's question from standard input, plays it, and answers on standard output.
-///
-/// A program that is given to [`Check::against`](super::Check::against) calls this.
-pub fn answer<G: Game>() -> io::Result<()> {
-    answer_with(instep_sim::GameSimulation::<G>::factory())
+/// What a second process has seen.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Visit {
+    pub departure: Result<Option<Departure>, Finding>,
+    pub saturations: Vec<Saturation>,
 }
 
-/// The same for any [`Simulation`](instep_sim::Simulation).
-pub fn answer_with(factory: Factory) -> io::Result<()> {
-    let answer = consider(&Subject::new(factory), io::stdin().lock());
-    let answer = answer.unwrap_or_else(Answer::Refused);
-    let mut out = BufWriter::new(io::stdout().lock());
-    out.write_all(MARKER)?;
-    write(&answer, &mut out)?;
-    out.flush()
+/// How a second process plays. They come last in a question, and another build gets none.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Conditions {
+    pub machine: Machine,
+    /// It plays other matches first, of at most so many ticks.
+    pub earlier_matches: Option<usize>,
 }
 
-fn consider(subject: &Subject, mut question: impl io::Read) -> Result<Answer, String> {
-    let (asked, own): (Edition, _) = (read(&mut question)?, Edition::of(&subject.identity));
-    if asked != own {
-        return Err(format!(
-            "it has {} with state version {}, whose hashes cannot be compared with those of {} \
-             with state version {}",
-            own.game, own.state_version, asked.game, asked.state_version
-        ));
+impl From<Machine> for Conditions {
+    fn from(machine: Machine) -> Self {
+        Self { machine, earlier_matches: None }
     }
-    let (script, hashes): (PortableScript, Vec<Digest>) = read(&mut question)?;
-    let mut world = (subject.factory)();
-    let script = portable::unpack(&*world, script).map_err(misunderstood)?;
-    // A refusal ends the check. A panic is a finding, and the run below makes it.
-    if let Ok(Err(why)) = attempt(Tick::ZERO, || Ok(world.start(&script.setup, &script.start))) {
-        return Err(why.to_string());
-    }
-    if !hashes.is_empty() {
-        return Ok(Answer::Followed(follow(&subject.factory, &script, &hashes, |_, _| Ok(()))));
-    }
-    let run = subject.begin(&script).and_then(|run| run.play(&script.frames));
-    Ok(Answer::Chain(run.ok().map(|run| run.at.chain)))
 }
 
-fn misunderstood(why: impl std::fmt::Display) -> String {
+pub(super) fn misunderstood(why: impl std::fmt::Display) -> String {
     format!("the two builds do not understand each other: {why}")
 }
 
-fn write(value: &impl Serialize, out: impl Write) -> io::Result<()> {
+pub(super) fn write(value: &impl Serialize, out: impl Write) -> io::Result<()> {
     ciborium::into_writer(value, out).map_err(io::Error::other)
 }
 
-fn read<T: DeserializeOwned>(from: impl io::Read) -> Result<T, String> {
+pub(super) fn read<T: DeserializeOwned>(from: impl io::Read) -> Result<T, String> {
     // In CBOR, a variant with fields is two levels.
     ciborium::de::from_reader_with_recursion_limit(from, 3 * limits::NESTING).map_err(misunderstood)
 }
@@ -122,21 +104,41 @@ impl Program {
         Self::new([program.into()].into_iter().chain(arguments))
     }
 
-    /// Where its run leaves the hashes of `trial`, in an environment with these `changes`.
+    /// Where its run of `script` leaves the `hashes`.
     pub fn follow(
         &self,
-        trial: &Trial<'_>,
-        changes: &[Change],
+        subject: &Subject,
+        script: &Script,
+        hashes: &[Digest],
     ) -> Result<Result<Option<Departure>, Finding>, Error> {
-        match self.ask(trial.subject, trial.script, &trial.hashes, changes)? {
+        match self.ask(subject, script, hashes, None, &[])? {
             Answer::Followed(departure) => Ok(departure),
             _ => Err(self.error("it answered another question")),
         }
     }
 
-    /// The chain at the end of its run of `script`.
-    pub fn chain(&self, subject: &Subject, script: &Script) -> Result<Option<Digest>, Error> {
-        match self.ask(subject, script, &[], &[])? {
+    /// What it sees of `trial` under `conditions`, in an environment with these `changes`.
+    pub fn visit(
+        &self,
+        trial: &Trial<'_>,
+        conditions: Conditions,
+        changes: &[Change],
+    ) -> Result<Visit, Error> {
+        match self.ask(trial.subject, trial.script, &trial.hashes, Some(conditions), changes)? {
+            Answer::Visited(visit) => Ok(visit),
+            _ => Err(self.error("it answered another question")),
+        }
+    }
+
+    /// The chain at the end of such a run of `script`, unless the run stops.
+    pub fn chain(
+        &self,
+        subject: &Subject,
+        script: &Script,
+        conditions: Conditions,
+        changes: &[Change],
+    ) -> Result<Option<Digest>, Error> {
+        match self.ask(subject, script, &[], Some(conditions), changes)? {
             Answer::Chain(chain) => Ok(chain),
             _ => Err(self.error("it answered another question")),
         }
@@ -147,11 +149,14 @@ impl Program {
         subject: &Subject,
         script: &Script,
         hashes: &[Digest],
+        conditions: Option<Conditions>,
         changes: &[Change],
     ) -> Result<Answer, Error> {
         let (program, arguments) = self.0.split_first().ok_or_else(|| self.error("it is empty"))?;
         let mut command = Command::new(program);
         command.args(arguments).env(ASKED, &subject.identity.name);
+        // It would overrule the number of cores.
+        command.env_remove("RAYON_NUM_THREADS");
         for (name, value) in changes {
             match value {
                 Some(value) => command.env(name, value),
@@ -163,6 +168,7 @@ impl Program {
             let mut question = BufWriter::new(file);
             write(&Edition::of(&subject.identity), &mut question)?;
             write(&(portable::pack(subject, script), hashes), &mut question)?;
+            conditions.iter().try_for_each(|conditions| write(conditions, &mut question))?;
             question.rewind()?;
             command.stdin(question.into_inner()?).output()
         });

@@ -1,5 +1,6 @@
 //! What a check has to say.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,11 +9,13 @@ use instep_sim::RawFrame;
 use instep_sim::inspect::to_value;
 use instep_sim::simulation::Part;
 
+use super::cause::NOT_SHOWN;
 use super::subject::Subject;
-use super::{Finding, Players};
+use super::{Finding, Players, Saturation, machine};
 
 const FIELDS_SHOWN: usize = 5;
 const MOVES_SHOWN: usize = 8;
+const SATURATIONS_SHOWN: usize = 10;
 
 /// One match of a check.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +37,24 @@ pub struct Played {
     pub time: Duration,
     /// What went wrong, if anything did.
     pub finding: Option<Finding>,
+    /// What its comparisons had time for.
+    pub coverage: Coverage,
+}
+
+/// How much of a match was examined.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The ticks that were compared between runs.
+    pub compared: u64,
+    /// The ticks at which a run was restored from bytes.
+    pub restored: u64,
+    /// The ticks at which a run was rolled back.
+    pub rolled_back: u64,
+    /// Its time ran out before it ended.
+    pub is_cut_short: bool,
+    /// Where its arithmetic saturated.
+    pub saturations: Vec<Saturation>,
 }
 
 /// A fault, explained. It prints as the whole message.
@@ -46,6 +67,8 @@ pub struct Failure {
     /// What is left of that case once shrunk. `None` if its frames alone do not bring the fault
     /// back, as when a bot panics.
     pub shrunk: Option<Shrunk>,
+    /// Whether an experiment has shown the cause. If not, it says only how the fault was found.
+    pub is_shown: bool,
     /// A command that shows the fault again.
     pub repeat: String,
 }
@@ -70,10 +93,14 @@ pub struct Shrunk {
 pub struct Summary {
     /// The game's name.
     pub game: String,
-    /// Every case, in order.
+    /// Every case that was played, in order.
     pub played: Vec<Played>,
     /// One for each kind of fault found.
     pub failures: Vec<Failure>,
+    /// How many cases there was no time for.
+    pub skipped: usize,
+    /// How long the check took.
+    pub time: Duration,
 }
 
 impl Summary {
@@ -90,6 +117,65 @@ impl Summary {
     /// How many cases failed.
     pub fn failed(&self) -> usize {
         self.played.iter().filter(|played| played.finding.is_some()).count()
+    }
+
+    /// The places where arithmetic saturated without failing the check, each with its first case.
+    pub fn saturations(&self) -> Vec<(&Case, &Saturation)> {
+        let failed = self.failures.iter().filter_map(|failure| failure.first.location.as_ref());
+        let mut known: BTreeSet<_> = failed.collect();
+        let all = self.played.iter().flat_map(|played| {
+            played.coverage.saturations.iter().map(move |found| (&played.case, found))
+        });
+        all.filter(|(_, found)| known.insert(&found.place)).collect()
+    }
+
+    /// How many cases were ended early for lack of time.
+    pub fn cut_short(&self) -> usize {
+        self.played.iter().filter(|played| played.coverage.is_cut_short).count()
+    }
+
+    /// The sum of one count of each case's coverage.
+    pub fn total(&self, count: impl Fn(&Coverage) -> u64) -> u64 {
+        self.played.iter().map(|played| count(&played.coverage)).sum()
+    }
+
+    /// What the check has covered, in a few lines.
+    pub fn coverage(&self) -> String {
+        let longest = self.played.iter().map(|played| played.coverage.compared).max().unwrap_or(0);
+        let mut text = format!(
+            "covered: {} ticks in {:.0} s, {longest} in the longest match; restored at {}, rolled \
+             back at {}",
+            self.total(|of| of.compared),
+            self.time.as_secs_f64(),
+            self.total(|of| of.restored),
+            self.total(|of| of.rolled_back),
+        );
+        if self.cut_short() + self.skipped > 0 {
+            let cut = count(self.cut_short(), "match was", "matches were");
+            text += &format!("\n  {cut} cut short and {} left out", self.skipped);
+            text += "; a longer budget covers more";
+        }
+        if !machine::IS_SUPPORTED {
+            text += "\n  on this system, clocks, threads and cores are not varied";
+        }
+        text
+    }
+
+    /// What follows the failures: notes on saturation, the coverage if time has limited it or it is
+    /// `always` wanted, and the verdict.
+    pub fn closing(&self, always: bool) -> String {
+        let saturations = self.saturations();
+        let notes = saturations.iter().take(SATURATIONS_SHOWN);
+        let mut lines: Vec<_> = notes.map(|(case, at)| format!("note: {at}, in {case}")).collect();
+        if let Some(more @ 1..) = saturations.len().checked_sub(SATURATIONS_SHOWN) {
+            lines.push(format!("note: {more} more places saturate"));
+        }
+        let is_sampled = self.total(|of| of.restored) < self.total(|of| of.compared);
+        if always || self.cut_short() + self.skipped > 0 || (is_sampled && self.passed()) {
+            lines.push(self.coverage());
+        }
+        lines.push(self.verdict());
+        lines.join("\n")
     }
 
     /// The closing line.
@@ -142,7 +228,8 @@ impl fmt::Display for Case {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (finding, wording) = (self.finding(), self.finding().cause.wording());
+        let finding = self.finding();
+        let wording = if self.is_shown { finding.cause.wording() } else { NOT_SHOWN };
         writeln!(f, "{finding}")?;
         for field in finding.fields.iter().take(FIELDS_SHOWN).skip(1) {
             writeln!(f, "  also:   {}", finding.describe(field))?;
@@ -153,6 +240,9 @@ impl fmt::Display for Failure {
         match self.shrunk.as_ref().and_then(|shrunk| shrunk.variable.as_ref()) {
             Some(variable) => writeln!(f, "  cause:  the environment variable {variable}")?,
             None => writeln!(f, "  cause:  {}", wording.cause)?,
+        }
+        if !wording.shown.is_empty() {
+            writeln!(f, "  shown:  {}", wording.shown)?;
         }
         writeln!(f, "  cure:   {}", wording.cure)?;
         writeln!(f, "  found:  in {}, at tick {}", self.case, self.first.tick)?;
@@ -183,6 +273,6 @@ impl fmt::Display for Shrunk {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.failures.iter().try_for_each(|failure| writeln!(f, "{failure}\n"))?;
-        f.write_str(&self.verdict())
+        f.write_str(&self.closing(false))
     }
 }

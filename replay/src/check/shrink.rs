@@ -12,18 +12,16 @@ use super::portable;
 use super::script::Script;
 use super::subject::Subject;
 
-/// After this long, the best script so far will do.
-const PATIENCE: Duration = Duration::from_secs(20);
-
-/// The smallest script found on which `test` still finds something like `finding`.
+/// The smallest script found within `patience` on which `test` still finds something like `finding`.
 pub(super) fn shrink(
     subject: &Subject,
     script: Script,
     finding: Finding,
+    patience: Duration,
     test: impl Fn(&Script) -> Option<Finding>,
 ) -> (Script, Finding) {
     let mut best =
-        Shrinker { subject, script, finding, test, began: Instant::now(), improved: true };
+        Shrinker { subject, script, finding, test, end: Instant::now() + patience, improved: true };
     while std::mem::take(&mut best.improved) {
         best.by_stretches(|frames, stretch| frames.drain(stretch).len() > 0);
         best.by_stretches(|frames, stretch| calm(&mut frames[stretch]));
@@ -40,13 +38,13 @@ struct Shrinker<'a, T> {
     script: Script,
     finding: Finding,
     test: T,
-    began: Instant,
+    end: Instant,
     improved: bool,
 }
 
 impl<T: Fn(&Script) -> Option<Finding>> Shrinker<'_, T> {
     fn has_time(&self) -> bool {
-        self.began.elapsed() < PATIENCE
+        Instant::now() < self.end
     }
 
     /// Keeps `frames` if they still fail.

@@ -116,7 +116,7 @@ impl Run {
     }
 
     /// The state as a tree, if the world gives one. Its bytes are left in `scratch`.
-    fn describe(&mut self) -> Result<Option<Value>, Finding> {
+    pub fn describe(&mut self) -> Result<Option<Value>, Finding> {
         attempt(self.at.tick, || {
             self.scratch.clear();
             self.world.export(&mut self.scratch)?;

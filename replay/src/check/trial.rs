@@ -7,6 +7,7 @@ use instep_sim::simulation::{self, Factory, Pass};
 use instep_sim::{Digest, RawFrame, Step, Tick};
 
 use super::Cause;
+use super::budget::{LEAST_TICKS, Sampler, Slice};
 use super::finding::{Finding, attempt};
 use super::script::Script;
 use super::subject::{Run, Subject};
@@ -16,8 +17,11 @@ use super::subject::{Run, Subject};
 const PAIRED_TICKS: usize = 2048;
 const MOST_PAIRS: usize = 32;
 
-/// Starting a world may be slow, so the state moves to a brand-new one only every so many ticks.
-const FRESH_WORLD_TICKS: u32 = 256;
+/// Starting a world may be slow, so the state moves to a brand-new one only once in so many moves.
+const FRESH_WORLD_MOVES: u32 = 256;
+
+/// The slice of a match that is played again to explain it.
+const REPEATING: Slice = Slice(Some(Duration::from_millis(500)));
 
 /// Long enough for a clock that counts whole seconds to move on.
 const CLOCK_STEP: Duration = Duration::from_millis(1050);
@@ -28,6 +32,9 @@ pub(super) struct Trial<'a> {
     pub script: &'a Script,
     /// One a tick, from the script's first.
     pub hashes: Vec<Digest>,
+    /// The time ran out before the script did.
+    pub is_cut_short: bool,
+    pub slice: Slice,
     ended: Instant,
 }
 
@@ -36,10 +43,28 @@ pub(super) type Departure = (Tick, Value);
 
 impl<'a> Trial<'a> {
     /// Plays `script` twice side by side, so that both states are at hand if they part.
-    pub fn new(subject: &'a Subject, script: &'a Script) -> Result<Self, Finding> {
-        let pairs = (PAIRED_TICKS / (script.frames.len() + 1)).clamp(1, MOST_PAIRS);
-        let hashes = (0..pairs).try_fold(Vec::new(), |_, _| play_pair(subject, script))?;
-        Ok(Self { subject, script, hashes, ended: Instant::now() })
+    pub fn new(subject: &'a Subject, script: &'a Script, slice: Slice) -> Result<Self, Finding> {
+        Self::until(subject, script, slice, &slice.timer(3))
+    }
+
+    /// The same to the end of `script`, however long that takes.
+    pub fn whole(subject: &'a Subject, script: &'a Script) -> Result<Self, Finding> {
+        Self::until(subject, script, REPEATING, &|| false)
+    }
+
+    fn until(
+        subject: &'a Subject,
+        script: &'a Script,
+        slice: Slice,
+        is_late: &dyn Fn() -> bool,
+    ) -> Result<Self, Finding> {
+        let has_had_enough = slice.timer(1);
+        let (hashes, is_cut_short) = play_pair(subject, script, is_late)?;
+        let pairs = (PAIRED_TICKS / (script.frames.len() + 1)).min(MOST_PAIRS);
+        for _ in (1..pairs).take_while(|_| !has_had_enough()) {
+            play_pair(subject, script, is_late)?;
+        }
+        Ok(Self { subject, script, hashes, is_cut_short, slice, ended: Instant::now() })
     }
 
     /// With the setup as it was given. Every other run has it from its bytes, as a guest does.
@@ -55,28 +80,28 @@ impl<'a> Trial<'a> {
     }
 
     /// As a player who rejoins at every tick. Two worlds take turns, so that neither has what the
-    /// other kept out of its bytes.
-    pub fn restored(&self) -> Result<(), Finding> {
+    /// other kept out of its bytes. Says at how many ticks there was time for that.
+    pub fn restored(&self) -> Result<u64, Finding> {
         let (Subject { factory, .. }, Script { setup, start, .. }) = (self.subject, self.script);
-        let mut other = None;
-        let departure = follow(factory, self.script, &self.hashes, |run, _| {
+        let (mut other, mut moves) = (None, 0u32);
+        self.disturbed(Cause::Snapshot, |run, _| {
             let other = match &mut other {
-                Some(other) if !run.tick().0.is_multiple_of(FRESH_WORLD_TICKS) => other,
+                Some(other) if !moves.is_multiple_of(FRESH_WORLD_MOVES) => other,
                 stale => {
                     let fresh = stale.insert(factory());
                     fresh.start(setup, start)?;
                     fresh
                 }
             };
+            moves += 1;
             run.move_to(other)
-        });
-        self.compare(Cause::Snapshot, departure)
+        })
     }
 
     /// As a peer whose every guess is wrong: it plays two frames, and goes back to a copy.
-    pub fn rolled_back(&self) -> Result<(), Finding> {
+    pub fn rolled_back(&self) -> Result<u64, Finding> {
         let (mut guess, mut spare) = (RawFrame::new(Tick::ZERO, Vec::new()), None);
-        let departure = follow(&self.subject.factory, self.script, &self.hashes, |run, next| {
+        self.disturbed(Cause::Rollback, |run, next| {
             let (Some(next), world) = (next, &mut run.world) else { return Ok(()) };
             let saved = world.save(spare.take())?;
             guess.tick = next.tick.next();
@@ -89,8 +114,25 @@ impl<'a> Trial<'a> {
                 world.step(&guess, &mut Step::new(Pass::Again, None));
             }
             world.load(&**spare.insert(saved))
+        })
+    }
+
+    /// Plays with `disturb` after as many ticks as there is time for, and says how many those are.
+    fn disturbed(
+        &self,
+        cause: Cause,
+        mut disturb: impl FnMut(&mut Run, Option<&RawFrame>) -> Result<(), simulation::Error>,
+    ) -> Result<u64, Finding> {
+        let mut sampler = Sampler::new(self.slice, self.hashes.len());
+        let departure = follow(&self.subject.factory, self.script, &self.hashes, |run, next| {
+            let eventful = match self.script.frames_to(run.tick()) {
+                [.., before, last] => last.inputs != before.inputs || last.joined != last.left,
+                _ => true,
+            };
+            sampler.offer(eventful, || disturb(run, next))
         });
-        self.compare(Cause::Rollback, departure)
+        // Tick 0 is no frame.
+        self.compare(cause, departure).map(|()| sampler.taken.saturating_sub(1))
     }
 
     /// With every tick stepped as one that nobody sees, as a rollback or a seek does.
@@ -123,15 +165,22 @@ impl<'a> Trial<'a> {
         let recorded = self.hashes.get(tick.since(self.script.first_tick()) as usize);
         if cause == Cause::Clock || recorded != Some(&ours.at.hash) {
             // The plain run itself has changed, so its first state is gone. Make it change again.
-            cause = Cause::Clock;
-            std::thread::sleep(CLOCK_STEP);
-            ours = play()?;
+            cause = if cause == Cause::Clock { cause } else { Cause::Unrepeatable };
+            if ours.differences(&theirs)?.is_empty() {
+                std::thread::sleep(CLOCK_STEP);
+                ours = play()?;
+            }
         }
         Err(Finding::differs(cause, tick, ours.differences(&theirs)?))
     }
 }
 
-fn play_pair(subject: &Subject, script: &Script) -> Result<Vec<Digest>, Finding> {
+/// The hashes, and whether they stop because it `is_late`.
+fn play_pair(
+    subject: &Subject,
+    script: &Script,
+    is_late: &dyn Fn() -> bool,
+) -> Result<(Vec<Digest>, bool), Finding> {
     let (mut one, mut other) = (subject.begin(script)?, subject.begin(script)?);
     let mut hashes = Vec::with_capacity(script.frames.len() + 1);
     let mut frames = script.frames.iter();
@@ -142,7 +191,10 @@ fn play_pair(subject: &Subject, script: &Script) -> Result<Vec<Digest>, Finding>
         }
         hashes.push(one.at.hash);
         let over = attempt(one.tick(), || Ok(one.world.outcome()))?.is_some();
-        let Some(frame) = frames.next().filter(|_| !over) else { return Ok(hashes) };
+        let Some(frame) = frames.next().filter(|_| !over) else { return Ok((hashes, false)) };
+        if hashes.len() > LEAST_TICKS && is_late() {
+            return Ok((hashes, true));
+        }
         one.step(frame)?;
         other.step(frame)?;
     }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
 use instep_replay::check::{Cause, Check, Error};
 use instep_replay::{Destination, RecordOptions, Recorder};
-use instep_sim::{Frame, Game, Paged, Rng, Runner, Seat, Start, Tick};
+use instep_sim::{Frame, Fx, Game, Paged, Rng, Runner, Seat, Start, Tick, fx};
 
 data!(
     struct Farm {
@@ -114,4 +115,40 @@ fn what_cannot_be_checked_is_an_error_and_never_a_pass() {
     let tests = std::env::current_exe().unwrap();
     let silent = message(check().against([tests.to_str().unwrap(), "--list"]));
     assert!(silent.contains("it ended without an answer"), "{silent}");
+}
+
+#[test]
+fn a_budget_cuts_long_matches_short_and_says_so() {
+    game!(Endless "endless": u64, bool, |count, press| *count += u64::from(press));
+    let check = Check::<Endless>::new(()).bot(|_: &(), _: &u64, _: Seat, _: &mut Rng| true);
+    let summary = check.max_ticks(u32::MAX).budget(Duration::ZERO).run().unwrap();
+    assert_eq!((summary.passed(), summary.cut_short(), summary.skipped), (true, 1, 23));
+    let text = summary.to_string();
+    assert!(text.contains("1 match was cut short and 23 left out"), "{text}");
+}
+
+#[test]
+fn saturation_fails_a_match_of_bots_and_is_only_noted_under_random_inputs() {
+    data!(
+        struct Ship {
+            at: Fx,
+            ports: Vec<Fx>,
+        }
+    );
+    game!(Sea "sea": Ship, u8, |ship, _| {
+        ship.at += fx!(10_000);
+        ship.ports = vec![Fx::ONE, Fx::from_int(50_000)];
+    });
+    let check = || Check::<Sea>::new(()).seeds([1]).max_ticks(9);
+    let with_bot = || check().bot(|_: &(), _: &Ship, _: Seat, _: &mut Rng| 0);
+    let noted = check().run().unwrap();
+    let notes = noted.saturations().into_iter().map(|(_, at)| (&*at.place, at.tick.0));
+    let notes: Vec<_> = notes.collect();
+    assert!(noted.passed() && notes[0].0.starts_with(file!()) && notes[0].1 == 4, "{noted}");
+    assert_eq!(notes[1..], [("at", 9), ("ports[]", 9)]);
+
+    let failure = with_bot().run().unwrap().failures.remove(0);
+    assert_eq!((failure.finding().cause, failure.finding().tick), (Cause::Saturation, Tick(4)));
+    assert_eq!(failure.finding().location.as_deref(), Some(notes[0].0));
+    with_bot().allow_saturation().assert();
 }

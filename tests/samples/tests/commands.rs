@@ -24,7 +24,7 @@ fn start_as(home: &Home, variant: &str, arguments: &str) -> Process {
 
 #[test]
 fn an_opaque_simulation_is_checked() {
-    let (home, check) = (Home::new(), "check --seeds 0..2 --max-ticks 100");
+    let (home, check) = (Home::new(), "check --game machine --seeds 0..2 --max-ticks 100");
     assert_eq!(home.run(check, 0).one("checked")["ticks"], 200);
     let leaky = start_as(&home, "leaky", check).exits_with(1);
     let message = leaky.all("fault")[0]["message"].as_str().unwrap();
@@ -34,9 +34,9 @@ fn an_opaque_simulation_is_checked() {
 #[test]
 fn an_opaque_simulation_is_soaked_and_a_failure_says_how_to_repeat_it() {
     let home = Home::new();
-    let soak = home.run("soak --seeds 0..4", 0);
+    let soak = home.run("soak --game machine --seeds 0..4", 0);
     assert!(soak.one("soaked")["finished"].as_u64() > Some(0));
-    let leaky = start_as(&home, "leaky", "soak --seeds 0..4").exits_with(1);
+    let leaky = start_as(&home, "leaky", "soak --game machine --seeds 0..4").exits_with(1);
     let violation = leaky.all("violation")[0];
     let (_, arguments) = violation["repeat"].as_str().unwrap().split_once(" soak ").unwrap();
     let again = start_as(&home, "leaky", &format!("soak {arguments}")).exits_with(1);
@@ -167,4 +167,38 @@ fn after_a_kick_a_player_prints_a_new_ticket_and_the_old_one_admits_nobody() {
     let new = ann.ticket();
     assert!(join(&old, "cy").exits_with(3).log().contains("no longer valid"));
     assert_eq!(join(&new, "cy").wait_for("started")["seat"], seat);
+}
+
+#[test]
+fn check_and_soak_take_every_game_that_has_the_options_given() {
+    let games = |arguments, event| {
+        let done = Home::new().run(arguments, 0);
+        done.all(event).iter().map(|it| it["game"].clone()).collect::<Vec<_>>()
+    };
+    let all = ["machine", "runner", "farm", "gold"];
+    assert_eq!(games("check --seeds 0 --max-ticks 20", "checked"), all);
+    assert_eq!(games("soak --seeds 0 --max-ticks 60", "soaked"), all);
+    assert_eq!(games("check --seeds 0 --max-ticks 20 --rom 1", "checked"), ["machine"]);
+}
+
+#[test]
+fn a_replay_is_recorded_anew_after_a_patch_unless_it_goes_another_way() {
+    let home = Home::new();
+    home.run("demo --game farm --max-ticks 20 --record old.replay", 0);
+    let before = std::fs::read(home.path("old.replay")).unwrap();
+    let unchanged = || std::fs::read(home.path("old.replay")).unwrap() == before;
+    assert_eq!(home.run("replay rerecord old.replay", 0).one("rerecorded")["written"], false);
+
+    let mut compared = home.command("replay rerecord old.replay --against");
+    compared.arg(format!("env VARIANT= '{PROGRAM}'")).env("VARIANT", "patched");
+    let refused = Process::spawn(compared).exits_with(1);
+    let refused = refused.one("rerecorded");
+    assert_eq!(refused["layout"][2], "rain is new");
+    assert_eq!(refused["differences"][0], "days was 20 at the end, and is 40");
+    start_as(&home, "patched", "replay rerecord old.replay --dry-run").exits_with(0);
+    assert!(unchanged());
+
+    start_as(&home, "patched", "replay verify old.replay").exits_with(1);
+    start_as(&home, "patched", "replay rerecord old.replay").exits_with(0);
+    start_as(&home, "patched", "replay verify old.replay").exits_with(0);
 }

@@ -8,8 +8,8 @@ use clap::builder::PossibleValue;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use instep_sim::Game;
 
-use crate::title::Listing;
-use crate::{Options, RawTitle, Result, Title};
+use crate::title::{AnyTitle, Listing};
+use crate::{Options, Program, RawTitle, Result, Title};
 
 const HEADING: &str = "Game";
 /// Begins the argument ID of every option that a game adds.
@@ -32,7 +32,18 @@ impl GameArgs {
         title.build(self.data.as_deref(), &self.options.0)
     }
 
-    /// The same as the game's own type.
+    /// For a command that takes every game unless told otherwise: those that have the options
+    /// given. A data folder holds one game's files, so with one it is the default game.
+    pub fn titles(&self, program: &Program) -> Result<Vec<Arc<dyn AnyTitle>>> {
+        let suits = |title: &Arc<dyn AnyTitle>| {
+            let has = |name: &String| title.raw().listing.options.iter().any(|it| it.name == name);
+            self.game.is_none() && self.data.is_none() && self.options.0.0.keys().all(has)
+        };
+        let titles: Vec<_> = program.titles.iter().cloned().filter(suits).collect();
+        Ok(if titles.is_empty() { vec![program.title(self.game.as_deref())?] } else { titles })
+    }
+
+    /// The setup as the game's own type.
     pub fn typed_setup<G: Game>(&self, title: &Title<G>) -> Result<Arc<G::Setup>> {
         title.setup(self.data.as_deref(), &self.options.0).map(Arc::new)
     }
@@ -97,8 +108,11 @@ pub(crate) fn add_games(command: Command, games: &[&Listing]) -> Command {
         arg.value_name(name.to_uppercase()).help(helps.join("; "))
     });
     let names: Vec<_> = games.iter().map(|game| PossibleValue::new(&game.name)).collect();
-    let help =
-        format!("The game to play [default: {}]", games.first().map_or("", |game| &game.name));
+    let usual = match command.get_name() {
+        "check" | "soak" => "each in turn",
+        _ => games.first().map_or("", |game| &game.name),
+    };
+    let help = format!("The game to play [default: {usual}]");
     command
         .mut_arg("game", |arg| arg.value_parser(names).help(help).hide(games.len() < 2))
         .args(options)

@@ -72,8 +72,13 @@ pub(crate) fn run(program: &Program, command: Option<Command>, out: &Output) -> 
         #[cfg(feature = "iroh")]
         Command::Serve(args) => serve::run(&args, out),
         Command::Replay(command) => replay::run(program, &command, out),
-        Command::Check(args) => check::run(&*chosen(&args.game)?, &args, out),
-        Command::Soak(args) => soak::run(chosen(&args.game)?.raw(), &args, out),
+        Command::Check(args) => check::run(program, &args, out),
+        Command::Soak(args) => {
+            let titles = args.game.titles(program)?;
+            let statuses =
+                titles.iter().map(|title| out.settle(soak::run(title.raw(), &args, out)));
+            Ok(statuses.fold(Status::Success, Status::max))
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut program.command(), &program.name, &mut script);

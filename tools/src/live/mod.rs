@@ -2,7 +2,6 @@
 
 pub(crate) mod hosting;
 pub(crate) mod news;
-pub(crate) mod resume;
 pub(crate) mod runner;
 mod wishes;
 

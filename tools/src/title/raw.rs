@@ -4,13 +4,14 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use instep_net::{Relay, Ticket};
+use instep_net::{Hosting, Raw, Relay, Storage, Ticket};
 use instep_sim::simulation::{Factory, RawBot, Terms};
 use instep_sim::{Encoded, Simulation, Start, limits};
 
 use super::listing::{GameOption, Listing, Options};
 use super::offer::{Offer, Offers};
 use crate::data::{DataFiles, Embedded};
+use crate::error::InFile;
 use crate::feed::Feed;
 use crate::{Error, Program, Result};
 
@@ -150,6 +151,11 @@ impl RawTitle {
 
     pub(crate) fn name(&self) -> &str {
         &self.listing.name
+    }
+
+    /// The match that goes on from the save or the replay in `file`.
+    pub(crate) fn resuming(&self, file: &Path, storage: &Storage) -> Result<Hosting<Raw>> {
+        Hosting::from_file_with(file, &mut *self.world(), storage).in_file(file)
     }
 
     pub(crate) fn world(&self) -> Box<dyn Simulation> {

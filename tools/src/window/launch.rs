@@ -20,10 +20,10 @@ use super::{Viewer, platform};
 use crate::args::GameArgs;
 use crate::console::Output;
 use crate::error::InFile;
+use crate::live::Wishes;
 use crate::live::hosting::random_seed;
 use crate::live::news::session_error;
 use crate::live::runner::Runner;
-use crate::live::{Wishes, resume};
 use crate::{Error, Program, RawTitle, Result, Title};
 
 /// The person at the window.
@@ -145,7 +145,7 @@ impl Plan<'_> {
                 host(hosting(game, seats)?)
             }
             Self::Continue { file, relay } => {
-                let hosting = resume::hosting(title, file, &options.storage)?;
+                let hosting = title.resuming(file, &options.storage)?;
                 let people = hosting.owners.iter().filter(|&owner| *owner != Owner::Bot).count();
                 options.network.relay = relay;
                 if people == 1 { Role::Solo(hosting) } else { host(hosting) }

@@ -111,6 +111,6 @@ impl fmt::Display for Report {
             }
             writeln!(f)?;
         }
-        f.write_str(&self.summary.verdict())
+        f.write_str(&self.summary.closing(false))
     }
 }

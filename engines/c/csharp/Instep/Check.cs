@@ -25,6 +25,8 @@ namespace Instep
         public uint SeatCount;
         /// <summary>Where a match stops. Default 100000.</summary>
         public uint MaxTicks;
+        /// <summary>About how many seconds it takes. Default: 60, or no limit with seeds or replays.</summary>
+        public ulong BudgetSeconds;
 
         internal unsafe NativeCheck ToNative(GCHandle factory, Arguments copies) => new NativeCheck
         {
@@ -38,6 +40,7 @@ namespace Instep
             SeedCount = SeedCount,
             SeatCount = SeatCount,
             MaxTicks = MaxTicks,
+            BudgetSeconds = BudgetSeconds,
             Create = Callbacks.Create,
             Destroy = Callbacks.Destroy,
             Context = (void*)GCHandle.ToIntPtr(factory),

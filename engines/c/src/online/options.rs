@@ -2,11 +2,10 @@
 
 use std::cell::RefCell;
 use std::ffi::c_char;
-use std::path::Path;
 use std::time::Duration;
 
-use instep_net::{Config, Delay, Hosting, Network, Options, Raw, Save, Speed, Storage};
-use instep_replay::{Destination, Label, RecordOptions, Replay};
+use instep_net::{Config, Delay, Hosting, Network, Options, Raw, Speed, Storage};
+use instep_replay::{Destination, RecordOptions};
 use instep_sim::{Encoded, Simulation, Tick, limits};
 
 use crate::boundary::arguments::{at_most, optional_path, optional_text, texts, unless_zero};
@@ -49,7 +48,7 @@ impl InstepHosting {
         at_most(0, self.reserved, "InstepHosting.reserved")?;
         let start_with = at_most(limits::PLAYERS, self.start_with, "start_with")?;
         let hosting = match unsafe { optional_path(self.resume, "resume") }? {
-            Some(file) => resumed(&file, world, storage)?,
+            Some(file) => Hosting::from_file_with(&file, world, storage).map_err(in_file(&file))?,
             None => Hosting::new(
                 unsafe { self.setup.get("the setup", limits::STATE_BYTES) }?,
                 at_most(limits::PLAYERS, self.seat_count, "seat_count")?,
@@ -67,23 +66,6 @@ impl InstepHosting {
             ..hosting
         })
     }
-}
-
-fn resumed(file: &Path, world: &mut World, storage: &Storage) -> Result<Hosting<Raw>> {
-    let mut read = || {
-        if Label::of(file)?.is_save {
-            return Hosting::from_save_with(&Save::open(file)?, world);
-        }
-        let replay = Replay::open(file)?;
-        let ((setup, checkpoint), info) = (replay.last_checkpoint_with(world)?, replay.info());
-        let mut hosting = Hosting::new(setup, info.start.seats, info.start.seed);
-        hosting.resume = Some(checkpoint);
-        hosting.owners = storage.owners_in(file, &info).unwrap_or_default();
-        Ok(hosting)
-    };
-    let hosting = read().map_err(in_file(file))?;
-    let over = world.outcome().map(|outcome| format!("this match is over: {outcome}"));
-    over.map_or(Ok(hosting), |why| Err(in_file(file)(why)))
 }
 
 /// One peer's own choices. No two peers need to agree on any of them, and all have defaults.

@@ -11,8 +11,8 @@ use instep_replay::{Destination, RecordOptions, Save};
 use instep_sim::{Tick, TickRate, limits};
 
 use crate::args::{GameArgs, time};
+use crate::live::Wishes;
 use crate::live::hosting::random_seed;
-use crate::live::{Wishes, resume};
 use crate::{Error, RawTitle, Result};
 
 /// What a host decides for everyone.
@@ -42,7 +42,7 @@ impl MatchArgs {
 
     /// A match that goes on from the save or the replay in `file`.
     pub fn resumed(&self, title: &RawTitle, file: &Path) -> Result<Hosting<Raw>> {
-        let hosting = resume::hosting(title, file, &Storage::User)?;
+        let hosting = title.resuming(file, &Storage::User)?;
         let (seats, tick) =
             (hosting.seats, hosting.resume.as_ref().map_or(Tick::ZERO, |it| it.at.tick));
         let refusal = if self.players.is_some_and(|players| players != seats) {

@@ -2,6 +2,7 @@
 
 mod diff;
 mod info;
+mod rerecord;
 mod show;
 pub(super) mod verify;
 
@@ -28,6 +29,8 @@ pub(crate) enum ReplayCommand {
     },
     /// Play replays, and compare every hash in them
     Verify(verify::VerifyArgs),
+    /// Give replays this build's hashes after a change of the game, and show what differs
+    Rerecord(rerecord::RerecordArgs),
     #[command(flatten)]
     Play(FileCommand),
     /// Open a replay or a desync report in the window
@@ -101,6 +104,7 @@ pub(super) fn run(program: &Program, command: &ReplayCommand, out: &Output) -> R
             Ok(statuses.fold(Status::Success, Status::max))
         }
         ReplayCommand::Verify(args) => verify::run(program, args, out),
+        ReplayCommand::Rerecord(args) => rerecord::run(program, args, out),
         ReplayCommand::View { file, tick } => screen::view(program, file, *tick),
         ReplayCommand::Play(
             command @ (Dump { file, .. }

@@ -95,7 +95,7 @@ pub(super) fn export(title: &RawTitle, file: &Path, states: bool, out: &Output) 
             out.json_line("frame", FrameLine::of(world, frame));
         }
     } else {
-        for frame in replay.raw_frames().take_while(|_| !out.is_closed()) {
+        for frame in replay.frames_with(world).in_file(file)?.take_while(|_| !out.is_closed()) {
             out.json_line("frame", FrameLine::of(world, &frame.in_file(file)?));
         }
     }
