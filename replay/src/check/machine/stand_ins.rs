@@ -106,8 +106,8 @@ stand_ins! {
     fn pthread_create(id: *mut pthread_t, how: *const pthread_attr_t, work: Work, on: *mut c_void) -> c_int, |seen, real| {
         let (ended, random) = (Arc::new(AtomicBool::new(false)), seen.draw().next_u64());
         let its = Seen { machine: Machine { random, ..seen.machine }, ..*seen };
-        let is_late = its.machine.threads == Threads::OutOfTurn && is_held_back();
-        let thread = Box::new(NewThread { work, on, seen: its, is_late, ended: ended.clone() });
+        let delay = if its.machine.threads == Threads::OutOfTurn { delay() } else { Duration::ZERO };
+        let thread = Box::new(NewThread { work, on, seen: its, delay, ended: ended.clone() });
         let error = real(id, how, run_thread, Box::into_raw(thread).cast());
         if error == 0 && its.machine.threads == Threads::InTurn {
             wait_for(&ended);
@@ -139,27 +139,28 @@ struct NewThread {
     work: Work,
     on: *mut c_void,
     seen: Seen,
-    is_late: bool,
+    delay: Duration,
     ended: Arc<AtomicBool>,
 }
 
 unsafe extern "C-unwind" fn run_thread(thread: *mut c_void) -> *mut c_void {
     // SAFETY: `pthread_create` above made the box, and its caller vouches for `work`.
-    let NewThread { work, on, seen, is_late, ended } = *unsafe { Box::from_raw(thread.cast()) };
+    let NewThread { work, on, seen, delay, ended } = *unsafe { Box::from_raw(thread.cast()) };
     SEEN.set(Some(seen));
-    if is_late {
-        thread::sleep(Duration::from_millis(5));
-    }
+    thread::sleep(delay);
     let result = unsafe { work(on) };
     ended.store(true, SeqCst);
     result
 }
 
-/// Every third thread is, but only among the first, since a game may start some at every tick.
-fn is_held_back() -> bool {
+/// Turns the order of each eight threads round. Only the first wait, since a game may start some
+/// at every tick.
+fn delay() -> Duration {
     static STARTED: AtomicU32 = AtomicU32::new(0);
-    let number = STARTED.fetch_add(1, SeqCst);
-    number < 300 && number.is_multiple_of(3)
+    match STARTED.fetch_add(1, SeqCst) {
+        number @ ..256 => Duration::from_millis(2) * (7 - number % 8),
+        _ => Duration::ZERO,
+    }
 }
 
 /// Waits about a fifth of a second. The threads of a pool never end, so it gives up after a few.
