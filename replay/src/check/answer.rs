@@ -77,6 +77,8 @@ fn play_under(how: Conditions, subject: &Subject, script: &Script, hashes: &[Dig
     how.machine.enter();
     if let Some(ticks) = how.earlier_matches {
         play_other_matches(subject, script, ticks);
+        // The match itself must meet the machine as it was.
+        how.machine.enter();
     }
     if hashes.is_empty() {
         return chain(subject, script);

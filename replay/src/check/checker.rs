@@ -102,7 +102,7 @@ impl Checker {
                 coverage.saturations.extend(visit.saturations);
                 trial.compare(Cause::Process, visit.departure)
             }
-            Comparison::Against(other) => self.against(trial, &self.others[other])?,
+            Comparison::Against(other) => self.against(trial, &self.others[other], coverage)?,
             Comparison::Later => trial.later(),
             Comparison::Saturation => {
                 let visit = self.itself.visit(trial, Machine::PLAIN.into(), &[])?;
@@ -112,13 +112,14 @@ impl Checker {
     }
 
     /// Under a budget, the other build plays ever longer stretches until its time is up.
-    fn against(&self, trial: &Trial<'_>, other: &Program) -> Compared {
+    fn against(&self, trial: &Trial<'_>, other: &Program, coverage: &mut Coverage) -> Compared {
         let (is_late, all) = (trial.slice.timer(1), trial.hashes.len());
         let mut ticks = trial.slice.0.map_or(all, |_| FIRST_STRETCH.min(all));
         loop {
             let departure = other.follow(&self.subject, trial.script, &trial.hashes[..ticks])?;
             let compared = trial.compare(Cause::Build, departure);
             if compared.is_err() || ticks == all || is_late() {
+                coverage.unseen_by_other_builds += (all - ticks) as u64;
                 return Ok(compared);
             }
             ticks = all.min(ticks * 4);
@@ -163,11 +164,12 @@ impl Checker {
         let (mut is_shown, mut variable) = (true, None);
         if !matches!(finding.cause, Cause::Panic | Cause::Encoding | Cause::Saturation) {
             let Self { subject, itself: program, .. } = self;
-            match (Experiments { program, subject, script: &script }).run().ok().flatten() {
+            let experiments = Experiments { program, subject, script: &script };
+            let is_unexplained = matches!(finding.cause, Cause::Unrepeatable | Cause::Process);
+            let is_cleared = recurs && !is_unexplained && experiments.is_unmoved();
+            match (!is_cleared).then(|| experiments.run()).flatten() {
                 Some(Proof { cause, variable: name }) => (finding.cause, variable) = (cause, name),
-                None if matches!(finding.cause, Cause::Unrepeatable | Cause::Process) => {
-                    is_shown = false;
-                }
+                None if is_unexplained => is_shown = false,
                 // Nothing from outside changes the match, and yet this comparison fails each time.
                 None if recurs => {}
                 None => (finding.cause, is_shown) = (Cause::Unrepeatable, false),

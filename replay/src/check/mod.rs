@@ -32,6 +32,7 @@ mod report;
 mod run;
 mod saturation;
 mod script;
+mod seating;
 mod shrink;
 mod subject;
 mod trial;

@@ -53,7 +53,6 @@ impl Players {
         max_ticks: u32,
         slice: Slice,
     ) -> (Script, Result<bool, Finding>) {
-        let is_late = slice.timer(1);
         let seats = Seats::first(start.seats);
         let mut table = Table {
             players: self,
@@ -68,6 +67,7 @@ impl Players {
 
         let (mut world, mut frames) = ((subject.factory)(), Vec::new());
         let played = attempt(Tick::ZERO, || world.start(setup, &start)).and_then(|_| {
+            let is_late = slice.timer(1);
             for tick in (1..=last).map(Tick) {
                 if attempt(tick - 1, || Ok(world.outcome()))?.is_some() {
                     break;

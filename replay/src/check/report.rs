@@ -51,6 +51,8 @@ pub struct Coverage {
     pub restored: u64,
     /// The ticks at which a run was rolled back.
     pub rolled_back: u64,
+    /// The ticks that another build had no time for.
+    pub unseen_by_other_builds: u64,
     /// Its time ran out before it ended.
     pub is_cut_short: bool,
     /// Where its arithmetic saturated.
@@ -155,6 +157,9 @@ impl Summary {
             text += &format!("\n  {cut} cut short and {} left out", self.skipped);
             text += "; a longer budget covers more";
         }
+        if let unseen @ 1.. = self.total(|of| of.unseen_by_other_builds) {
+            text += &format!("\n  another build had no time for {unseen} of the ticks");
+        }
         if !machine::IS_SUPPORTED {
             text += "\n  on this system, clocks, threads and cores are not varied";
         }
@@ -170,7 +175,8 @@ impl Summary {
         if let Some(more @ 1..) = saturations.len().checked_sub(SATURATIONS_SHOWN) {
             lines.push(format!("note: {more} more places saturate"));
         }
-        let is_sampled = self.total(|of| of.restored) < self.total(|of| of.compared);
+        let is_sampled = self.total(|of| of.restored) < self.total(|of| of.compared)
+            || self.total(|of| of.unseen_by_other_builds) > 0;
         if always || self.cut_short() + self.skipped > 0 || (is_sampled && self.passed()) {
             lines.push(self.coverage());
         }

@@ -5,15 +5,15 @@ use std::env;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use instep_sim::{Start, Tick, limits};
+use instep_sim::{Start, Tick};
 use rayon::prelude::*;
 
 use super::budget::{Budget, Slice};
 use super::checker::{Checker, Comparison, Diagnosis};
-use super::finding::attempt;
 use super::process::{ASKED, test_name};
 use super::report::moves;
 use super::script::Script;
+use super::seating::Seating;
 use super::subject::Subject;
 use super::{
     BUDGET, Case, Cause, Coverage, Error, Failure, Finding, Plan, Played, Players, SEEDS, Shrunk,
@@ -111,35 +111,13 @@ struct Matches<'a> {
     checker: &'a Checker,
     setup: &'a Arc<[u8]>,
     budget: &'a Budget,
-    /// The numbers of seats that a made-up match may have, in rising order. There is at least one.
-    seats: Vec<u8>,
+    seating: Seating<'a>,
 }
 
 impl<'a> Matches<'a> {
     fn new(plan: &'a Plan, setup: &'a Arc<[u8]>, budget: &'a Budget) -> Result<Self, Error> {
-        let Subject { identity, factory, .. } = &plan.checker.subject;
-        // A panic is no refusal. It is found when a match is played.
-        let start =
-            |seats| attempt(Tick::ZERO, || Ok(factory().start(setup, &Start { seed: 0, seats })));
-        let takes = |&seats: &u8| match start(seats) {
-            Ok(terms) => terms.is_ok_and(|terms| seats <= terms.max_players),
-            Err(_) => true,
-        };
-        let mut seats: Vec<_> = (1..=limits::PLAYERS).filter(takes).collect();
-        let Some((&least, &most)) = seats.first().zip(seats.last()) else {
-            let why = start(1).ok().and_then(Result::err).map(|why| why.to_string());
-            return Err(Error::Setup(why.unwrap_or_else(|| "the setup takes no players".into())));
-        };
-        match plan.seats {
-            Some(wanted) if seats.contains(&wanted) => seats = vec![wanted],
-            Some(wanted) => {
-                let game = &identity.name;
-                let why = format!("{game} takes {least} to {most} players, not {wanted}");
-                return Err(Error::Setup(why));
-            }
-            None => {}
-        }
-        Ok(Self { plan, checker: &plan.checker, setup, budget, seats })
+        let seating = Seating::new(&plan.checker.subject, setup, plan.seats)?;
+        Ok(Self { plan, checker: &plan.checker, setup, budget, seating })
     }
 
     fn play_all(
@@ -210,9 +188,7 @@ impl<'a> Matches<'a> {
         let Plan { checker: Checker { subject, .. }, bot, max_ticks, .. } = self.plan;
         match case {
             Case::Seed(seed, players) => {
-                let usual = [2, 1, limits::PLAYERS, 3, 4][(seed % 5) as usize];
-                let seats = self.seats.iter().rfind(|&&seats| seats <= usual);
-                let start = Start { seed: *seed, seats: *seats.unwrap_or(&self.seats[0]) };
+                let start = Start { seed: *seed, seats: self.seating.of_seed(*seed) };
                 let (script, made) =
                     players.play(subject, self.setup, start, bot.as_ref(), *max_ticks, slice);
                 Ok((vec![script], made))

@@ -44,25 +44,25 @@ pub(super) type Departure = (Tick, Value);
 impl<'a> Trial<'a> {
     /// Plays `script` twice side by side, so that both states are at hand if they part.
     pub fn new(subject: &'a Subject, script: &'a Script, slice: Slice) -> Result<Self, Finding> {
-        Self::until(subject, script, slice, &slice.timer(3))
+        Self::until(subject, script, slice, slice)
     }
 
     /// The same to the end of `script`, however long that takes.
     pub fn whole(subject: &'a Subject, script: &'a Script) -> Result<Self, Finding> {
-        Self::until(subject, script, REPEATING, &|| false)
+        Self::until(subject, script, REPEATING, Slice(None))
     }
 
     fn until(
         subject: &'a Subject,
         script: &'a Script,
         slice: Slice,
-        is_late: &dyn Fn() -> bool,
+        limit: Slice,
     ) -> Result<Self, Finding> {
         let has_had_enough = slice.timer(1);
-        let (hashes, is_cut_short) = play_pair(subject, script, is_late)?;
+        let (hashes, is_cut_short) = play_pair(subject, script, limit)?;
         let pairs = (PAIRED_TICKS / (script.frames.len() + 1)).min(MOST_PAIRS);
         for _ in (1..pairs).take_while(|_| !has_had_enough()) {
-            play_pair(subject, script, is_late)?;
+            play_pair(subject, script, limit)?;
         }
         Ok(Self { subject, script, hashes, is_cut_short, slice, ended: Instant::now() })
     }
@@ -175,13 +175,14 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// The hashes, and whether they stop because it `is_late`.
+/// The hashes, and whether they stop at the `limit` on time.
 fn play_pair(
     subject: &Subject,
     script: &Script,
-    is_late: &dyn Fn() -> bool,
+    limit: Slice,
 ) -> Result<(Vec<Digest>, bool), Finding> {
     let (mut one, mut other) = (subject.begin(script)?, subject.begin(script)?);
+    let is_late = limit.timer(3);
     let mut hashes = Vec::with_capacity(script.frames.len() + 1);
     let mut frames = script.frames.iter();
     loop {

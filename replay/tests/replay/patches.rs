@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use instep_replay::{BotMatch, Error, Verdict};
 use instep_sim::encoding::{self, Shape};
-use instep_sim::{Data, Fx, Game, RandomBot};
+use instep_sim::{Data, Fx, Game, RandomBot, fx, fx64};
 use serde::{Deserialize, Serialize};
 
 use super::drift::WithGusts;
@@ -190,4 +190,17 @@ fn after_a_change_of_the_layout_a_new_recording_verifies() {
         (now.first_tick, now.ticks, now.versions.state),
         (before.first_tick, before.ticks, 2)
     );
+}
+
+#[test]
+fn a_number_keeps_its_value_when_it_is_widened_and_nothing_is_lost_unsaid() {
+    fn patched<New: Data>(old: impl Serialize) -> Option<New> {
+        let mut shape = Shape::default();
+        shape.learn(&old);
+        encoding::from_cbor(&shape.to_named(&encoding::encode(&old).unwrap()).ok()?).ok()
+    }
+    assert_eq!(patched([fx!(-2.5), fx!(300)]), Some([fx64!(-2.5), fx64!(300)]));
+    assert_eq!(patched(fx64!(-2.5)), Some(fx64!(-2.5)));
+    assert_eq!(patched::<Fx>(fx64!(0.25)), None);
+    assert_eq!(patched::<Option<()>>(Some(())), None);
 }

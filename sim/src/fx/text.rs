@@ -51,7 +51,7 @@ macro_rules! text {
                 if serializer.is_human_readable() {
                     serializer.collect_str(self)
                 } else {
-                    (self.to_bits(),).serialize(serializer)
+                    self.to_tuple().serialize(serializer)
                 }
             }
         }
@@ -61,7 +61,7 @@ macro_rules! text {
                 if deserializer.is_human_readable() {
                     deserializer.deserialize_any(AnyForm::<Self>(PhantomData))
                 } else {
-                    Deserialize::deserialize(deserializer).map(|(bits,)| Self::from_bits(bits))
+                    deserializer.deserialize_tuple(Self::TUPLE_LEN, AnyForm::<Self>(PhantomData))
                 }
             }
         }
@@ -98,12 +98,50 @@ macro_rules! text {
                 text.parse().map_err(E::custom)
             }
 
-            fn visit_seq<A: SeqAccess<'de>>(self, mut bits: A) -> Result<$Fx, A::Error> {
-                let empty = || de::Error::invalid_length(0, &self);
-                bits.next_element()?.map($Fx::from_bits).ok_or_else(empty)
+            #[inline]
+            fn visit_seq<A: SeqAccess<'de>>(self, tuple: A) -> Result<$Fx, A::Error> {
+                $Fx::from_tuple(tuple)?.ok_or_else(|| de::Error::invalid_length(0, &self))
             }
         }
     };
 }
 text!(Fx, "a decimal number from -32768 to 32767.99998");
 text!(Fx64, "a decimal number from -2147483648 to 2147483647.9999999998");
+
+impl Fx {
+    const TUPLE_LEN: usize = 1;
+
+    #[inline]
+    fn to_tuple(self) -> (i32,) {
+        (self.to_bits(),)
+    }
+
+    #[inline]
+    fn from_tuple<'de, A: SeqAccess<'de>>(mut tuple: A) -> Result<Option<Self>, A::Error> {
+        let bits = tuple.next_element()?;
+        match tuple.next_element()? {
+            None => Ok(bits.map(Self::from_bits)),
+            Some(()) => Err(de::Error::custom("an Fx64 stands where an Fx is wanted")),
+        }
+    }
+}
+
+/// A unit follows its bits. That takes no byte of the canonical encoding, and in CBOR it tells the
+/// widths apart, so a field that was stored as an `Fx` can become an `Fx64`.
+impl Fx64 {
+    const TUPLE_LEN: usize = 2;
+
+    #[inline]
+    fn to_tuple(self) -> (i64, ()) {
+        (self.to_bits(), ())
+    }
+
+    #[inline]
+    fn from_tuple<'de, A: SeqAccess<'de>>(mut tuple: A) -> Result<Option<Self>, A::Error> {
+        let bits: Option<i64> = tuple.next_element()?;
+        Ok(match tuple.next_element()? {
+            Some(()) => bits.map(Self::from_bits),
+            None => bits.and_then(|bits| Some(Fx::from_bits(bits.try_into().ok()?).into())),
+        })
+    }
+}

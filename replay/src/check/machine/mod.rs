@@ -40,7 +40,8 @@ impl Machine {
 
     /// One that differs from any real machine in as many ways as it can.
     pub fn strange(cores: u8) -> Self {
-        Self { is_slow: true, random: 1, cores, threads: Threads::OutOfTurn }
+        let threads = if cores == 1 { Threads::InTurn } else { Threads::OutOfTurn };
+        Self { is_slow: true, random: 1, cores, threads }
     }
 
     /// From now on this thread, and each that it starts, is on this machine.

@@ -54,6 +54,7 @@ macro_rules! stand_ins {
                 }),* });
                 imports::redirect(&[$((name(concat!(stringify!($name), "\0")), $name as *const ())),*]);
             }
+            STARTED.store(0, SeqCst);
             SEEN.set(Some(Seen { machine, readings: 0, draws: 0 }));
         }
     };
@@ -153,12 +154,14 @@ unsafe extern "C-unwind" fn run_thread(thread: *mut c_void) -> *mut c_void {
     result
 }
 
-/// Turns the order of each eight threads round. Only the first wait, since a game may start some
-/// at every tick.
+/// How many threads have been started out of turn.
+static STARTED: AtomicU32 = AtomicU32::new(0);
+
+/// Turns the order of each eight threads round. Only some wait, since a game may start several at
+/// every tick.
 fn delay() -> Duration {
-    static STARTED: AtomicU32 = AtomicU32::new(0);
-    match STARTED.fetch_add(1, SeqCst) {
-        number @ ..256 => Duration::from_millis(2) * (7 - number % 8),
+    match STARTED.fetch_add(1, SeqCst) % 4096 {
+        number @ ..128 => Duration::from_millis(2) * (7 - number % 8),
         _ => Duration::ZERO,
     }
 }

@@ -100,7 +100,12 @@ impl<'a> Reader<'a> {
             Kind::Text => str::from_utf8(self.counted()?).map_err(|_| misfit())?.into(),
             Kind::Bytes => self.counted()?.into(),
             Kind::Option if self.number::<u8>(1)? == 0 => Value::Null,
-            Kind::Option => self.part(shape, 0)?,
+            Kind::Option => match self.part(shape, 0)? {
+                Value::Null => {
+                    Err(Fault::Other("names cannot tell this `Some` from `None`".into()))?
+                }
+                content => content,
+            },
             Kind::List => {
                 let items = (0..self.number::<u64>(8)?).map(|_| self.part(shape, 0));
                 Value::Array(items.collect::<Result<_, _>>()?)

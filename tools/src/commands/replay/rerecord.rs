@@ -102,7 +102,7 @@ impl Changes {
         for (what, before, now) in versions.into_iter().filter(|(_, before, now)| before != now) {
             changes.layout.push(format!("the {what} version was {before}, and is {now}"));
         }
-        if let Verdict::Diverged { .. } = found.verdict {
+        if matches!(found.verdict, Verdict::Diverged { .. } | Verdict::Partial) {
             changes.play.push(found.to_string());
         }
         match (found.recorded_outcome.as_deref(), found.outcome.as_deref()) {
@@ -121,7 +121,10 @@ impl Changes {
     fn add_fields(&mut self, differences: &[Difference]) {
         let is_layout = |it: &&Difference| {
             let is_reordered = it.left.get("order").is_some() && it.right.get("order").is_some();
-            is_reordered || !it.path.ends_with(']') && (it.left.is_absent() || it.right.is_absent())
+            // The items of lists, and the keys of most maps, are spelt otherwise.
+            let name = it.path.rsplit('.').next().unwrap_or_default();
+            let is_field = name.starts_with(char::is_lowercase) && !name.ends_with(']');
+            is_reordered || is_field && (it.left.is_absent() || it.right.is_absent())
         };
         let (fields, values): (Vec<_>, Vec<_>) = differences.iter().partition(is_layout);
         let told = fields.into_iter().map(|it| {
