@@ -123,7 +123,7 @@ impl State {
     fn armies(&self) -> Box<Armies> {
         let index = |(army, _)| {
             let units = self.units.iter().filter(|(_, unit)| unit.army == Seat(army));
-            SpatialIndex::new(unit::SPACING * 4, units.map(|(id, unit)| (unit.at, (id, unit.at))))
+            SpatialIndex::new(unit::RANGE * 2, units.map(|(id, unit)| (unit.at, (id, unit.at))))
         };
         (0..).zip(&self.kills).map(index).collect()
     }

@@ -10,7 +10,7 @@ use crate::terrain::{self, BASE_RADIUS, Paths, Terrain};
 /// The units of an army keep about so far apart.
 pub const SPACING: Fx64 = fx64!(80);
 pub const HEALTH: u8 = 8;
-const RANGE: Fx64 = fx64!(400);
+pub const RANGE: Fx64 = fx64!(400);
 /// On a plain, in a tick.
 const SPEED: Fx64 = fx64!(30);
 const RELOAD_TICKS: u8 = 15;

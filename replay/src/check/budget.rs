@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 /// The part of a budget that goes to playing. The rest is kept for explaining a failure.
 const PLAYING: f64 = 0.8;
 /// All the runs of a match take about as long as playing it so many times.
-const RUNS: f64 = 12.0;
+const RUNS: f64 = 14.0;
 /// A match that is begun gets so many ticks, whatever the time.
 pub(super) const LEAST_TICKS: usize = 4;
 /// Shrinking stops after this long, and the best match so far will do.
@@ -48,7 +48,7 @@ impl Budget {
     pub fn slice(&self, position: usize, count: usize) -> Option<Slice> {
         let Some(playing) = *self.playing() else { return Some(Slice(None)) };
         let left = playing.saturating_sub(self.spent());
-        let weight = |position: usize| 1.0 / (position + 1) as f64;
+        let weight = |position: usize| (position as f64 + 1.0).powf(-1.5);
         let weights: f64 = (position..count.min(position + 1024)).map(weight).sum();
         let share = rayon::current_num_threads() as f64 * weight(position) / weights;
         // The first is played whatever the time, so that no check passes on nothing.

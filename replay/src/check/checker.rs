@@ -73,6 +73,7 @@ impl Checker {
             Err(finding) => return Ok(Some((Twice, finding))),
         };
         coverage.is_cut_short |= trial.is_cut_short;
+        coverage.last_tick = script.first_tick() + (trial.hashes.len() as u32 - 1);
         coverage.compared += trial.hashes.len() as u64 - 1;
         let cores = SecondProcess(CORES[position % CORES.len()]);
         let more = if machine::IS_SUPPORTED { SecondProcess(CORES[1]) } else { Later };

@@ -66,8 +66,9 @@ impl Experiments<'_> {
                 .into_par_iter()
                 .any(|random| changes_it(Machine { random, ..plain }.into())),
         };
+        // Statics come last, since the seed of hash maps is one.
         let suspects =
-            [Cause::Clock, Cause::Static, Cause::Threads, Cause::Cores, Cause::Unrepeatable];
+            [Cause::Clock, Cause::Threads, Cause::Cores, Cause::Unrepeatable, Cause::Static];
         match suspects.into_iter().find(is_shown) {
             Some(cause) => Some(Proof { cause, variable: None }),
             None => {

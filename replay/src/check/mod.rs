@@ -36,6 +36,7 @@ mod seating;
 mod shrink;
 mod subject;
 mod trial;
+mod window;
 
 use std::ffi::OsString;
 use std::marker::PhantomData;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use instep_sim::simulation::{self, Pass};
 use instep_sim::{RawFrame, Rng, Seat, Seats, Simulation, Start, Step, Tick};
 
-use super::budget::{LEAST_TICKS, Slice};
+use super::budget::Slice;
 use super::finding::{Finding, attempt};
 use super::script::Script;
 use super::subject::Subject;
+use super::window::Window;
 use crate::record::bots::bot_rngs;
 
 /// A bot that may find that it cannot send the input it has chosen.
@@ -42,8 +43,11 @@ impl fmt::Display for Players {
 }
 
 impl Players {
-    /// Plays a match to its end, to `max_ticks`, or for its `slice` of time, and says whether that
-    /// has cut it short. After a panic, the script ends with the frame that was being played.
+    /// Plays a match to its end, to `max_ticks`, or for its `slice` of time, and says whether the
+    /// script lacks a part of it. After a panic, that ends with the frame that was being played.
+    ///
+    /// Comparing a tick costs many times as much as playing it. So a match of bots, or one with an
+    /// odd seed, goes on past its slice, and the script is only its last stretch.
     pub(super) fn play(
         self,
         subject: &Subject,
@@ -65,27 +69,28 @@ impl Players {
         };
         let last = if self == Self::Random { max_ticks.min(RANDOM_TICKS) } else { max_ticks };
 
-        let (mut world, mut frames) = ((subject.factory)(), Vec::new());
+        let mut world = (subject.factory)();
+        let mut script = Script { setup: setup.clone(), start, origin: None, frames: Vec::new() };
         let played = attempt(Tick::ZERO, || world.start(setup, &start)).and_then(|_| {
-            let is_late = slice.timer(1);
+            let mut window = Window::new(slice, self == Self::Bots || start.seed % 2 == 1);
             for tick in (1..=last).map(Tick) {
                 if attempt(tick - 1, || Ok(world.outcome()))?.is_some() {
                     break;
                 }
-                if frames.len() >= LEAST_TICKS && is_late() {
+                if attempt(tick - 1, || window.is_over(&mut script, &mut *world, table.seated))? {
                     return Ok(true);
                 }
                 attempt(tick, || {
-                    frames.push(table.frame(&*world, tick)?);
-                    if let Some(frame) = frames.last().filter(|frame| !frame.paused) {
+                    script.frames.push(table.frame(&*world, tick)?);
+                    if let Some(frame) = script.frames.last().filter(|frame| !frame.paused) {
                         world.step(frame, &mut Step::new(Pass::New, None));
                     }
                     Ok(())
                 })?;
             }
-            Ok(false)
+            Ok(script.origin.is_some())
         });
-        (Script { setup: setup.clone(), start, origin: None, frames }, played)
+        (script, played)
     }
 }
 

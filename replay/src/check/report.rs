@@ -5,9 +5,9 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use instep_sim::RawFrame;
 use instep_sim::inspect::to_value;
 use instep_sim::simulation::Part;
+use instep_sim::{RawFrame, Tick};
 
 use super::cause::NOT_SHOWN;
 use super::subject::Subject;
@@ -47,13 +47,15 @@ pub struct Played {
 pub struct Coverage {
     /// The ticks that were compared between runs.
     pub compared: u64,
+    /// The last of them.
+    pub last_tick: Tick,
     /// The ticks at which a run was restored from bytes.
     pub restored: u64,
     /// The ticks at which a run was rolled back.
     pub rolled_back: u64,
     /// The ticks that another build had no time for.
     pub unseen_by_other_builds: u64,
-    /// Its time ran out before it ended.
+    /// There was no time to compare all of it.
     pub is_cut_short: bool,
     /// Where its arithmetic saturated.
     pub saturations: Vec<Saturation>,
@@ -143,9 +145,10 @@ impl Summary {
 
     /// What the check has covered, in a few lines.
     pub fn coverage(&self) -> String {
-        let longest = self.played.iter().map(|played| played.coverage.compared).max().unwrap_or(0);
+        let last =
+            self.played.iter().map(|played| played.coverage.last_tick).max().unwrap_or_default();
         let mut text = format!(
-            "covered: {} ticks in {:.0} s, {longest} in the longest match; restored at {}, rolled \
+            "covered: {} ticks in {:.0} s, as far as tick {last}; restored at {}, rolled \
              back at {}",
             self.total(|of| of.compared),
             self.time.as_secs_f64(),

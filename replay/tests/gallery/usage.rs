@@ -152,3 +152,26 @@ fn saturation_fails_a_match_of_bots_and_is_only_noted_under_random_inputs() {
     assert_eq!(failure.finding().location.as_deref(), Some(notes[0].0));
     with_bot().allow_saturation().assert();
 }
+
+#[test]
+fn with_little_time_a_late_stretch_is_compared_and_its_fault_is_shrunk_from_there() {
+    data!(
+        struct Mine {
+            depth: u32,
+            #[serde(skip)]
+            shifts: u32,
+            gold: u32,
+        }
+    );
+    game!(Deep "deep": Mine, (), |mine, ()| {
+        (mine.depth, mine.shifts) = (mine.depth + 1, mine.shifts + 1);
+        mine.gold = if mine.depth > 21 { mine.shifts } else { 0 };
+    });
+    let check = |seed| Check::<Deep>::new(()).seats(1).seeds([seed]).budget(Duration::ZERO);
+    check(0).assert();
+    let summary = check(1).run().unwrap();
+    let failure = &summary.failures[0];
+    assert_eq!((failure.finding().cause, failure.first.tick), (Cause::Snapshot, Tick(22)));
+    let saved = failure.shrunk.clone().unwrap().replay.unwrap();
+    assert!(!Check::<Deep>::new(()).seeds([]).replay(saved).run().unwrap().passed());
+}
