@@ -354,6 +354,9 @@ typedef struct InstepCheck {
     uint32_t seat_count;
     // Where such a match stops if it has not ended. Default 100000.
     uint32_t max_ticks;
+    // About how many seconds the check takes at most. Default: 60, or no limit if seeds or replays
+    // are given.
+    uint64_t budget_seconds;
 } InstepCheck;
 
 // The match that a host opens. Only `seat_count` or `resume` is needed.

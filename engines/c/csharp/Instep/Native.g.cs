@@ -253,6 +253,8 @@ namespace Instep
         public uint SeatCount;
         /// <summary>Where such a match stops if it has not ended. Default 100000.</summary>
         public uint MaxTicks;
+        /// <summary>About how many seconds the check takes at most. Default: 60, or no limit if seeds or replays are given.</summary>
+        public ulong BudgetSeconds;
     }
 
     /// <summary>The match that a host opens. Only `seat_count` or `resume` is needed.</summary>
