@@ -87,20 +87,25 @@ impl<F: Fault> Game for With<F> {
 /// A test that plants a rule, and expects the check to name this cause and no other.
 macro_rules! planted {
     ($test:ident is $cause:ident: |$state:ident, $tick:pat_param| $step:block) => {
-        #[test]
-        fn $test() {
-            struct Planted;
-            impl Fault for Planted {
-                fn step($state: &mut State, $tick: Tick) $step
+        mod $test {
+            use super::*;
+
+            #[test]
+            #[ignore = "slow: `.ci/run slow` runs it"]
+            fn slow_it_is_named() {
+                struct Planted;
+                impl Fault for Planted {
+                    fn step($state: &mut State, $tick: Tick) $step
+                }
+                let bot = |setup: &Setup, state: &State, seat: Seat, rng: &mut Rng| {
+                    rts::bot(setup, &state.game, seat, rng)
+                };
+                let failures = check::<With<Planted>>(bot).failures;
+                let named = failures.iter().map(|failure| (failure.finding().cause, failure.is_shown));
+                assert_eq!(Vec::from_iter(named), [(Cause::$cause, true)]);
+                let place = failures[0].finding().location.as_ref();
+                assert_eq!(place.is_some_and(|at| at.contains(file!())), Cause::$cause == Cause::Saturation);
             }
-            let bot = |setup: &Setup, state: &State, seat: Seat, rng: &mut Rng| {
-                rts::bot(setup, &state.game, seat, rng)
-            };
-            let failures = check::<With<Planted>>(bot).failures;
-            let named = failures.iter().map(|failure| (failure.finding().cause, failure.is_shown));
-            assert_eq!(Vec::from_iter(named), [(Cause::$cause, true)]);
-            let place = failures[0].finding().location.as_ref();
-            assert_eq!(place.is_some_and(|at| at.contains(file!())), Cause::$cause == Cause::Saturation);
         }
     };
 }

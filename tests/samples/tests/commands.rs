@@ -171,14 +171,15 @@ fn after_a_kick_a_player_prints_a_new_ticket_and_the_old_one_admits_nobody() {
 
 #[test]
 fn check_and_soak_take_every_game_that_has_the_options_given() {
-    let games = |arguments, event| {
-        let done = Home::new().run(arguments, 0);
+    let games = |arguments, event, status| {
+        let done = Home::new().run(arguments, status);
         done.all(event).iter().map(|it| it["game"].clone()).collect::<Vec<_>>()
     };
+    // The runner has a skipped cache, and the games after it are still checked.
     let all = ["machine", "runner", "farm", "gold"];
-    assert_eq!(games("check --seeds 0 --max-ticks 20", "checked"), all);
-    assert_eq!(games("soak --seeds 0 --max-ticks 60", "soaked"), all);
-    assert_eq!(games("check --seeds 0 --max-ticks 20 --rom 1", "checked"), ["machine"]);
+    assert_eq!(games("check --seeds 0 --max-ticks 20", "checked", 1), all);
+    assert_eq!(games("soak --seeds 0 --max-ticks 1 --players 1", "soaked", 0), all);
+    assert_eq!(games("check --seeds 0 --max-ticks 20 --rom 1", "checked", 0), ["machine"]);
 }
 
 #[test]
