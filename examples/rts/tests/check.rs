@@ -122,7 +122,7 @@ planted!(a_budget_counted_on_cache_misses is Snapshot: |state, _| {
 });
 
 planted!(a_stale_cache is Snapshot: |state, tick| {
-    if tick.0 % 50 == 0 || state.middle.is_none() {
+    if tick.0.is_multiple_of(50) || state.middle.is_none() {
         state.middle = Some(middle_of(&state.marching()));
     }
     state.beacon = state.middle.unwrap();

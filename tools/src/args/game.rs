@@ -35,11 +35,11 @@ impl GameArgs {
     /// For a command that takes every game unless told otherwise: those that have the options
     /// given. A data folder holds one game's files, so with one it is the default game.
     pub fn titles(&self, program: &Program) -> Result<Vec<Arc<dyn AnyTitle>>> {
-        let suits = |title: &Arc<dyn AnyTitle>| {
+        let suits = |title: &&Arc<dyn AnyTitle>| {
             let has = |name: &String| title.raw().listing.options.iter().any(|it| it.name == name);
             self.game.is_none() && self.data.is_none() && self.options.0.0.keys().all(has)
         };
-        let titles: Vec<_> = program.titles.iter().cloned().filter(suits).collect();
+        let titles: Vec<_> = program.titles.iter().filter(suits).cloned().collect();
         Ok(if titles.is_empty() { vec![program.title(self.game.as_deref())?] } else { titles })
     }
 
