@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use instep_net::{Config, Delay, Hosting, Network, Options, Raw, Speed, Storage};
 use instep_replay::{Destination, RecordOptions};
-use instep_sim::{Encoded, Simulation, Tick, limits};
+use instep_sim::{Encoded, Tick, limits};
 
 use crate::boundary::arguments::{at_most, optional_path, optional_text, texts, unless_zero};
 use crate::boundary::error::{Result, bad_argument, guard, in_file};
