@@ -1,10 +1,8 @@
 //! Arguments that several commands share.
 
-mod build;
 mod game;
 mod split;
 pub(crate) mod time;
 
-pub(crate) use build::{CommandLine, command_line};
 pub(crate) use game::{GameArgs, add_games};
 pub(crate) use split::{Seeds, Shard};

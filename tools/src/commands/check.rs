@@ -10,8 +10,9 @@ use instep_replay::Label;
 use instep_replay::check::{self, Case, Failure, Played, RawCheck, Summary};
 use serde_json::json;
 
+use super::other_build::{CommandLine, command_line};
 use super::replay::verify;
-use crate::args::{CommandLine, GameArgs, Seeds, Shard, command_line, time};
+use crate::args::{GameArgs, Seeds, Shard, time};
 use crate::console::Output;
 use crate::error::Status;
 use crate::junit::{self, TestCase, TestFailure};

@@ -2,6 +2,7 @@
 
 mod check;
 mod live;
+mod other_build;
 mod parse;
 mod replay;
 #[cfg(feature = "iroh")]

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{open, verify};
-use crate::args::{CommandLine, command_line};
+use crate::commands::other_build::{CommandLine, command_line};
 use crate::console::Output;
 use crate::error::{InFile, Status};
 use crate::{Error, Program, Result, describe};
